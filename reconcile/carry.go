@@ -1,0 +1,6 @@
+package reconcile
+
+// Carry is what one day leaves for the next.
+type Carry struct {
+	Day Day
+}

@@ -1,0 +1,216 @@
+package reconcile
+
+// Result is what a run found. Every list is in a fixed order.
+type Result struct {
+	From Day `json:"from"`
+	To   Day `json:"to"` // the same as From for one day
+
+	Checks   []Check   `json:"checks"`
+	Warnings []Warning `json:"warnings"`
+	Counts   Counts    `json:"counts"`
+
+	Findings []Finding `json:"findings"` // new in this run
+	Waiting  []Waiting `json:"waiting"`  // at the end of the last day
+	Cleared  []Finding `json:"cleared"`  // open before, and settled in this run
+	Dropped  []Finding `json:"dropped"`  // open for too long, and carried no further
+	Open     []Finding `json:"open"`     // all that are open at the end, the new ones included, oldest first
+
+	Bridges     []Bridge     `json:"bridges"`
+	Stock       []SKUTotal   `json:"stock"`
+	Settlements []Settlement `json:"settlements"`
+	Payouts     []Payout     `json:"payouts"`
+	Unassigned  []BankLine   `json:"unassigned"`
+
+	Inputs []Input `json:"inputs"` // filled in by whoever read the inputs
+	Carry  *Carry  `json:"-"`      // for the next day
+}
+
+// Complete reports whether every account in the books had its payments checked, and its refunds if the books have any.
+func (r *Result) Complete() bool {
+	for _, check := range r.Checks {
+		if !check.Checked && check.InBooks {
+			return false
+		}
+	}
+	return true
+}
+
+// Check says whether one leg was checked, for one account. The stock leg has no account.
+type Check struct {
+	Leg     Leg    `json:"leg"`
+	Account string `json:"account,omitempty"`
+	Checked bool   `json:"checked"`            // on every day of the run
+	InBooks bool   `json:"in_books,omitempty"` // the books have payments or refunds of this account that were due
+	Missing string `json:"missing,omitempty"`  // what was not given: one of the Role constants
+	Days    []Day  `json:"days,omitempty"`     // the days that were not checked
+}
+
+// WarningCode names a warning.
+type WarningCode string
+
+// The warnings.
+const (
+	WarnEarlierDayNotChecked WarningCode = "earlier_day_not_checked" // Account, Day: run that day again with its statement
+	WarnNoCarry              WarningCode = "no_carry"                // Count findings may be explained by the day before
+	WarnUnbalanced           WarningCode = "unbalanced"              // File disagrees with its own totals, and was allowed
+	WarnRowsOutsideDays      WarningCode = "rows_outside_days"       // Count rows of File are of other days, and were left out
+)
+
+// Warning is something that weakens the verdict.
+type Warning struct {
+	Code    WarningCode `json:"code"`
+	Account string      `json:"account,omitempty"`
+	Day     Day         `json:"day,omitzero"`
+	File    string      `json:"file,omitempty"`
+	Count   int64       `json:"count,omitempty"`
+	Text    string      `json:"text"` // the whole warning, in English
+}
+
+// Counts says how much was read and how much agreed.
+type Counts struct {
+	Orders          int64 `json:"orders"`
+	Refunds         int64 `json:"refunds"`
+	Lines           int64 `json:"lines"`
+	MatchedPayments int64 `json:"matched_payments"`
+	MatchedRefunds  int64 `json:"matched_refunds"`
+}
+
+// Total is a number of records and their sum.
+type Total struct {
+	Count  int64 `json:"count"`
+	Amount int64 `json:"amount"`
+}
+
+// Class names a step of a bridge. Besides these constants, each [Kind] is a class.
+type Class string
+
+// The classes that are no finding, in a bridge's order.
+const (
+	ClassWaitingIn  Class = "waiting_in"  // what waited from an earlier day and is due again, or was booked on one
+	ClassWaitingOut Class = "waiting_out" // what waits for a later day
+	ClassExplained  Class = "explained"   // payments returned in full
+	ClassCleared    Class = "cleared"     // late counterparts of open findings
+	ClassRevoked    Class = "revoked"
+	ClassFailed     Class = "failed"
+	ClassOutOfScope Class = "out_of_scope"
+	ClassNotChecked Class = "not_checked" // paired with a record of an account that was not checked
+)
+
+// Step is one class of difference. Its amount is signed.
+type Step struct {
+	Class Class `json:"class"`
+	Total
+}
+
+// Bridge leads from the books' total to the statement's: Books plus every step is Statement. Refunds count as positive.
+type Bridge struct {
+	Account   string `json:"account"`
+	Currency  string `json:"currency"`
+	Leg       Leg    `json:"leg"` // payments or refunds
+	Books     Total  `json:"books"`
+	Steps     []Step `json:"steps"`
+	Statement Total  `json:"statement"`
+}
+
+// SKUTotal sums one SKU over the rows given.
+type SKUTotal struct {
+	SKU       string `json:"sku"`
+	Ordered   int64  `json:"ordered"` // by orders that are PAID or REFUNDED
+	Reserved  int64  `json:"reserved"`
+	Confirmed int64  `json:"confirmed"`
+	Released  int64  `json:"released"`
+	Returned  int64  `json:"returned"`
+	Adjusted  int64  `json:"adjusted"`
+	Findings  int64  `json:"findings"` // orders in which it disagrees
+}
+
+// Settlement follows one account's money from its trades to the bank.
+type Settlement struct {
+	Account  string `json:"account"`
+	Currency string `json:"currency"`
+
+	// By the trade statement, after the channel's coupons: Net is Payments less Refunds and Fees.
+	Payments int64 `json:"payments"`
+	Refunds  int64 `json:"refunds"`
+	Fees     int64 `json:"fees"`
+	Net      int64 `json:"net"`
+
+	// By the fund flow, if HasFunds: Opening + Trades + Other - PaidOut + Breaks is Closing.
+	HasFunds bool  `json:"has_funds"`
+	Opening  int64 `json:"opening"`
+	Trades   int64 `json:"trades"` // payments, refunds and fees
+	Other    int64 `json:"other"`
+	PaidOut  int64 `json:"paid_out"`
+	Breaks   int64 `json:"breaks"`
+	Closing  int64 `json:"closing"`
+
+	// At the bank: what was credited in this run, and the payouts that are on their way or overdue at its end.
+	Arrived   int64 `json:"arrived"`
+	InTransit int64 `json:"in_transit"`
+	Overdue   int64 `json:"overdue"`
+}
+
+// PayoutState says how far a payout has come.
+type PayoutState string
+
+// The states of a payout.
+const (
+	PayoutArrived    PayoutState = "arrived"
+	PayoutDiffers    PayoutState = "differs" // arrived as another amount
+	PayoutInTransit  PayoutState = "in_transit"
+	PayoutOverdue    PayoutState = "overdue"
+	PayoutReturned   PayoutState = "returned"    // came back to the channel's balance
+	PayoutNotChecked PayoutState = "not_checked" // no bank statement was given
+)
+
+// Payout is one withdrawal or settlement, and its credit at the bank if there is one.
+type Payout struct {
+	Account string      `json:"account"`
+	Day     Day         `json:"day"`
+	State   PayoutState `json:"state"`
+	Sent    Evidence    `json:"sent"`
+	Credit  *BankLine   `json:"credit,omitempty"`
+}
+
+// BankLine is a row of a bank statement.
+type BankLine struct {
+	Account      string `json:"account"`
+	Day          Day    `json:"day"`
+	ID           string `json:"id,omitempty"`
+	Amount       int64  `json:"amount"` // positive in, negative out
+	Currency     string `json:"currency"`
+	Counterparty string `json:"counterparty,omitempty"`
+	Reference    string `json:"reference,omitempty"`
+	Text         string `json:"text,omitempty"`
+	Source       Source `json:"source"`
+}
+
+// The roles of an input.
+const (
+	RoleOrders    = "orders"
+	RoleItems     = "items"
+	RoleRefunds   = "refunds"
+	RoleStock     = "stock"
+	RoleStatement = "statement"
+	RoleFunds     = "funds"
+	RoleBank      = "bank"
+	RoleCarry     = "carry"
+)
+
+// Input describes a file that a run read.
+type Input struct {
+	Role    string       `json:"role"`
+	Name    string       `json:"name"`
+	Account string       `json:"account,omitempty"`
+	Format  string       `json:"format,omitempty"`
+	Rows    int64        `json:"rows"`
+	Bytes   int64        `json:"bytes"`
+	SHA256  string       `json:"sha256,omitempty"`
+	Columns []ColumnRead `json:"columns,omitempty"`
+}
+
+// ColumnRead says which of a file's columns was read as which field.
+type ColumnRead struct {
+	Field  string `json:"field"`
+	Header string `json:"header"`
+}

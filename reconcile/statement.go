@@ -1,0 +1,35 @@
+package reconcile
+
+// The channels that the engine treats in a way of their own, or that readers name. Any other name is an ordinary channel.
+const (
+	ChannelWeChat   = "wechat"
+	ChannelAlipay   = "alipay"
+	ChannelUnionPay = "unionpay" // its day ends at 23:00, and it pays each day's net to the bank
+	ChannelBank     = "bank"     // its credits pay the orders that they name
+)
+
+// Coverage is the set of things that a statement holds in full.
+type Coverage uint8
+
+// What a statement can cover. The first two come as [Line] rows, the others as [Movement] rows.
+const (
+	CoversPayments Coverage = 1 << iota
+	CoversRefunds
+	CoversFunds // a channel's fund flow
+	CoversBank  // a bank account
+
+	CoversTrades = CoversPayments | CoversRefunds
+)
+
+// Statement describes one statement. Its rows travel apart from it, as records.
+type Statement struct {
+	Name    string // the file, for messages
+	Account string // empty means the channel's own name
+	Channel string
+	Format  string // such as wechat-trade or camt053
+	Covers  Coverage
+
+	// From and To are the first and last day, if the file itself states them, and zero otherwise.
+	// When they are one day, every row is due on it. Otherwise rows are dated by their own times.
+	From, To Day
+}
