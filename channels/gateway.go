@@ -38,7 +38,8 @@ type Gateway interface {
 	// Refund asks for a refund. One RefundID pays out once, however often it is sent. It never gives RefundUnknown.
 	Refund(ctx context.Context, request RefundRequest) (RefundResult, error)
 
-	// QueryRefund asks what became of a refund. It reads only the request's ids.
+	// QueryRefund asks what became of a refund. A refund of that id but of another payment or amount is
+	// RefundAttention, with the reason REFUND_ID_IN_USE.
 	QueryRefund(ctx context.Context, request RefundRequest) (RefundResult, error)
 
 	// ReadNotice verifies and reads a callback. It makes no call, and every error is a reason to refuse the notice:
@@ -71,7 +72,7 @@ type PaymentRequest struct {
 	Amount      int64
 	Currency    string
 	Description string    // shown to the buyer; cut to what the channel takes; the order id by default
-	ExpiresAt   time.Time // the channel takes no payment after it, or after one minute if that is later
+	ExpiresAt   time.Time // no payment is taken after it; WeChat Pay allows a minute at the least
 	Method      Method
 	PayerID     string // MethodJSAPI: the buyer's openid, or Alipay user id
 	PayerIP     string // MethodH5 at WeChat Pay: the buyer's address

@@ -1,12 +1,15 @@
 package alipay
 
 import (
+	"cmp"
 	"crypto/rsa"
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/reconctl/reconctl/channels"
+	"github.com/reconctl/reconctl/channels/internal/wire"
 )
 
 // Config describes one merchant account.
@@ -25,8 +28,40 @@ type Config struct {
 	NoBreaker bool              // the breaker reads the real clock, so a simulation turns it off
 }
 
-// Gateway is a merchant account at Alipay.
-type Gateway struct{ channels.Gateway }
+// Gateway is a merchant account at Alipay. Its methods are described at [channels.Gateway].
+type Gateway struct {
+	config Config
+	signer wire.Signer
+	caller *wire.Caller
+}
+
+var _ channels.Gateway = (*Gateway)(nil)
 
 // New checks the configuration. It makes no call.
-func New(Config) (*Gateway, error) { return nil, errors.ErrUnsupported }
+func New(config Config) (*Gateway, error) {
+	config.GatewayURL = cmp.Or(config.GatewayURL, "https://openapi.alipay.com/gateway.do")
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	signer, err := wire.NewSigner(config.PrivateKey)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the private key %w", err)
+	case config.AppID == "" || config.SellerID == "":
+		return nil, errors.New("the app id and the seller id are both needed")
+	case config.AlipayPublicKey == nil:
+		return nil, errors.New("Alipay's public key is missing")
+	case config.AlipayPublicKey.Equal(&config.PrivateKey.PublicKey):
+		return nil, errors.New("the public key must be Alipay's (支付宝公钥), not the application's own (应用公钥)")
+	}
+	if err := wire.CheckURL(config.NotifyURL); err != nil {
+		return nil, fmt.Errorf("the notify URL %w", err)
+	}
+	if err := wire.CheckURL(config.GatewayURL); err != nil {
+		return nil, fmt.Errorf("the gateway URL %w", err)
+	}
+	return &Gateway{config, signer, wire.NewCaller(config.Transport, config.Timeout, !config.NoBreaker)}, nil
+}
+
+// Accepts reports whether the currency is CNY.
+func (g *Gateway) Accepts(currency string) bool { return currency == wire.CNY }
