@@ -1,0 +1,215 @@
+package config
+
+import (
+	"cmp"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reconctl/reconctl/channels"
+	"github.com/reconctl/reconctl/channels/alipay"
+	"github.com/reconctl/reconctl/channels/wechat"
+)
+
+const (
+	apiV3KeyLength = 32
+	minKeyBits     = 2048
+)
+
+// Gateways reads the key files, and builds the gateway of each account that has one, by name. It makes no call.
+func (c *Config) Gateways(now func() time.Time) (map[string]channels.Gateway, error) {
+	gateways := map[string]channels.Gateway{}
+	var all []error
+	for _, name := range c.AccountNames() {
+		gateway, _, err := c.OpenAccount(name, now)
+		if gateway != nil {
+			gateways[name] = gateway
+		}
+		all = append(all, err)
+	}
+	if err := errors.Join(all...); err != nil {
+		return nil, err
+	}
+	return gateways, nil
+}
+
+// KeyFile is a key or certificate that an account names.
+type KeyFile struct {
+	Key     string // as in the configuration, such as "accounts.wx.private_key_file"
+	Path    string
+	Private bool
+	Expires time.Time // zero unless it is a certificate
+}
+
+// OpenAccount builds one account's gateway, which is nil for a wallet, and lists the files that it read.
+func (c *Config) OpenAccount(name string, now func() time.Time) (channels.Gateway, []KeyFile, error) {
+	r := &keyReader{config: c, faults: c.newFaults(), table: "accounts." + name}
+	account := c.Accounts[name]
+	var build func() (channels.Gateway, error)
+	switch account.Kind {
+	case KindWeChat:
+		settings := r.weChat(account)
+		settings.NotifyURL, settings.Now = r.notifyURL(name, account.BaseURL), now
+		build = func() (channels.Gateway, error) { return wechat.New(settings) }
+	case KindAlipay:
+		settings := r.alipay(account)
+		settings.NotifyURL, settings.Now = r.notifyURL(name, account.GatewayURL), now
+		build = func() (channels.Gateway, error) { return alipay.New(settings) }
+	default:
+		return nil, nil, nil
+	}
+	if r.faults.err() == nil {
+		if gateway, err := build(); r.faults.add(r.table, err) {
+			return gateway, r.files, nil
+		}
+	}
+	return nil, r.files, r.faults.err()
+}
+
+// keyReader reads one account's files. After a fault its methods record it and return nil.
+type keyReader struct {
+	config *Config
+	faults *faults
+	table  string
+	files  []KeyFile
+	own    *rsa.PrivateKey
+}
+
+func (r *keyReader) add(key string, err error) bool { return r.faults.add(r.table+"."+key, err) }
+
+// notifyURL lets a sandbox call back to the listening address. A real channel cannot reach that.
+func (r *keyReader) notifyURL(name, channelURL string) string {
+	if r.config.PublicURL == "" && channelURL == "" {
+		r.faults.add("public_url", fmt.Errorf("is missing: the channel of %s must be told where to call back", r.table))
+	}
+	return cmp.Or(r.config.PublicURL, "http://"+r.config.Listen) + "/hooks/" + name
+}
+
+func (r *keyReader) weChat(a Account) wechat.Config {
+	r.readPrivateKey(a.PrivateKeyFile)
+	r.faults.secret(r.table+".api_v3_key", a.APIv3Key, func(key string) error {
+		if len(key) != apiV3KeyLength {
+			return fmt.Errorf("has %d characters; WeChat Pay's has %d", len(key), apiV3KeyLength)
+		}
+		return nil
+	})
+	if a.CertificateFile != "" {
+		r.checkOwnCertificate(a)
+	}
+	keys := map[string]*rsa.PublicKey{}
+	addKey := func(key, id string, public *rsa.PublicKey) {
+		if earlier := keys[id]; earlier != nil && public != nil && !earlier.Equal(public) {
+			r.add(key, fmt.Errorf("%s is already the id of another key", id))
+		}
+		keys[id] = public
+	}
+	if a.PublicKeyFile != "" {
+		addKey("public_key_file", a.PublicKeyID, r.channelKey("public_key_file", a.PublicKeyFile))
+	}
+	for _, id := range slices.Sorted(maps.Keys(a.PublicKeyFiles)) {
+		addKey("public_key_files", id, r.channelKey("public_key_files."+id, a.PublicKeyFiles[id]))
+	}
+	for _, file := range a.PlatformCertificateFiles {
+		const key = "platform_certificate_files"
+		if public, serial := r.certificate(key, file); public != nil && r.isChannels(key, file, public) {
+			addKey(key, serial, public)
+		}
+	}
+	return wechat.Config{MchID: a.MchID, AppID: a.WeChatAppID, SerialNo: a.SerialNo, PrivateKey: r.own,
+		APIv3Key: a.APIv3Key.Reveal(), PublicKeys: keys, BaseURL: a.BaseURL}
+}
+
+func (r *keyReader) alipay(a Account) alipay.Config {
+	r.readPrivateKey(a.PrivateKeyFile)
+	return alipay.Config{AppID: a.AlipayAppID, SellerID: a.SellerID, PrivateKey: r.own,
+		AlipayPublicKey: r.channelKey("alipay_public_key_file", a.AlipayPublicKeyFile), GatewayURL: a.GatewayURL}
+}
+
+// read returns a file's text, and the certificate if it holds one.
+func (r *keyReader) read(key, file string) (text []byte, certificate *x509.Certificate, ok bool) {
+	// A key pasted where its file's name belongs must not be repeated in an error.
+	const longerThanAnyName = 300
+	if len(file) > longerThanAnyName || strings.Contains(file, "-----") {
+		return nil, nil, r.add(key, errors.New("must name a file, not hold the key itself"))
+	}
+	found := KeyFile{Key: r.table + "." + key, Path: r.config.path(file), Private: key == "private_key_file"}
+	text, err := readSmallFile(found.Path)
+	if !r.add(key, err) {
+		return nil, nil, false
+	}
+	if block, _ := pem.Decode(text); block != nil {
+		if certificate, err = x509.ParseCertificate(block.Bytes); err == nil {
+			found.Expires = certificate.NotAfter
+		}
+	}
+	r.files = append(r.files, found)
+	return text, certificate, true
+}
+
+// accept records what is wrong with a file's content; the reason follows the file's name.
+func (r *keyReader) accept(key, file string, reason error) bool {
+	return reason == nil || r.add(key, fmt.Errorf("%s %w", r.config.path(file), reason))
+}
+
+func (r *keyReader) readPrivateKey(file string) {
+	const key = "private_key_file"
+	if text, _, ok := r.read(key, file); ok {
+		private, err := channels.ParsePrivateKey(text)
+		if err == nil && private.N.BitLen() < minKeyBits {
+			err = fmt.Errorf("has %d bits; the channels need %d", private.N.BitLen(), minKeyBits)
+		}
+		if r.accept(key, file, err) {
+			r.own = private
+		}
+	}
+}
+
+func (r *keyReader) channelKey(key, file string) *rsa.PublicKey {
+	if text, _, ok := r.read(key, file); ok {
+		if public, err := channels.ParsePublicKey(text); r.accept(key, file, err) && r.isChannels(key, file, public) {
+			return public
+		}
+	}
+	return nil
+}
+
+// isChannels catches the commonest mix-up, after which every notice would be refused as forged.
+func (r *keyReader) isChannels(key, file string, public *rsa.PublicKey) bool {
+	if r.own != nil && r.own.PublicKey.Equal(public) {
+		return r.accept(key, file, errors.New("holds your own public key: download the channel's from its console"))
+	}
+	return true
+}
+
+// certificate returns a certificate's key, and its serial number as WeChat Pay writes it.
+func (r *keyReader) certificate(key, file string) (public *rsa.PublicKey, serial string) {
+	_, certificate, ok := r.read(key, file)
+	if !ok {
+		return nil, ""
+	}
+	if certificate != nil {
+		if public, ok := certificate.PublicKey.(*rsa.PublicKey); ok {
+			return public, fmt.Sprintf("%X", certificate.SerialNumber.Bytes())
+		}
+	}
+	r.accept(key, file, errors.New("is not an RSA certificate in PEM"))
+	return nil, ""
+}
+
+func (r *keyReader) checkOwnCertificate(a Account) {
+	const key = "certificate_file"
+	public, serial := r.certificate(key, a.CertificateFile)
+	switch {
+	case public == nil || r.own == nil:
+	case !r.own.PublicKey.Equal(public):
+		r.accept(key, a.CertificateFile, errors.New("is not the certificate of private_key_file"))
+	case !strings.EqualFold(strings.TrimLeft(serial, "0"), strings.TrimLeft(a.SerialNo, "0")):
+		r.add("serial_no", fmt.Errorf("is %s, but the certificate's is %s", a.SerialNo, serial))
+	}
+}
