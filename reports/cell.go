@@ -1,0 +1,241 @@
+package reports
+
+import (
+	"cmp"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/text"
+	"github.com/xuri/excelize/v2"
+
+	"github.com/reconctl/reconctl/internal/money"
+	"github.com/reconctl/reconctl/reconcile"
+)
+
+// A cell is a typed value with its look. None can hold a formula.
+type cell struct {
+	style
+	text   string
+	number int64
+	time   time.Time
+}
+
+type style struct {
+	format format
+	places int // of an amount
+	role   role
+	tone   tone
+	right  bool // a heading above figures
+}
+
+type format int
+
+const (
+	formatText format = iota
+	formatProse
+	formatCount
+	formatAmount
+	formatDate
+	formatTime
+)
+
+type role int
+
+const (
+	roleBody role = iota
+	roleTotal
+	roleIndented
+	roleHeading
+	roleTitle
+	roleVerdict
+	roleSection
+	roleNote
+)
+
+type tone int
+
+const (
+	tonePlain tone = iota
+	toneGood
+	toneCaution
+	toneBad
+)
+
+const (
+	inkColour   = "1F3864"
+	chartColour = "2F5597"
+)
+
+var toneColours = [...]struct{ font, fill string }{
+	toneGood: {"1E6B34", "E2F0D9"}, toneCaution: {"7F6000", "FFF2CC"}, toneBad: {"9C0006", "FBE0DD"},
+}
+
+// exactInExcel bounds the integers that fit a spreadsheet's 15 significant digits.
+const exactInExcel = 1e15
+
+func textCell(s string) cell  { return cell{text: s} }
+func proseCell(s string) cell { return cell{style: style{format: formatProse}, text: s} }
+func countCell(n int64) cell  { return cell{style: style{format: formatCount}, number: n} }
+
+// amountCell is empty where there is no currency, and so no money.
+func amountCell(minor int64, currency string) cell {
+	if currency == "" {
+		return cell{}
+	}
+	if minor <= -exactInExcel || minor >= exactInExcel {
+		return cell{style: style{right: true}, text: groupedMoney(minor, currency)}
+	}
+	places, known := money.Digits(currency)
+	if !known {
+		places = 2
+	}
+	return cell{style: style{format: formatAmount, places: places}, number: minor}
+}
+
+func dayCell(day reconcile.Day) cell {
+	if day == 0 {
+		return cell{}
+	}
+	return cell{style: style{format: formatDate}, time: day.Start(time.UTC)}
+}
+
+func timeCell(at time.Time) cell {
+	if at.IsZero() {
+		return cell{}
+	}
+	return cell{style: style{format: formatTime}, time: at}
+}
+
+func (c cell) as(r role) cell {
+	c.role = r
+	return c
+}
+
+func (c cell) toned(t tone) cell {
+	c.tone = t
+	return c
+}
+
+func (c cell) isFigure() bool { return c.format == formatCount || c.format == formatAmount }
+
+// width is how many digits' room the cell needs. A Chinese character takes two, and capitals run wide.
+func (c cell) width() float64 {
+	switch c.format {
+	case formatCount:
+		return float64(len(grouped(c.number)))
+	case formatAmount:
+		return float64(len(grouped(c.number)) + 2)
+	case formatDate:
+		return float64(len(time.DateOnly))
+	case formatTime:
+		return float64(len(time.DateTime) - 1)
+	}
+	var widest float64
+	for line := range strings.Lines(c.text) {
+		width := float64(text.StringWidthWithoutEscSequences(line))
+		for _, r := range line {
+			if 'A' <= r && r <= 'Z' {
+				width += 0.25
+			}
+		}
+		widest = max(widest, width)
+	}
+	return widest
+}
+
+// lines estimates how many lines the text wraps to in a column, allowing for words that do not fit a line's end.
+func (c cell) lines(columnWidth float64) int {
+	lines := 0
+	for line := range strings.Lines(c.text) {
+		lines += int(math.Ceil(textCell(line).width() / (columnWidth - 2)))
+	}
+	return lines
+}
+
+func (w *workbook) excelCell(c cell) excelize.Cell {
+	out := excelize.Cell{StyleID: w.styleID(c.style)}
+	switch c.format {
+	case formatCount:
+		out.Value = c.number
+	case formatAmount:
+		// A spreadsheet has only floats. Within 15 digits, this one prints back as exactly the decimal.
+		out.Value = float64(c.number) / math.Pow10(c.places)
+	case formatDate, formatTime:
+		out.Value = c.time
+	case formatText, formatProse:
+		if c.text != "" {
+			out.Value = c.text
+		}
+	}
+	return out
+}
+
+func (w *workbook) styleID(s style) int {
+	id, ok := w.styles[s]
+	if !ok {
+		var err error
+		id, err = w.file.NewStyle(s.excelStyle(w.fontFamily()))
+		w.note(err)
+		w.styles[s] = id
+	}
+	return id
+}
+
+func (w *workbook) fontFamily() string { return w.pick("Calibri", "Microsoft YaHei") }
+
+func (s style) numberFormat() string {
+	switch s.format {
+	case formatText:
+		return "@"
+	case formatCount:
+		return "#,##0"
+	case formatAmount:
+		return strings.TrimSuffix("#,##0."+strings.Repeat("0", s.places), ".")
+	case formatDate:
+		return "yyyy-mm-dd"
+	case formatTime:
+		return "yyyy-mm-dd hh:mm:ss"
+	}
+	return "General"
+}
+
+func (s style) excelStyle(fontFamily string) *excelize.Style {
+	numberFormat := s.numberFormat()
+	font := &excelize.Font{Family: fontFamily, Size: 10, Color: "222222"}
+	out := &excelize.Style{
+		Font: font, CustomNumFmt: &numberFormat,
+		Alignment: &excelize.Alignment{Horizontal: "left", Vertical: "center", WrapText: s.format == formatProse},
+		Border:    []excelize.Border{{Type: "bottom", Color: "D9D9D9", Style: 1}},
+	}
+	if s.right || s.format == formatCount || s.format == formatAmount {
+		out.Alignment.Horizontal, out.Alignment.Indent = "right", 1
+	}
+	fill := ""
+	switch s.role {
+	case roleBody:
+	case roleTotal:
+		font.Bold, fill = true, "E9EEF7"
+	case roleIndented:
+		out.Alignment.Indent = 1
+	case roleHeading:
+		font.Bold, font.Color, fill = true, "FFFFFF", inkColour
+	case roleTitle:
+		font.Bold, font.Size, font.Color, out.Border = true, 18, inkColour, nil
+	case roleVerdict:
+		font.Bold, font.Size, out.Border, out.Alignment.Indent = true, 13, nil, 1
+	case roleSection:
+		font.Bold, font.Size, font.Color, out.Border, out.Alignment.Vertical = true, 12, inkColour, nil, "bottom"
+	case roleNote:
+		font.Color, out.Border = "595959", nil
+	}
+	font.Color = cmp.Or(toneColours[s.tone].font, font.Color)
+	if fill = cmp.Or(toneColours[s.tone].fill, fill); fill != "" {
+		out.Fill = solid(fill)
+	}
+	return out
+}
+
+func solid(colour string) excelize.Fill {
+	return excelize.Fill{Type: "pattern", Pattern: 1, Color: []string{colour}}
+}
