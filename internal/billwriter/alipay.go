@@ -165,7 +165,7 @@ func AlipayFunds(w io.Writer, merchant Merchant, period Period, opening int64) W
 func (b *alipayFunds) Write(m Movement) {
 	b.all.add(m.Amount)
 	b.byKind[m.Kind].add(m.Amount)
-	b.balance += m.Amount
+	b.balance += m.Unexplained + m.Amount
 	b.row.padded(m.ID, cmp.Or(m.TransactionID, m.ID), m.OrderID, "").time(m.At).padded("****y").
 		yuan(max(m.Amount, 0), min(m.Amount, 0), b.balance).text("支付宝", alipayMovementNames[m.Kind]).padded("").end()
 }

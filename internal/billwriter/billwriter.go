@@ -69,6 +69,7 @@ type Movement struct {
 	ChannelRefundID string
 	Amount          int64 // negative when money leaves
 	FeeIncluded     int64 // the returned fee that a WeChat Pay refund is net of
+	Unexplained     int64 // a planted fault: the balance jumps by this much before the row
 }
 
 // A Writer takes the rows of one bill. Close writes the footer and reports any error met on the way;

@@ -103,7 +103,7 @@ func (b *wechatFunds) Write(m Movement) {
 		direction = "支出"
 	}
 	b.add(m.Amount)
-	b.balance += m.Amount
+	b.balance += m.Unexplained + m.Amount
 	b.row.time(m.At).text(business, serial, name, kind, direction).yuan(max(m.Amount, -m.Amount), b.balance).
 		text("system", remark, voucher).end()
 }
