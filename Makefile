@@ -1,12 +1,28 @@
 LINT_VERSION := v2.15.0
+LINT := bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test lint
+.PHONY: build demo test lint
 
 build:
 	CGO_ENABLED=0 go build -o bin/reconctl ./cmd/reconctl
 
-test:
-	go test -race -timeout 30m ./...
+demo: build
+	@scripts/install-missing postgresql redis
+	bin/reconctl demo
 
-lint:
-	go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION) run ./...
+# The race detector needs a C compiler, though the product does not.
+test:
+	@scripts/install-missing postgresql redis openssl
+	@if scripts/install-missing cc; then \
+		set -x; CGO_ENABLED=1 go test -race -timeout 30m ./...; \
+	else \
+		echo "With no C compiler, the tests run WITHOUT the race detector."; \
+		set -x; CGO_ENABLED=0 go test -timeout 30m ./...; \
+	fi
+
+lint: $(LINT)
+	$(LINT) run ./...
+
+$(LINT):
+	CGO_ENABLED=0 GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	mv bin/golangci-lint $@
