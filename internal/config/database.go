@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reconctl/reconctl/internal/localpg"
+	"github.com/reconctl/reconctl/sql"
 )
 
 // connectTimeout turns an unreachable database into a quick error. The URL's connect_timeout overrides it.
@@ -43,6 +44,28 @@ func (c *Config) OpenDatabase(ctx context.Context, create bool, logger *slog.Log
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
+}
+
+// Restore makes a backup the private database, if it holds a schema that this release can use. It returns where the
+// database that it replaced is kept, if there was one.
+func (c *Config) Restore(ctx context.Context, backup string, now time.Time) (kept string, err error) {
+	return localpg.Restore(ctx, c.DataDir, backup, now, func(url string) error {
+		pool, err := connect(ctx, url, 1)
+		if err != nil {
+			return err
+		}
+		defer pool.Close()
+		applied, latest, err := sql.Versions(ctx, pool)
+		switch {
+		case err != nil:
+			return err
+		case applied == 0:
+			return errors.New("it is not a backup of a reconctl database")
+		case applied > latest:
+			return sql.ErrNewerSchema
+		}
+		return nil
+	})
 }
 
 func connect(ctx context.Context, url string, connections int32) (*pgxpool.Pool, error) {

@@ -41,7 +41,6 @@ func (c *Config) Gateways(now func() time.Time) (map[string]channels.Gateway, er
 
 // KeyFile is a key or certificate that an account names.
 type KeyFile struct {
-	Key     string // as in the configuration, such as "accounts.wx.private_key_file"
 	Path    string
 	Private bool
 	Expires time.Time // zero unless it is a certificate
@@ -138,7 +137,7 @@ func (r *keyReader) read(key, file string) (text []byte, certificate *x509.Certi
 	if len(file) > longerThanAnyName || strings.Contains(file, "-----") {
 		return nil, nil, r.add(key, errors.New("must name a file, not hold the key itself"))
 	}
-	found := KeyFile{Key: r.table + "." + key, Path: r.config.path(file), Private: key == "private_key_file"}
+	found := KeyFile{Path: r.config.path(file), Private: key == "private_key_file"}
 	text, err := readSmallFile(found.Path)
 	if !r.add(key, err) {
 		return nil, nil, false

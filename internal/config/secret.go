@@ -3,8 +3,11 @@ package config
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 )
+
+const variablePrefix = "env:"
 
 // Secret is text that must not reach a log. In the file it is the text itself, or "env:NAME".
 type Secret struct {
@@ -42,7 +45,7 @@ func (s Secret) Reveal() string {
 // String hides the text.
 func (Secret) String() string { return "[hidden]" }
 
-func (s Secret) variable() (string, bool) { return strings.CutPrefix(*s.written, "env:") }
+func (s Secret) variable() (string, bool) { return strings.CutPrefix(*s.written, variablePrefix) }
 
 // check fails if the secret names a variable that is not set.
 func (s Secret) check() error {
@@ -51,4 +54,16 @@ func (s Secret) check() error {
 		return fmt.Errorf("the environment variable %s is not set", name)
 	}
 	return nil
+}
+
+// HoldsSecrets reports whether the file has a token or key written in it, rather than the name of a variable.
+func (c *Config) HoldsSecrets() bool {
+	all := []Secret{c.APIToken, c.Events.Secret}
+	for _, account := range c.Accounts {
+		all = append(all, account.APIv3Key)
+	}
+	for _, alert := range c.Alerts {
+		all = append(all, alert.URL, alert.Secret)
+	}
+	return slices.ContainsFunc(all, func(s Secret) bool { return s.Given() && !strings.HasPrefix(*s.written, variablePrefix) })
 }

@@ -26,6 +26,8 @@ const (
 
 	// startTimeout allows for replaying all of max_wal_size on a slow disk.
 	startTimeout = 10 * time.Minute
+	// stopTimeout allows for the last checkpoint to write all of shared_buffers.
+	stopTimeout = 2 * time.Minute
 )
 
 // tuning is written to postgresql.conf once, so an operator may change it.
@@ -71,7 +73,8 @@ func (c cluster) running() (bool, error) { return isLockedAgainst(c.dir, shared)
 // create builds the cluster beside its place and renames it, so that an interrupted first start leaves no half of one.
 func (c cluster) create(ctx context.Context) error {
 	draft := c.dir + ".new"
-	if err := os.RemoveAll(draft); err != nil {
+	// The initdb of a killed server may still be writing there.
+	if err := (cluster{dir: draft}).discard(); err != nil {
 		return err
 	}
 	if err := os.Mkdir(draft, 0o700); err != nil {
@@ -87,7 +90,7 @@ func (c cluster) initdb(ctx context.Context, dir string) error {
 	if err := handOver(dir); err != nil {
 		return err
 	}
-	folder, err := os.Open(dir)
+	folder, err := tryLock(dir, exclusive)
 	if err != nil {
 		return err
 	}
@@ -240,8 +243,10 @@ func (c cluster) removeStalePidFiles() error {
 	return errors.Join(ignoreMissing(os.Remove(filepath.Join(c.dir, socketFile+".lock"))), os.Remove(filepath.Join(c.dir, pidFile)))
 }
 
-// stop returns once every PostgreSQL process has ended.
-func (c cluster) stop(ctx context.Context, how syscall.Signal) error {
+// stop returns once every PostgreSQL process has ended. It takes no context, as it is what follows a cancelled one.
+func (c cluster) stop(how syscall.Signal) error {
+	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
+	defer cancel()
 	for signalled := false; ; {
 		if running, err := c.running(); !running {
 			return err
@@ -256,6 +261,14 @@ func (c cluster) stop(ctx context.Context, how syscall.Signal) error {
 			return fmt.Errorf("stop PostgreSQL: %w", err)
 		}
 	}
+}
+
+// discard deletes an unfinished cluster, once nothing runs in it.
+func (c cluster) discard() error {
+	if err := c.stop(immediateShutdown); err != nil {
+		return err
+	}
+	return os.RemoveAll(c.dir)
 }
 
 func renameDurably(from, to string) error {

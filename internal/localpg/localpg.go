@@ -29,7 +29,6 @@ const (
 	superuser       = "reconctl"
 	defaultDatabase = "postgres"
 	watchInterval   = time.Second
-	stopTimeout     = 2 * time.Minute // the last checkpoint may write all of shared_buffers to a slow disk
 )
 
 // ErrNoDatabase is returned by Open for a folder that holds no database, unless Options.Create is set.
@@ -98,7 +97,7 @@ func (s *Server) join(ctx context.Context) error {
 		return err
 	}
 	if s.socket, err = newSocketPath(s.cluster.dir); err == nil && !s.cluster.exists() {
-		err = s.cluster.create(ctx)
+		err = s.createFirst(ctx)
 	}
 	if err == nil {
 		err = s.cluster.ensureRunning(ctx, s.URL())
@@ -109,14 +108,20 @@ func (s *Server) join(ctx context.Context) error {
 	return nil
 }
 
+// createFirst refuses to put an empty database where a restore was cut short: it would pass for the real one.
+func (s *Server) createFirst(ctx context.Context) error {
+	if newCluster(s.DataDir(), restoringFolder, false).exists() {
+		return errors.New("a restore was interrupted: run `reconctl restore` again")
+	}
+	return s.cluster.create(ctx)
+}
+
 // leave gives up this process's hold, and stops PostgreSQL if it was the last. The caller holds the control lock.
 func (s *Server) leave() error {
 	release(s.users)
 	used, err := isLockedAgainst(filepath.Join(s.DataDir(), usersLock), exclusive)
 	if err == nil && !used {
-		ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
-		defer cancel()
-		err = s.cluster.stop(ctx, fastShutdown)
+		err = s.cluster.stop(fastShutdown)
 	}
 	return errors.Join(err, s.socket.remove())
 }
@@ -162,7 +167,7 @@ func (s *Server) Crash(ctx context.Context) error {
 		}
 		s.crashed = control
 	}
-	return s.cluster.stop(ctx, immediateShutdown)
+	return s.cluster.stop(immediateShutdown)
 }
 
 // Restart follows Crash, and returns once PostgreSQL has recovered.

@@ -211,6 +211,30 @@ func TestLifeOfADataFolder(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(c.dir, pidFile), []byte(stale), 0o644))
 		wantValue(t, open(t, dir, Options{NoSync: true}), sum, "120")
 	})
+	t.Run("is backed up and restored, and keeps what a restore replaces", func(t *testing.T) {
+		backup, accept := filepath.Join(closed, "backup"), func(string) error { return nil }
+		server := open(t, dir, Options{NoSync: true})
+		must(t, server.Backup(t.Context(), backup))
+		wantError(t, server.Backup(t.Context(), backup), "exists")
+		query(t, server, "INSERT INTO payments VALUES (3)")
+		if _, err := Restore(t.Context(), dir, backup, time.Now(), accept); !errors.Is(err, ErrInUse) {
+			t.Fatalf("with a server running: got %v", err)
+		}
+		must(t, server.Close())
+
+		whole, err := os.ReadFile(backup)
+		must(t, err)
+		must(t, os.WriteFile(backup+".cut", whole[:len(whole)-20], 0o600))
+		_, err = Restore(t.Context(), dir, backup+".cut", time.Now(), accept)
+		wantError(t, err, "nothing has changed")
+
+		kept, err := Restore(t.Context(), dir, backup, time.Now(), accept)
+		must(t, err)
+		wantValue(t, open(t, dir, Options{NoSync: true}), sum, "120")
+		elsewhere := t.TempDir()
+		must(t, os.Rename(kept, filepath.Join(elsewhere, clusterFolder)))
+		wantValue(t, open(t, elsewhere, Options{NoSync: true}), sum, "123")
+	})
 	t.Run("says why it cannot start", func(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(c.dir, "postgresql.auto.conf"), []byte("shared_buffers = lots\n"), 0o600))
 		_, err := Open(t.Context(), dir, Options{})
@@ -219,6 +243,13 @@ func TestLifeOfADataFolder(t *testing.T) {
 		_, err = Open(t.Context(), dir, Options{})
 		wantError(t, err, "needs PostgreSQL 7")
 	})
+}
+
+func TestInterruptedRestoreIsNotReplacedByAnEmptyDatabase(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.Mkdir(filepath.Join(dir, restoringFolder), 0o700))
+	_, err := Open(t.Context(), dir, Options{Create: true})
+	wantError(t, err, "a restore was interrupted")
 }
 
 func TestTemporaryServerEndsWithItsProcess(t *testing.T) {

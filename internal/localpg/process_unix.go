@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/user"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"syscall"
@@ -17,6 +18,11 @@ import (
 func handOver(dir string) error {
 	if os.Geteuid() != 0 {
 		return nil
+	}
+	// Root at work in someone's data folder must not lock them out of it.
+	var parent syscall.Stat_t
+	if err := syscall.Stat(filepath.Dir(dir), &parent); err == nil && parent.Uid != 0 {
+		return os.Chown(dir, int(parent.Uid), int(parent.Gid))
 	}
 	for _, name := range []string{"postgres", "_postgres", "nobody"} {
 		account, err := user.Lookup(name)
@@ -34,11 +40,11 @@ func handOver(dir string) error {
 }
 
 // ownerCommand runs a program as the folder's owner, with the folder open as descriptor 3. It gets a session of its own, so
-// that Ctrl-C does not take the database from a server that is still finishing its requests, and none of our secrets.
+// that Ctrl-C does not take the database from a server that is still finishing its requests.
 func ownerCommand(ctx context.Context, folder *os.File, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = "/"
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH"), "LC_ALL=C", "TZ=UTC"}
+	cmd.Env = plainEnvironment()
 	cmd.ExtraFiles = []*os.File{folder}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

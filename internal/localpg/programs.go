@@ -52,6 +52,22 @@ func findPrograms(ctx context.Context, clusterFolder *os.File, version string) (
 		"dnf install postgresql-server, brew install postgresql@17), or give --database-url", oldestVersion)
 }
 
+// CheckInstalled says what to install if a new private PostgreSQL could not be made.
+func CheckInstalled(ctx context.Context) error {
+	anyFolder, err := os.Open("/")
+	if err != nil {
+		return err
+	}
+	defer release(anyFolder)
+	_, err = findPrograms(ctx, anyFolder, "")
+	return err
+}
+
+// plainEnvironment keeps our secrets, and the user's PG* settings, from PostgreSQL's programs.
+func plainEnvironment() []string {
+	return []string{"PATH=" + os.Getenv("PATH"), "LD_LIBRARY_PATH=" + os.Getenv("LD_LIBRARY_PATH"), "LC_ALL=C", "TZ=UTC"}
+}
+
 func candidates() []string {
 	var dirs []string
 	if initdb, err := exec.LookPath("initdb"); err == nil {

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/reconctl/reconctl/internal/doctor"
+)
+
+func init() { commands = append(commands, doctorCommand) }
+
+func doctorCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "doctor",
+		Usage: "check the configuration, keys, database and Redis, and say what to do",
+		Description: `It calls no channel and changes no data. The exit status is 1 if a check fails, and 0 for warnings alone.
+
+Examples:
+  reconctl doctor
+  reconctl doctor --config /etc/reconctl/reconctl.toml --json
+  reconctl doctor --send-alert`,
+		Flags: settingsFlags(
+			&cli.BoolFlag{Name: "json", Usage: "print the checks as JSON"},
+			&cli.BoolFlag{Name: "send-alert", Usage: "send a test message to each alert target"},
+		),
+		Before: noArguments,
+		Action: func(c *cli.Context) error {
+			var report doctor.Report
+			if settings, err := loadSettings(c); err != nil {
+				report = doctor.Unreadable(err)
+			} else {
+				report = doctor.Examine(c.Context, settings, doctor.Options{Now: time.Now, SendAlert: c.Bool("send-alert")})
+			}
+			if !c.Bool("json") {
+				report.Print(c.App.Writer)
+			} else if err := json.NewEncoder(c.App.Writer).Encode(report); err != nil {
+				return err
+			}
+			if report.Status == doctor.Failed {
+				return cli.Exit("", 1)
+			}
+			return nil
+		},
+	}
+}
