@@ -1,0 +1,257 @@
+package wechatbill
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"github.com/reconctl/reconctl/channels/internal/statement"
+	"github.com/reconctl/reconctl/internal/money"
+	"github.com/reconctl/reconctl/internal/records"
+	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/reconcile"
+)
+
+// Trades is the trade bill: ALL, SUCCESS or REFUND, in the current or the older layout.
+var Trades = statement.Format{
+	Name: "wechat-trade", Channel: reconcile.ChannelWeChat, Covers: reconcile.CoversTrades,
+	Recognise: func(e *table.Entry) (statement.Role, error) {
+		if t, err := openTrades(e); t == nil {
+			return statement.Foreign, err
+		}
+		return statement.Detail, nil
+	},
+	Read: func(ctx context.Context, details, _ []*table.Entry, out *statement.Output) error {
+		out.Covers = 0
+		for _, e := range details {
+			if err := readTrades(ctx, e, out); err != nil {
+				return err
+			}
+		}
+		return nil
+	},
+}
+
+// openTrades asks for only some of the names, so that a bill that lacks a column is told so.
+func openTrades(e *table.Entry) (*table.Table, error) {
+	return statement.OpenBill(e, 4, "微信订单号", "公众账号ID", "商户号", "用户标识", "付款银行", "货币种类", "应结订单金额", "商户数据包")
+}
+
+type tradeColumns struct {
+	time, accepted, merchant, transaction, order, status, currency *table.Column
+	gross, settled, fee                                            *table.Column
+	refund, refundStatus, refundGross, refunded, couponRefunded    *table.Column
+}
+
+func findTradeColumns(t *table.Table) (*tradeColumns, error) {
+	c := &tradeColumns{
+		time: t.Column("交易时间"), accepted: t.Column("退款申请时间"), merchant: t.Column("商户号"),
+		transaction: t.Column("微信订单号"), order: t.Column("商户订单号"), status: t.Column("交易状态"), currency: t.Column("货币种类"),
+		gross: t.Column("订单金额", "总金额"), settled: t.Column("应结订单金额", "总金额"), fee: t.Column("手续费"),
+		refund: t.Column("商户退款单号"), refundStatus: t.Column("退款状态"), refundGross: t.Column("申请退款金额"), refunded: t.Column("退款金额"),
+		couponRefunded: t.Column("充值券退款金额", "企业红包退款金额", "代金券或立减优惠退款金额"),
+	}
+	if c.gross.Index == c.settled.Index { // the older layout has no separate gross amounts
+		c.refundGross = t.Column("退款金额")
+	}
+	required := []*table.Column{c.time, c.transaction, c.order, c.status, c.gross, c.settled, c.fee}
+	if c.refund.Found() || c.refunded.Found() {
+		required = append(required, c.refund, c.refundStatus, c.refundGross, c.refunded)
+	}
+	return c, cmp.Or(t.Require(statement.Again, required...), t.CheckIDs(c.transaction, c.order, c.refund))
+}
+
+func (c *tradeColumns) covers() reconcile.Coverage {
+	switch {
+	case !c.refund.Found():
+		return reconcile.CoversPayments
+	case c.accepted.Found():
+		return reconcile.CoversRefunds
+	}
+	return reconcile.CoversTrades
+}
+
+// Fees are printed with five decimals, and old bills use them.
+var feeUnit = table.Unit{Currency: "CNY", Places: 5}
+
+func feeInFen(fee int64) int64 {
+	if fee < 0 {
+		return (fee - 500) / 1000
+	}
+	return (fee + 500) / 1000
+}
+
+// tradeSums are the sums of the columns that the footer totals.
+type tradeSums struct {
+	rows, gross, settled, refundGross, refunded, couponRefunded, fee, exactFee int64
+}
+
+func (s *tradeSums) merge(o tradeSums) {
+	*s = tradeSums{s.rows + o.rows, s.gross + o.gross, s.settled + o.settled, s.refundGross + o.refundGross,
+		s.refunded + o.refunded, s.couponRefunded + o.couponRefunded, s.fee + o.fee, s.exactFee + o.exactFee}
+}
+
+func readTrades(ctx context.Context, e *table.Entry, out *statement.Output) error {
+	t, err := openTrades(e)
+	if err != nil {
+		return err
+	}
+	columns, err := findTradeColumns(t)
+	if err != nil {
+		return err
+	}
+	out.Covers |= columns.covers()
+	var mu sync.Mutex
+	var whole tradeReader
+	err = t.ScanParallel(ctx, func(rows *table.Rows) error {
+		part := &tradeReader{tradeColumns: *columns, table: t}
+		err := part.readAll(rows, out.Lines(e))
+		mu.Lock()
+		defer mu.Unlock()
+		whole.frame.merge(part.frame)
+		whole.sums.merge(part.sums)
+		out.Merge(&part.found)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if len(out.Totals) == 0 {
+		out.Total("CNY")
+	}
+	totals, err := whole.frame.footers(t, "总交易单数")
+	if err != nil {
+		return err
+	}
+	return whole.sums.check(totals, out)
+}
+
+func (s tradeSums) check(totals footers, out *statement.Output) error {
+	fees, err := totals.figure(feeUnit, "手续费总金额")
+	if fees.Value = feeInFen(fees.Value); err == nil && fees.Line > 0 && fees.Value != s.fee {
+		out.Check(fees, feeInFen(s.exactFee))
+	}
+	return cmp.Or(
+		totals.check(out, s.rows, table.Whole, "总交易单数"),
+		totals.check(out, s.settled, table.Yuan, "应结订单总金额", "总交易额"),
+		totals.check(out, s.refunded, table.Yuan, "退款总金额", "总退款金额"),
+		totals.check(out, s.couponRefunded, table.Yuan, "充值券退款总金额", "总企业红包退款金额", "总代金券或立减优惠退款金额"),
+		err,
+		totals.check(out, s.gross, table.Yuan, "订单总金额"),
+		totals.check(out, s.refundGross, table.Yuan, "申请退款总金额"),
+	)
+}
+
+// tradeReader reads one goroutine's share of the rows.
+type tradeReader struct {
+	tradeColumns
+	table *table.Table
+	frame frame
+	sums  tradeSums
+	found statement.Output
+
+	total        *statement.Total // of the last row's currency
+	lastMerchant string
+}
+
+func (r *tradeReader) readAll(rows *table.Rows, lines *records.Stream[reconcile.Line]) error {
+	var line reconcile.Line
+	for rows.Next() {
+		if r.frame.isData(r.table, rows, r.status) && r.read(rows, &line) {
+			if err := lines.Append(&line); err != nil {
+				return err
+			}
+		}
+	}
+	return lines.Flush()
+}
+
+func (r *tradeReader) read(rows *table.Rows, line *reconcile.Line) bool {
+	if rows.CheckShape(); rows.OK() && rows.Len() <= max(r.gross.Index, r.fee.Index, r.refundGross.Index) {
+		rows.FailRow("the row is cut short", statement.Again)
+	}
+	if !rows.OK() {
+		return false
+	}
+	*line = reconcile.Line{
+		OrderID: records.View(rows.ID(r.order)), TransactionID: records.View(rows.ID(r.transaction)),
+		Amount: rows.Number(r.gross, table.Yuan), FeeBase: rows.Number(r.settled, table.Yuan),
+		Time: rows.Time(r.time), Row: int64(rows.Line), Kind: reconcile.LinePayment,
+	}
+	fee := rows.Number(r.fee, feeUnit)
+	line.Fee = feeInFen(fee)
+	r.sums.rows++
+	r.sums.gross += line.Amount
+	r.sums.settled += line.FeeBase
+	r.sums.fee += line.Fee
+	r.sums.exactFee += fee
+	if status := rows.Cell(r.status); string(status) != "SUCCESS" {
+		r.readRefund(rows, string(status), line)
+	} else if line.Amount < 0 {
+		rows.Fail(r.gross, "is negative", statement.Again)
+	}
+	r.readAccount(rows)
+	if !rows.OK() {
+		return false
+	}
+	line.Currency = r.total.Currency
+	if line.Kind == reconcile.LinePayment {
+		r.total.In.Add(line.Amount)
+	} else {
+		r.total.Out.Add(line.Amount)
+	}
+	r.total.Fees.Add(line.Fee)
+	r.found.Span.Add(line.Time)
+	return true
+}
+
+func (r *tradeReader) readRefund(rows *table.Rows, status string, line *reconcile.Line) {
+	switch {
+	case status == "REFUND" && r.refund.Found():
+		line.Kind, line.RefundID = reconcile.LineRefund, records.View(rows.ID(r.refund))
+		switch string(rows.Cell(r.refundStatus)) {
+		case "SUCCESS", "PROCESSING", "CHANGE":
+		case "FAIL":
+			line.Kind = reconcile.LineFailedRefund
+		default:
+			rows.Fail(r.refundStatus, "is not SUCCESS, PROCESSING, FAIL or CHANGE", statement.Again)
+		}
+	case status == "REFUND":
+		rows.Fail(r.status, "is a refund in a bill that has no refund columns", statement.Again)
+	case status == "REVOKED":
+		line.Kind = reconcile.LineRevoked
+	default:
+		rows.Fail(r.status, "is not SUCCESS, REFUND or REVOKED", statement.Again)
+	}
+	if !rows.OK() || !r.refund.Found() {
+		return
+	}
+	line.Amount, line.FeeBase = rows.Number(r.refundGross, table.Yuan), rows.Number(r.refunded, table.Yuan)
+	r.sums.refundGross += line.Amount
+	r.sums.refunded += line.FeeBase
+	r.sums.couponRefunded += rows.OptionalNumber(r.couponRefunded, table.Yuan)
+	if line.Amount < 0 {
+		rows.Fail(r.refundGross, "is negative", statement.Again)
+	}
+	line.Amount = cmp.Or(line.Amount, line.FeeBase) // a REVOKED row may fill only 退款金额
+	// In old REFUND bills 交易时间 is the payment's time.
+	if accepted, present := rows.OptionalTime(r.accepted); present {
+		line.Time = accepted
+	}
+}
+
+// readAccount follows the currency and the merchant id, which seldom change from row to row.
+func (r *tradeReader) readAccount(rows *table.Rows) {
+	if currency := rows.Cell(r.currency); r.total == nil || string(currency) != r.total.Currency {
+		code := cmp.Or(string(currency), "CNY")
+		if places, known := money.Digits(code); !known || places != table.Yuan.Places {
+			rows.Fail(r.currency, "is not a currency with two decimal places", statement.Again)
+			return
+		}
+		r.total = r.found.Total(code)
+	}
+	if merchant := rows.Cell(r.merchant); string(merchant) != r.lastMerchant {
+		r.lastMerchant = string(merchant)
+		r.found.Merchant(r.lastMerchant)
+	}
+}

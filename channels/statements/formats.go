@@ -1,0 +1,13 @@
+package statements
+
+import (
+	"github.com/reconctl/reconctl/channels/internal/alipaybill"
+	"github.com/reconctl/reconctl/channels/internal/statement"
+	"github.com/reconctl/reconctl/channels/internal/wechatbill"
+)
+
+// formats are tried in this order, so one that is recognised by common words comes last.
+var formats = []*statement.Format{
+	&wechatbill.Trades,
+	&alipaybill.Trades,
+}

@@ -1,0 +1,5 @@
+package table
+
+func (f *File) addParquet(e *Entry) error {
+	return e.Fail("is a Parquet file", "export it as CSV")
+}

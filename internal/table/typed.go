@@ -1,0 +1,122 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// MaxWorkbook is the most bytes that an .xlsx file may unpack to. A full sheet of orders is half of it.
+const MaxWorkbook = 1 << 30
+
+// days1904 is how much later than usual the dates of a workbook in the 1904 system start.
+const days1904 = 1462
+
+func (f *File) addWorkbook(e *Entry, content *io.SectionReader, unpacked int64) (err error) {
+	if unpacked > MaxWorkbook {
+		return e.Fail(fmt.Sprintf("is a workbook that unpacks to more than %d GiB", MaxWorkbook>>30), "save the sheet as CSV")
+	}
+	defer e.recoverDamage(&err)
+	// Raw values, because a cell's format may hide the seconds of a time or round an amount.
+	book, err := excelize.OpenReader(io.NewSectionReader(content, 0, content.Size()),
+		excelize.Options{RawCellValue: true, UnzipSizeLimit: MaxWorkbook, UnzipXMLSizeLimit: MaxWorkbook / 4})
+	if err != nil {
+		return e.damaged(err)
+	}
+	f.closers = append(f.closers, book.Close)
+	properties, err := book.GetWorkbookProps()
+	if err != nil {
+		return e.damaged(err)
+	}
+	for _, name := range book.GetSheetList() {
+		sheet := &Entry{Name: e.Name + "/" + name, file: f, typed: true}
+		if properties.Date1904 != nil && *properties.Date1904 {
+			sheet.epoch = days1904
+		}
+		sheet.open = func() (io.ReadCloser, error) { return openSheet(sheet, book, name) }
+		head, err := sheet.Head()
+		if err != nil {
+			return err
+		}
+		if len(head) == headSize || len(bytes.Trim(head, ",\n")) > 0 {
+			f.Entries = append(f.Entries, sheet)
+		}
+	}
+	return nil
+}
+
+func openSheet(sheet *Entry, book *excelize.File, name string) (io.ReadCloser, error) {
+	rows, err := book.Rows(name)
+	if err != nil {
+		return nil, err
+	}
+	return sheet.asText(rows.Close, func(text []byte) ([]byte, error) {
+		if !rows.Next() {
+			if err := rows.Error(); err != nil {
+				return text, err
+			}
+			return text, io.EOF
+		}
+		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
+		return appendRow(text, cells), err
+	}), nil
+}
+
+var oneLine = strings.NewReplacer(`"`, `""`, "\r", " ", "\n", " ")
+
+// appendRow writes cells as one line of CSV, so that a line's number is its row's.
+func appendRow(text []byte, cells []string) []byte {
+	for i, cell := range cells {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		if strings.ContainsAny(cell, "\",\r\n") {
+			text = append(append(append(text, '"'), oneLine.Replace(cell)...), '"')
+		} else {
+			text = append(text, cell...)
+		}
+	}
+	return append(text, '\n')
+}
+
+// asText makes a stream of the lines that more appends, until it returns an error or io.EOF.
+func (e *Entry) asText(release func() error, more func(text []byte) ([]byte, error)) io.ReadCloser {
+	text := &convertedText{entry: e, more: more, release: release}
+	// Shared strings and dictionaries let a small file stand for any amount of text.
+	return readCloser{&limitedReader{text, e, e.file.unpackLimit()}, text}
+}
+
+type convertedText struct {
+	entry          *Entry
+	more           func([]byte) ([]byte, error)
+	release        func() error
+	buffer, unread []byte
+	err            error
+}
+
+func (c *convertedText) Read(into []byte) (n int, err error) {
+	defer c.entry.recoverDamage(&err)
+	for len(c.unread) == 0 && c.err == nil {
+		c.buffer, c.err = c.more(c.buffer[:0])
+		c.unread = c.buffer
+	}
+	if len(c.unread) == 0 {
+		return 0, c.err
+	}
+	n = copy(into, c.unread)
+	c.unread = c.unread[n:]
+	return n, nil
+}
+
+func (c *convertedText) Close() error { return c.release() }
+
+// recoverDamage turns a panic into an error: the workbook and Parquet libraries panic on some damaged files.
+func (e *Entry) recoverDamage(err *error) {
+	if cause := recover(); cause != nil {
+		*err = e.damaged(errors.New(fmt.Sprint(cause)))
+	}
+}
