@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/sony/gobreaker/v2"
@@ -106,6 +107,9 @@ func (c *Caller) Download(ctx context.Context, link string, prepare func(*http.R
 	}
 	prepare(request)
 	response, err := (&http.Client{Transport: c.transport}).Do(request)
+	if err != nil && strings.Contains(err.Error(), "Location header") { // the one error that quotes a link
+		return errors.New("download the bill: it was redirected to something that is not a URL")
+	}
 	if err != nil {
 		return fmt.Errorf("download the bill: %w", withoutURL(err))
 	}
