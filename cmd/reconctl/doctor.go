@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/redis/go-redis/v9/logging"
 	"github.com/urfave/cli/v2"
 
 	"github.com/reconctl/reconctl/internal/doctor"
@@ -27,6 +28,7 @@ Examples:
 		),
 		Before: noArguments,
 		Action: func(c *cli.Context) error {
+			logging.Disable() // the report tells of a Redis that is down
 			var report doctor.Report
 			if settings, err := loadSettings(c); err != nil {
 				report = doctor.Unreadable(err)
