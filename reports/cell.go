@@ -47,6 +47,7 @@ const (
 	roleTotal
 	roleIndented
 	roleHeading
+	roleFilterHeading
 	roleTitle
 	roleVerdict
 	roleSection
@@ -63,6 +64,7 @@ const (
 )
 
 const (
+	latinFont   = "Arial"
 	inkColour   = "1F3864"
 	chartColour = "2F5597"
 )
@@ -117,7 +119,7 @@ func (c cell) toned(t tone) cell {
 	return c
 }
 
-func (c cell) isFigure() bool { return c.format == formatCount || c.format == formatAmount }
+func (s style) isFigure() bool { return s.format == formatCount || s.format == formatAmount }
 
 // width is how many digits' room the cell needs. A Chinese character takes two, and capitals run wide.
 func (c cell) width() float64 {
@@ -182,16 +184,17 @@ func (w *workbook) styleID(s style) int {
 	return id
 }
 
-func (w *workbook) fontFamily() string { return w.pick("Calibri", "Microsoft YaHei") }
+func (w *workbook) fontFamily() string { return w.pick(latinFont, "Microsoft YaHei") }
 
 func (s style) numberFormat() string {
+	const rightMargin = "_8" // the room of one digit; LibreOffice loses an indent on the right
 	switch s.format {
 	case formatText:
 		return "@"
 	case formatCount:
-		return "#,##0"
+		return "#,##0" + rightMargin
 	case formatAmount:
-		return strings.TrimSuffix("#,##0."+strings.Repeat("0", s.places), ".")
+		return strings.TrimSuffix("#,##0."+strings.Repeat("0", s.places), ".") + rightMargin
 	case formatDate:
 		return "yyyy-mm-dd"
 	case formatTime:
@@ -205,11 +208,16 @@ func (s style) excelStyle(fontFamily string) *excelize.Style {
 	font := &excelize.Font{Family: fontFamily, Size: 10, Color: "222222"}
 	out := &excelize.Style{
 		Font: font, CustomNumFmt: &numberFormat,
-		Alignment: &excelize.Alignment{Horizontal: "left", Vertical: "center", WrapText: s.format == formatProse},
+		Alignment: &excelize.Alignment{Horizontal: "left", Indent: 1, Vertical: "center", WrapText: s.format == formatProse},
 		Border:    []excelize.Border{{Type: "bottom", Color: "D9D9D9", Style: 1}},
 	}
-	if s.right || s.format == formatCount || s.format == formatAmount {
-		out.Alignment.Horizontal, out.Alignment.Indent = "right", 1
+	switch {
+	case s.isFigure():
+		out.Alignment.Horizontal, out.Alignment.Indent = "right", 0
+	case s.right && s.role == roleFilterHeading:
+		out.Alignment.Horizontal, out.Alignment.Indent = "right", 2 // clear of the filter's button
+	case s.right:
+		out.Alignment.Horizontal = "right"
 	}
 	fill := ""
 	switch s.role {
@@ -217,13 +225,13 @@ func (s style) excelStyle(fontFamily string) *excelize.Style {
 	case roleTotal:
 		font.Bold, fill = true, "E9EEF7"
 	case roleIndented:
-		out.Alignment.Indent = 1
-	case roleHeading:
+		out.Alignment.Indent = 3
+	case roleHeading, roleFilterHeading:
 		font.Bold, font.Color, fill = true, "FFFFFF", inkColour
 	case roleTitle:
 		font.Bold, font.Size, font.Color, out.Border = true, 18, inkColour, nil
 	case roleVerdict:
-		font.Bold, font.Size, out.Border, out.Alignment.Indent = true, 13, nil, 1
+		font.Bold, font.Size, out.Border = true, 13, nil
 	case roleSection:
 		font.Bold, font.Size, font.Color, out.Border, out.Alignment.Vertical = true, 12, inkColour, nil, "bottom"
 	case roleNote:

@@ -7,7 +7,7 @@ import (
 )
 
 // The summary's tables share its first six columns. The chart stands to their right, after a gap.
-var summaryWidths = []float64{32, 13, 11, 18, 18, 16, 2, 66}
+var summaryWidths = []float64{30, 11, 10, 16, 16, 16, 2, 54}
 
 const (
 	summaryTableColumns = 6
@@ -29,7 +29,7 @@ func (w *workbook) addSummary(wallets []Balance) {
 	s.addSection(phrase{"What was checked", "核对范围"})
 	for _, c := range w.coverages(r) {
 		outcome, tone := c.outcome(w.Language)
-		s.addBanner(summaryTableColumns, rowHeight, textCell(outcome).toned(tone), proseCell(c.detail(w.Language)).as(roleIndented))
+		s.addBanner(summaryTableColumns, rowHeight, textCell(outcome).toned(tone), proseCell(c.detail(w.Language)))
 	}
 	chart := s.addAccountTotals()
 	if len(r.Findings) > 0 {
@@ -110,12 +110,6 @@ func (s *sheet) addKindTotals() *excelize.Chart {
 			countCell(total.Count), amountCell(total.Amount, total.Currency), amountCell(total.net, total.Currency))
 	}
 	chart := s.barChart(title, header, 1, 4)
-	for i, total := range totals {
-		colour := map[reconcile.Severity]string{reconcile.SeverityHigh: "C0504D", reconcile.SeverityMedium: "E5B03A"}[total.Severity]
-		if colour != "" {
-			chart.Series[0].DataPoint = append(chart.Series[0].DataPoint, excelize.ChartDataPoint{Index: i, Fill: solid(colour)})
-		}
-	}
 	for _, sum := range totalsByCurrency(totals) {
 		s.addRow(rowHeight, totalRow(textCell(s.pick("Total", "合计")), cell{}, textCell(sum.Currency),
 			countCell(sum.Count), amountCell(sum.Amount, sum.Currency), amountCell(sum.net, sum.Currency))...)
@@ -160,7 +154,7 @@ func (s *sheet) barChart(title phrase, header, labelColumns int, valueColumns ..
 	chart := &excelize.Chart{
 		Type:       excelize.Bar,
 		Title:      excelize.ChartTitle{Paragraph: []excelize.RichTextRun{{Text: s.say(title), Font: &excelize.Font{Family: font.Family, Size: 12, Bold: true, Color: inkColour}}}},
-		Dimension:  excelize.ChartDimension{Width: 460, Height: uint(max(240, 100+26*bars))},
+		Dimension:  excelize.ChartDimension{Width: 436, Height: uint(max(240, 120+24*bars))},
 		Legend:     excelize.ChartLegend{Position: "none"},
 		XAxis:      excelize.ChartAxis{ReverseOrder: true, Font: font, TickLabelSkip: 1},
 		YAxis:      excelize.ChartAxis{None: true, Minimum: new(0.0)},

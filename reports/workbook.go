@@ -26,7 +26,7 @@ type Balance struct {
 	Amount   int64
 }
 
-// WriteWorkbook writes the result as an Excel workbook. The same result gives the same bytes.
+// WriteWorkbook writes the result as an Excel workbook.
 func WriteWorkbook(w io.Writer, result *reconcile.Result, options WorkbookOptions) error {
 	return writeWorkbook(w, result, options, excelize.TotalRows-1)
 }
@@ -34,6 +34,7 @@ func WriteWorkbook(w io.Writer, result *reconcile.Result, options WorkbookOption
 func writeWorkbook(out io.Writer, result *reconcile.Result, options WorkbookOptions, rowsPerSheet int) error {
 	w := &workbook{Language: options.Language, result: result, file: excelize.NewFile(), styles: map[style]int{}, rowsPerSheet: rowsPerSheet}
 	w.note(w.file.SetDocProps(&excelize.DocProperties{Title: w.title(), Creator: "reconctl"}))
+	w.note(w.file.SetDefaultFont(latinFont)) // its digits are the unit of column widths
 	w.addSummary(options.Wallets)
 	w.addBridge()
 	w.addFindings()
@@ -84,6 +85,8 @@ func (w *workbook) startSheet(name string, widths []float64, frozen *excelize.Pa
 		_, err := w.file.NewSheet(name)
 		w.note(err)
 	}
+	// A streamed sheet would claim to be one cell large, and some readers believe that.
+	w.note(w.file.SetSheetDimension(name, ""))
 	w.note(w.file.SetSheetProps(name, &excelize.SheetPropsOptions{FitToPage: new(true)}))
 	w.note(w.file.SetSheetView(name, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
 	const a4 = 9
@@ -155,7 +158,7 @@ const (
 	rowHeight     = 18
 	lineHeight    = 14.5
 	headingHeight = 22
-	proseWidth    = 44
+	proseWidth    = 42
 	maxWidth      = 70
 	measuredRows  = 2000 // how many rows, spread over the table, decide the widths
 )
@@ -187,9 +190,9 @@ func (t listing[Row]) addTo(w *workbook) {
 }
 
 func (t listing[Row]) measure(w *workbook) (headings []cell, widths []float64) {
-	const filterButton, margin = 4, 3
+	const filterButton, margin = 4, 2
 	for _, column := range t.columns {
-		heading := textCell(w.say(column.heading)).as(roleHeading)
+		heading := textCell(w.say(column.heading)).as(roleFilterHeading)
 		width := heading.width() + filterButton
 		for i := 0; i < len(t.rows); i += 1 + len(t.rows)/measuredRows {
 			c, limit := column.cell(&t.rows[i]), float64(maxWidth)

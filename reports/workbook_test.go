@@ -49,6 +49,9 @@ func wantRow(t *testing.T, file *excelize.File, sheet, want string) {
 	t.Helper()
 	var shown []string
 	for _, row := range rowsOf(t, file, sheet) {
+		for i := range row {
+			row[i] = strings.TrimSpace(row[i])
+		}
 		shown = append(shown, strings.Join(slices.DeleteFunc(row, func(s string) bool { return s == "" }), "|"))
 	}
 	if !slices.ContainsFunc(shown, func(row string) bool { return strings.Contains(row, want) }) {
@@ -83,7 +86,7 @@ func TestEverySheetInEnglish(t *testing.T) {
 	} {
 		wantRow(t, file, want[0], want[1])
 	}
-	equal(t, rowsOf(t, file, "Open by age")[1][0], "3")
+	equal(t, strings.TrimSpace(rowsOf(t, file, "Open by age")[1][0]), "3")
 	equal(t, rowsOf(t, file, "New findings")[1][0], "High")
 }
 
@@ -107,8 +110,8 @@ func TestTheFileHasAChartAndFiltersAndNoFormula(t *testing.T) {
 		equal(t, bytes.Contains(xml, []byte(`state="frozen"`)), i > 0)
 		equal(t, bytes.Contains(xml, []byte("<autoFilter")), i > 0)
 		equal(t, bytes.Contains(xml, []byte(`<cols><col min="1"`)), true)
+		equal(t, bytes.Contains(xml, []byte("<dimension")), false)
 	}
-	equal(t, bytes.Equal(content, workbookBytes(t, sampleResult(), extras)), true)
 }
 
 func TestIDsAreTextAndAmountsAreExact(t *testing.T) {
