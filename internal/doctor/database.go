@@ -41,7 +41,7 @@ func (e *examination) database(ctx context.Context) {
 		e.fail(name, err.Error(), checkDatabase)
 		return
 	case err != nil:
-		e.fail(name, err.Error(), "Run as the owner of the data folder, and read postgres.log there.")
+		e.fail(name, err.Error(), "If that does not say what to do: run as the owner of the data folder, and read postgres.log there.")
 		return
 	}
 	place := "private, in " + e.settings.DataDir

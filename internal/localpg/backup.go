@@ -35,8 +35,9 @@ func (s *Server) Backup(ctx context.Context, path string) error {
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, errors.Unwrap(err))
 	}
-	dump.Stdout = draft
-	if err = errors.Join(runClient(dump), draft.Sync(), draft.Close()); err == nil {
+	// Given a name, pg_dump keeps the file's mode, indexes its content and syncs it.
+	dump.Args = append(dump.Args, "--file", draft.Name())
+	if err = errors.Join(draft.Close(), runClient(dump)); err == nil {
 		err = renameDurably(draft.Name(), path)
 	}
 	if err != nil {

@@ -102,6 +102,15 @@ func wantValue(t *testing.T, server *Server, statement, want string) {
 	}
 }
 
+func wantPrivate(t *testing.T, path string) {
+	t.Helper()
+	info, err := os.Stat(path)
+	must(t, err)
+	if info.Mode().Perm()&0o077 != 0 {
+		t.Errorf("%s is open to others: %v", path, info.Mode())
+	}
+}
+
 func wantRunning(t *testing.T, c cluster, want bool) {
 	t.Helper()
 	running, err := c.running()
@@ -166,11 +175,7 @@ func TestLifeOfADataFolder(t *testing.T) {
 		}
 		wantValue(t, server, "SELECT 'B' < 'a'", "t")
 		for _, path := range []string{dir, c.dir, filepath.Join(c.dir, socketFile), c.logPath()} {
-			info, err := os.Stat(path)
-			must(t, err)
-			if info.Mode().Perm()&0o077 != 0 {
-				t.Errorf("%s is open to others: %v", path, info.Mode())
-			}
+			wantPrivate(t, path)
 		}
 		query(t, server, "INSERT INTO payments VALUES (20)")
 		must(t, server.Crash(t.Context()))
@@ -216,6 +221,7 @@ func TestLifeOfADataFolder(t *testing.T) {
 		server := open(t, dir, Options{NoSync: true})
 		must(t, server.Backup(t.Context(), backup))
 		wantError(t, server.Backup(t.Context(), backup), "exists")
+		wantPrivate(t, backup)
 		query(t, server, "INSERT INTO payments VALUES (3)")
 		if _, err := Restore(t.Context(), dir, backup, time.Now(), accept); !errors.Is(err, ErrInUse) {
 			t.Fatalf("with a server running: got %v", err)
