@@ -2,6 +2,7 @@ package reports
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -27,12 +28,12 @@ type Balance struct {
 }
 
 // WriteWorkbook writes the result as an Excel workbook.
-func WriteWorkbook(w io.Writer, result *reconcile.Result, options WorkbookOptions) error {
-	return writeWorkbook(w, result, options, excelize.TotalRows-1)
+func WriteWorkbook(ctx context.Context, w io.Writer, result *reconcile.Result, options WorkbookOptions) error {
+	return writeWorkbook(ctx, w, result, options, excelize.TotalRows-1)
 }
 
-func writeWorkbook(out io.Writer, result *reconcile.Result, options WorkbookOptions, rowsPerSheet int) error {
-	w := &workbook{Language: options.Language, result: result, file: excelize.NewFile(), styles: map[style]int{}, rowsPerSheet: rowsPerSheet}
+func writeWorkbook(ctx context.Context, out io.Writer, result *reconcile.Result, options WorkbookOptions, rowsPerSheet int) error {
+	w := &workbook{interrupted: ctx.Err, Language: options.Language, result: result, file: excelize.NewFile(), styles: map[style]int{}, rowsPerSheet: rowsPerSheet}
 	w.note(w.file.SetDocProps(&excelize.DocProperties{Title: w.title(), Creator: "reconctl"}))
 	w.note(w.file.SetDefaultFont(latinFont)) // its digits are the unit of column widths
 	w.addSummary(options.Wallets)
@@ -59,6 +60,7 @@ type workbook struct {
 	file         *excelize.File
 	styles       map[style]int
 	rowsPerSheet int
+	interrupted  func() error
 	sheets       int
 	err          error // the first
 }
@@ -176,6 +178,9 @@ func (t listing[Row]) addTo(w *workbook) {
 		s.addRow(headingHeight, headings...)
 		cells := make([]cell, len(t.columns))
 		for i := range rows[:n] {
+			if w.note(w.interrupted()); w.err != nil {
+				return
+			}
 			for c, column := range t.columns {
 				cells[c] = column.cell(&rows[i])
 			}

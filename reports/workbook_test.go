@@ -3,6 +3,8 @@ package reports
 import (
 	"archive/zip"
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -25,7 +27,7 @@ var extras = WorkbookOptions{
 func workbookBytes(t *testing.T, result *reconcile.Result, options WorkbookOptions) []byte {
 	t.Helper()
 	var out bytes.Buffer
-	must(t, WriteWorkbook(&out, result, options))
+	must(t, WriteWorkbook(t.Context(), &out, result, options))
 	return out.Bytes()
 }
 
@@ -139,7 +141,7 @@ func TestALongSheetContinuesOnAnother(t *testing.T) {
 		result.Stock = append(result.Stock, reconcile.SKUTotal{SKU: fmt.Sprint(i)})
 	}
 	var out bytes.Buffer
-	must(t, writeWorkbook(&out, result, WorkbookOptions{}, 2))
+	must(t, writeWorkbook(t.Context(), &out, result, WorkbookOptions{}, 2))
 	file := open(t, out.Bytes())
 	var firstColumn []string
 	for _, sheet := range []string{"Stock", "Stock (2)", "Stock (3)"} {
@@ -172,9 +174,17 @@ func TestALegWithNoStatementShowsNoFigure(t *testing.T) {
 }
 
 func TestAWorkbookReportsAFullDisk(t *testing.T) {
-	if err := WriteWorkbook(new(smallDisk(100)), sampleResult(), extras); err == nil {
+	if err := WriteWorkbook(t.Context(), new(smallDisk(100)), sampleResult(), extras); err == nil {
 		t.Error("no error")
 	}
+}
+
+func TestAnInterruptedWorkbookWritesNothing(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	var out bytes.Buffer
+	equal(t, errors.Is(WriteWorkbook(ctx, &out, sampleResult(), extras), context.Canceled), true)
+	equal(t, out.Len(), 0)
 }
 
 func BenchmarkWorkbookOf10000Findings(b *testing.B) {
@@ -182,7 +192,7 @@ func BenchmarkWorkbookOf10000Findings(b *testing.B) {
 	result.Findings = slices.Repeat(result.Findings, 5000)
 	result.Open = result.Findings
 	for b.Loop() {
-		if err := WriteWorkbook(io.Discard, result, WorkbookOptions{}); err != nil {
+		if err := WriteWorkbook(b.Context(), io.Discard, result, WorkbookOptions{}); err != nil {
 			b.Fatal(err)
 		}
 	}
