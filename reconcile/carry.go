@@ -1,6 +1,109 @@
 package reconcile
 
-// Carry is what one day leaves for the next.
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reconctl/reconctl/reconcile/internal/spool"
+)
+
+// CarryVersion is the version of the carry's format that this package writes. It reads every earlier one.
+const CarryVersion = 1
+
+// Carry is what one day leaves for the next: what waits, every PENDING refund, and the open findings.
+// Keep it as a file, or store its fields and give each [Part] its share.
 type Carry struct {
-	Day Day
+	Version    int             `json:"version"`
+	Day        Day             `json:"day"`
+	NotChecked []NotChecked    `json:"not_checked,omitempty"`
+	Settlement json.RawMessage `json:"settlement,omitempty"` // opaque
+	Orders     []CarriedOrder  `json:"-"`                    // by order id
+}
+
+// CarriedOrder is one order's share of a carry.
+type CarriedOrder struct {
+	OrderID string          `json:"order_id"`
+	State   json.RawMessage `json:"state"` // opaque
+}
+
+// NotChecked is a day on which an account had something to check, and no statement. Later runs warn of it.
+type NotChecked struct {
+	Account string `json:"account"`
+	Leg     Leg    `json:"leg"`
+	Day     Day    `json:"day"`
+}
+
+func (c *Carry) sort() {
+	slices.SortFunc(c.Orders, func(a, b CarriedOrder) int { return strings.Compare(a.OrderID, b.OrderID) })
+	slices.SortFunc(c.NotChecked, func(a, b NotChecked) int {
+		return cmp.Or(cmp.Compare(a.Day, b.Day), strings.Compare(a.Account, b.Account), compareLegs(a.Leg, b.Leg))
+	})
+	c.NotChecked = slices.Compact(c.NotChecked)
+}
+
+// carriedOrder is a story as the day before left it.
+type carriedOrder struct {
+	story
+	key string
+}
+
+func encode[State story | carriedSettlement](state *State) json.RawMessage {
+	text, _ := json.Marshal(state) // it holds only text, integers and times of ordinary years
+	return text
+}
+
+func checkCarryVersion(version int) error {
+	if version < 1 || version > CarryVersion {
+		return fmt.Errorf("the carry has format version %d, and this reconctl reads up to version %d; upgrade it", version, CarryVersion)
+	}
+	return nil
+}
+
+// CarryDayError is a carry of any day but the one before.
+type CarryDayError struct{ Got, Want Day }
+
+func (e *CarryDayError) Error() string {
+	return fmt.Sprintf("the carry is from %s, and %s needs the one from %s; run the days in order, or start afresh without one", e.Got, e.Want+1, e.Want)
+}
+
+func (e *Engine) openCarry() error {
+	carry := e.options.Carry
+	if carry == nil {
+		return nil
+	}
+	if err := checkCarryVersion(carry.Version); err != nil {
+		return err
+	}
+	if carry.Day != e.options.Day-1 {
+		return &CarryDayError{Got: carry.Day, Want: e.options.Day - 1}
+	}
+	for _, stored := range carry.Orders {
+		c := &carriedOrder{key: stored.OrderID}
+		if err := json.Unmarshal(stored.State, &c.story); err != nil || len(c.key) > spool.MaxKey {
+			return fmt.Errorf("the carry of order %.40q is damaged; run the day before again", c.key)
+		}
+		for i := range c.Refunds {
+			c.Refunds[i].table = tableRefunds
+		}
+		for i := range c.Lines {
+			c.Lines[i].table = tableLines
+		}
+		c.each(func(carried *entry) { e.accounts.number(carried.Account) })
+		for _, f := range c.Open {
+			e.accounts.number(f.Account)
+		}
+		e.carried = append(e.carried, c)
+	}
+	if len(carry.Settlement) > 0 {
+		if err := json.Unmarshal(carry.Settlement, &e.settlement); err != nil {
+			return fmt.Errorf("the carry's settlement is damaged; run the day before again: %w", err)
+		}
+		for _, name := range e.settlement.accounts() {
+			e.accounts.number(name)
+		}
+	}
+	return nil
 }

@@ -32,11 +32,25 @@ type Options struct {
 	AccountScopes map[string]Scope // in place of Scope, for these accounts' records
 
 	Carry *Carry // what the day before left, if anything
+	Part  Part   // which share of the work this engine does
 
 	Memory  int64  // the bytes of rows to hold before spilling to disk; zero means half of DefaultMemory
 	TempDir string // where to make the spill folder; empty means the system's
 	Workers int    // zero means one for each core
 }
+
+// Part lets several engines share a run. [Merge] joins their results.
+type Part uint8
+
+// The parts of a run. Give each every statement's description with its days stated, since its rows may not show them.
+const (
+	PartAll Part = iota
+	// PartOrders judges some of the orders, chosen in any way: give it all of their rows, and of the carry only their Orders.
+	// Its lines must name their orders.
+	PartOrders
+	// PartSettlement follows the money to the bank: give it every line and movement, no books, and the carry without Orders.
+	PartSettlement
+)
 
 // Books names the tables of the books.
 type Books struct{ Orders, Items, Refunds, Stock bool }

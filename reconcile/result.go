@@ -50,7 +50,7 @@ type WarningCode string
 
 // The warnings.
 const (
-	WarnEarlierDayNotChecked WarningCode = "earlier_day_not_checked" // Account, Day: run that day again with its statement
+	WarnEarlierDayNotChecked WarningCode = "earlier_day_not_checked" // Count days of Account, from Day: run them again with their statements
 	WarnNoCarry              WarningCode = "no_carry"                // Count findings may be explained by the day before
 	WarnUnbalanced           WarningCode = "unbalanced"              // File disagrees with its own totals, and was allowed
 	WarnRowsOutsideDays      WarningCode = "rows_outside_days"       // Count rows of File are of other days, and were left out
@@ -86,14 +86,14 @@ type Class string
 
 // The classes that are no finding, in a bridge's order.
 const (
-	ClassWaitingIn  Class = "waiting_in"  // what waited from an earlier day and is due again, or was booked on one
-	ClassWaitingOut Class = "waiting_out" // what waits for a later day
-	ClassExplained  Class = "explained"   // payments returned in full
-	ClassCleared    Class = "cleared"     // late counterparts of open findings
-	ClassRevoked    Class = "revoked"
-	ClassFailed     Class = "failed"
-	ClassOutOfScope Class = "out_of_scope"
-	ClassNotChecked Class = "not_checked" // paired with a record of an account that was not checked
+	ClassWaitingIn    Class = "waiting_in"  // what waited from an earlier day and is due again, or was booked on one
+	ClassWaitingOut   Class = "waiting_out" // what waits for a later day
+	ClassExplained    Class = "explained"   // payments returned in full
+	ClassCleared      Class = "cleared"     // late counterparts of open findings
+	ClassRevoked      Class = "revoked"
+	ClassFailed       Class = "failed"
+	ClassOutOfScope   Class = "out_of_scope"
+	ClassOtherAccount Class = "other_account" // refunds that the books put on one account and a statement on another
 )
 
 // Step is one class of difference. Its amount is signed.

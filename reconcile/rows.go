@@ -103,7 +103,7 @@ type Refund struct {
 	RefundID      string
 	TransactionID string // the payment that it returns; may be empty
 	Account       string // the account's name, or else the channel's
-	Currency      string // empty means the order's
+	Currency      string // empty means the order's, and that Amount is in hundredths
 	Amount        int64
 	RefundedAt    int64 // needed when SUCCEEDED
 	Row           int64

@@ -1,0 +1,174 @@
+package reconcile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// account is one merchant account, and what its statements cover.
+type account struct {
+	number        int
+	name, channel string
+	clock         *clock
+	covers        []Coverage // for each day of the run
+	rate          Rate
+	hasRate       bool
+	scope         Scope
+}
+
+// openAccounts makes an account of every name in the statements, the books and the carry.
+func (r *run) openAccounts() error {
+	channels := map[string]*Feed{}
+	for _, f := range r.feeds {
+		if !f.described {
+			return errors.New("a feed was never described")
+		}
+		s := f.statement
+		r.Engine.accounts.number(s.Account)
+		if other := channels[s.Account]; other != nil && s.Channel != "" && other.statement.Channel != s.Channel {
+			return fmt.Errorf("the account %s has statements of two channels, %s (%s) and %s (%s); give each its own account",
+				s.Account, other.statement.Name, other.statement.Channel, s.Name, s.Channel)
+		}
+		if s.Channel != "" {
+			channels[s.Account] = f
+		}
+	}
+	for number, name := range r.Engine.accounts.values {
+		a := &account{number: number, name: name, channel: name, clock: r.clock, covers: make([]Coverage, r.dayCount())}
+		if f := channels[name]; f != nil {
+			a.channel = f.statement.Channel
+		}
+		if a.channel == ChannelUnionPay {
+			a.clock = newClock(unionPayZone, r.first, r.last)
+		}
+		a.rate, a.hasRate = r.options.FeeRates[name]
+		var own bool
+		if a.scope, own = r.options.AccountScopes[name]; !own {
+			a.scope = r.options.Scope
+		}
+		r.accounts = append(r.accounts, a)
+	}
+	for _, f := range r.feeds {
+		f.account = r.accountNamed(f.statement.Account)
+	}
+	return nil
+}
+
+func (r *run) accountNamed(name string) *account { return r.accounts[r.Engine.accounts.numbers[name]] }
+
+// coverDays works out the days of each statement, and refuses one that is of other days.
+func (r *run) coverDays() error {
+	var errs []error
+	var undated []*Feed
+	for _, f := range r.feeds {
+		if f.from, f.to = r.daysOf(f); f.from == 0 {
+			undated = append(undated, f)
+			continue
+		}
+		if f.to < r.first || f.from > r.last {
+			errs = append(errs, fmt.Errorf("%s is a statement of %s, with no line on %s; give the right day's statement, or declare a day with no trades",
+				f.statement.Name, span(f.from, f.to), span(r.first, r.last)))
+			continue
+		}
+		errs = append(errs, r.cover(f))
+	}
+	for _, f := range undated {
+		r.coverEmptyDays(f, undated)
+	}
+	return errors.Join(errs...)
+}
+
+func (r *run) cover(f *Feed) error {
+	for day := max(f.from, r.first); day <= min(f.to, r.last); day++ {
+		covers := &f.account.covers[day-r.first]
+		if *covers&f.statement.Covers&CoversFunds != 0 {
+			return fmt.Errorf("%s: the fund flow of %s on %s is given twice; give it once, or name each file's account", f.statement.Name, f.account.name, day)
+		}
+		*covers |= f.coverage()
+	}
+	var outside int64
+	for day, rows := range f.days {
+		if f.from != f.to && !r.includes(day) {
+			outside += rows.all
+		}
+	}
+	if outside > 0 {
+		r.result.Warnings = append(r.result.Warnings, Warning{Code: WarnRowsOutsideDays, Account: f.account.name, File: f.statement.Name, Count: outside})
+	}
+	return nil
+}
+
+// coverEmptyDays lets a statement with no rows and no date stand for the days that have no other.
+// In a range, where such a file could hide a missing one, there must be one for each such day, or no other at all.
+func (r *run) coverEmptyDays(f *Feed, undated []*Feed) {
+	covers, alike, bare := f.coverage(), 0, 0
+	for _, other := range undated {
+		if other.account == f.account && other.coverage() == covers {
+			alike++
+		}
+	}
+	for _, day := range f.account.covers {
+		if day&covers != covers {
+			bare++
+		}
+	}
+	if f.declared || alike >= bare || bare == r.dayCount() {
+		for i := range f.account.covers {
+			f.account.covers[i] |= covers
+		}
+	}
+}
+
+func (f *Feed) coverage() Coverage {
+	if f.statement.Covers&CoversBank != 0 {
+		return f.statement.Covers | CoversPayments
+	}
+	return f.statement.Covers
+}
+
+// daysOf gives the days that a statement states or, failing that, that its rows show; zero if it has neither.
+// A trade statement whose lines stray from its one day is still that day's.
+func (r *run) daysOf(f *Feed) (from, to Day) {
+	if s := f.statement; s.From != 0 {
+		return s.From, max(s.From, s.To)
+	}
+	days := slices.Sorted(maps.Keys(f.days))
+	if len(days) == 0 {
+		return 0, 0
+	}
+	inner := slices.DeleteFunc(slices.Clone(days), func(d Day) bool { return f.days[d].inner == 0 })
+	paidElsewhen := slices.ContainsFunc(days, func(d Day) bool { return d != r.first && f.days[d].innerPayments > 0 })
+	hasSibling := slices.ContainsFunc(r.feeds, func(other *Feed) bool {
+		return other != f && !other.declared && other.account == f.account && other.statement.Covers&f.statement.Covers != 0
+	})
+	switch oneDay := r.first == r.last; {
+	case f.statement.Covers&CoversTrades == 0:
+	case len(inner) == 1 && (oneDay || hasSibling) && (paidElsewhen || inner[0] == r.first || !oneDay):
+		return inner[0], inner[0]
+	case oneDay && !paidElsewhen && f.days[r.first].all > 0:
+		return r.first, r.first
+	}
+	return days[0], days[len(days)-1]
+}
+
+// dayOf gives the day on which one of the statement's rows is due.
+func (f *Feed) dayOf(unix int64) Day {
+	if f.from == f.to {
+		return f.from
+	}
+	return min(max(f.account.clock.dayOf(unix), f.from), f.to)
+}
+
+func span(from, to Day) string {
+	if from == to {
+		return from.String()
+	}
+	return from.String() + " to " + to.String()
+}
+
+func (r *run) sortFeeds() {
+	slices.SortStableFunc(r.feeds, func(a, b *Feed) int { return cmp.Compare(a.statement.Name, b.statement.Name) })
+}

@@ -1,0 +1,96 @@
+package reconcile
+
+import (
+	"slices"
+	"strings"
+)
+
+// ledger is one worker's sums for one account.
+type ledger struct {
+	bridges []*Bridge
+	trades  map[tradeKey]*tradeSums
+
+	// Most lines are of the same day and currency as the one before.
+	lastKey  tradeKey
+	lastSums *tradeSums
+}
+
+type bridgeKey struct {
+	account  *account
+	currency string
+	leg      Leg
+}
+
+func (e *entry) bridgeKey() bridgeKey { return bridgeKey{e.account, e.Currency, e.leg()} }
+
+func (w *worker) bridge(k bridgeKey) *Bridge {
+	l := &w.ledgers[k.account.number]
+	for _, b := range l.bridges {
+		if b.Leg == k.leg && b.Currency == k.currency {
+			return b
+		}
+	}
+	l.bridges = append(l.bridges, &Bridge{Account: k.account.name, Currency: k.currency, Leg: k.leg, Steps: []Step{}})
+	return l.bridges[len(l.bridges)-1]
+}
+
+func (t *Total) add(other Total) {
+	t.Count += other.Count
+	t.Amount += other.Amount
+}
+
+func (b *Bridge) add(class Class, total Total) {
+	i := slices.IndexFunc(b.Steps, func(s Step) bool { return s.Class == class })
+	if i < 0 {
+		i, b.Steps = len(b.Steps), append(b.Steps, Step{Class: class})
+	}
+	b.Steps[i].add(total)
+}
+
+func (b *Bridge) remainder() int64 {
+	remainder := b.Statement.Amount - b.Books.Amount
+	for _, step := range b.Steps {
+		remainder -= step.Amount
+	}
+	return remainder
+}
+
+var classOrder = []Class{
+	ClassWaitingIn, ClassWaitingOut, ClassExplained, ClassCleared, ClassRevoked, ClassFailed, ClassOutOfScope, ClassOtherAccount,
+}
+
+func (c Class) rank() int {
+	if i := slices.Index(classOrder, c); i >= 0 {
+		return i
+	}
+	return len(classOrder) + Kind(c).rank()
+}
+
+func (c *Counts) add(other Counts) {
+	c.Orders += other.Orders
+	c.Refunds += other.Refunds
+	c.Lines += other.Lines
+	c.MatchedPayments += other.MatchedPayments
+	c.MatchedRefunds += other.MatchedRefunds
+}
+
+type skuTotals map[string]*SKUTotal
+
+func (t skuTotals) of(sku string) *SKUTotal {
+	total := t[sku]
+	if total == nil {
+		total = &SKUTotal{SKU: strings.Clone(sku)}
+		t[total.SKU] = total
+	}
+	return total
+}
+
+func (t *SKUTotal) add(other *SKUTotal) {
+	t.Ordered += other.Ordered
+	t.Reserved += other.Reserved
+	t.Confirmed += other.Confirmed
+	t.Released += other.Released
+	t.Returned += other.Returned
+	t.Adjusted += other.Adjusted
+	t.Findings += other.Findings
+}

@@ -1,0 +1,167 @@
+package reconcile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Merge joins the results of the parts of one run into the result of the whole. See [Part].
+// A part that was stored as JSON has no Carry, and its share of the carry is then the caller's to keep.
+func Merge(parts ...*Result) *Result {
+	whole := &Result{Carry: &Carry{Version: CarryVersion}}
+	for _, part := range parts {
+		whole.From, whole.To, whole.Carry.Day = part.From, part.To, part.To
+		whole.add(part)
+	}
+	whole.combine()
+	whole.sort()
+	return whole
+}
+
+func (r *Result) add(part *Result) {
+	r.Counts.add(part.Counts)
+	r.Checks, r.Warnings = append(r.Checks, part.Checks...), append(r.Warnings, part.Warnings...)
+	r.Findings, r.Open = append(r.Findings, part.Findings...), append(r.Open, part.Open...)
+	r.Cleared, r.Dropped = append(r.Cleared, part.Cleared...), append(r.Dropped, part.Dropped...)
+	r.Waiting, r.Stock = append(r.Waiting, part.Waiting...), append(r.Stock, part.Stock...)
+	r.Settlements, r.Payouts = append(r.Settlements, part.Settlements...), append(r.Payouts, part.Payouts...)
+	r.Unassigned, r.Inputs = append(r.Unassigned, part.Unassigned...), append(r.Inputs, part.Inputs...)
+	for _, b := range part.Bridges {
+		b.Steps = slices.Clone(b.Steps)
+		r.Bridges = append(r.Bridges, b)
+	}
+	if c := part.Carry; c != nil {
+		r.Carry.Orders, r.Carry.NotChecked = append(r.Carry.Orders, c.Orders...), append(r.Carry.NotChecked, c.NotChecked...)
+		if c.Settlement != nil {
+			r.Carry.Settlement = c.Settlement
+		}
+	}
+}
+
+func (r *Result) addVerdict(v *verdict) {
+	r.Findings, r.Cleared, r.Dropped = append(r.Findings, v.reported...), append(r.Cleared, v.cleared...), append(r.Dropped, v.dropped...)
+}
+
+func (r *Result) addOpen(open []openFinding) {
+	for _, f := range open {
+		if !f.Dropped {
+			r.Open = append(r.Open, f.Finding)
+		}
+	}
+}
+
+// fold sorts a list, and joins each element into the first that compares equal.
+func fold[T any](list []T, compare func(a, b T) int, join func(first, other *T)) []T {
+	slices.SortStableFunc(list, compare)
+	folded := make([]T, 0, len(list))
+	for i := range list {
+		if last := len(folded) - 1; last >= 0 && compare(folded[last], list[i]) == 0 {
+			join(&folded[last], &list[i])
+		} else {
+			folded = append(folded, list[i])
+		}
+	}
+	return folded
+}
+
+// combine adds up the sums that several parts hold.
+func (r *Result) combine() {
+	r.Stock = fold(r.Stock, func(a, b SKUTotal) int { return strings.Compare(a.SKU, b.SKU) }, (*SKUTotal).add)
+	r.Bridges = fold(r.Bridges,
+		func(a, b Bridge) int {
+			return cmp.Or(strings.Compare(a.Account, b.Account), strings.Compare(a.Currency, b.Currency), compareLegs(a.Leg, b.Leg))
+		},
+		func(b, other *Bridge) {
+			b.Books.add(other.Books)
+			b.Statement.add(other.Statement)
+			for _, step := range other.Steps {
+				b.add(step.Class, step.Total)
+			}
+		})
+	for _, b := range r.Bridges {
+		slices.SortFunc(b.Steps, func(a, b Step) int { return a.Class.rank() - b.Class.rank() })
+	}
+}
+
+func compareLegs(a, b Leg) int {
+	legs := []Leg{LegPayments, LegRefunds, LegStock, LegSettlement, LegBank}
+	return slices.Index(legs, a) - slices.Index(legs, b)
+}
+
+// sort puts every list in its fixed order, and leaves none nil.
+func (r *Result) sort() {
+	for i := range r.Findings {
+		r.Findings[i].Age = int(r.To - r.Findings[i].Day)
+	}
+	for _, findings := range []*[]Finding{&r.Findings, &r.Cleared, &r.Dropped, &r.Open} {
+		sortList(findings, compareFindings)
+	}
+	sortList(&r.Waiting, func(a, b Waiting) int {
+		return cmp.Or(cmp.Compare(a.Since, b.Since), compareLegs(a.Leg, b.Leg), strings.Compare(a.OrderID, b.OrderID),
+			strings.Compare(a.RefundID, b.RefundID), strings.Compare(a.Account, b.Account), strings.Compare(a.TransactionID, b.TransactionID),
+			strings.Compare(a.Currency, b.Currency), cmp.Compare(a.Amount, b.Amount), strings.Compare(string(a.Reason), string(b.Reason)),
+			cmp.Or(a.Statement, a.Books, &Evidence{}).Source.compare(cmp.Or(b.Statement, b.Books, &Evidence{}).Source))
+	})
+	sortList(&r.Settlements, func(a, b Settlement) int {
+		return cmp.Or(strings.Compare(a.Account, b.Account), strings.Compare(a.Currency, b.Currency))
+	})
+	sortList(&r.Payouts, func(a, b Payout) int {
+		return cmp.Or(strings.Compare(a.Account, b.Account), cmp.Compare(a.Day, b.Day), a.Sent.Time.Compare(b.Sent.Time),
+			strings.Compare(a.Sent.Currency, b.Sent.Currency), a.Sent.Source.compare(b.Sent.Source))
+	})
+	sortList(&r.Unassigned, func(a, b BankLine) int { return cmp.Or(cmp.Compare(a.Day, b.Day), a.Source.compare(b.Source)) })
+	r.Inputs = append([]Input{}, r.Inputs...)
+	r.Checks = fold(r.Checks,
+		func(a, b Check) int { return cmp.Or(compareLegs(a.Leg, b.Leg), strings.Compare(a.Account, b.Account)) },
+		func(c, other *Check) { c.InBooks = c.InBooks || other.InBooks })
+	r.sortWarnings()
+	r.Carry.sort()
+}
+
+func sortList[T any](list *[]T, compare func(a, b T) int) {
+	if *list == nil {
+		*list = []T{}
+	}
+	slices.SortFunc(*list, compare)
+}
+
+func compareFindings(a, b Finding) int {
+	switch {
+	case a.Day != b.Day:
+		return cmp.Compare(a.Day, b.Day)
+	case a.Kind != b.Kind:
+		return a.Kind.rank() - b.Kind.rank()
+	}
+	return strings.Compare(a.Key, b.Key)
+}
+
+// sortWarnings also counts the findings that want a carry, and words each warning.
+func (r *Result) sortWarnings() {
+	r.Warnings = slices.DeleteFunc(r.Warnings, func(w Warning) bool { return w.Code == WarnNoCarry })
+	early := Warning{Code: WarnNoCarry}
+	for _, f := range r.Findings {
+		early.Count += int64(bit(f.NeedsCarry))
+	}
+	if early.Count > 0 {
+		r.Warnings = append(r.Warnings, early)
+	}
+	r.Warnings = fold(r.Warnings, func(a, b Warning) int {
+		return cmp.Or(strings.Compare(string(a.Code), string(b.Code)), strings.Compare(a.Account, b.Account), strings.Compare(a.File, b.File))
+	}, func(_, _ *Warning) {})
+	for i := range r.Warnings {
+		switch w := &r.Warnings[i]; w.Code {
+		case WarnNoCarry:
+			w.Text = fmt.Sprintf("Findings in the day's first minutes: %d. The carry file of the day before may explain them.", w.Count)
+		case WarnRowsOutsideDays:
+			w.Text = fmt.Sprintf("%s has rows of other days, which were left out: %d.", w.File, w.Count)
+		case WarnEarlierDayNotChecked:
+			w.Text = fmt.Sprintf("%s was not checked on %s", w.Account, w.Day)
+			if w.Count > 1 {
+				w.Text += fmt.Sprintf(" (%d such days in all)", w.Count)
+			}
+			w.Text += ". Run that day again with its statement, then the days after it."
+		}
+	}
+}

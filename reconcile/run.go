@@ -1,0 +1,114 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/reconctl/reconctl/reconcile/internal/spool"
+)
+
+// run is the engine once every input is in.
+type run struct {
+	*Engine
+	first, last Day
+	accounts    []*account // by number
+	days        []today
+	scoped      bool // some orders may be out of scope
+
+	bankLines []*bankLine
+	trades    map[tradeKey]tradeSums
+	missed    map[NotChecked]bool
+	result    *Result
+}
+
+// today is one day of the run.
+type today struct {
+	*run
+	day Day
+}
+
+func (e *Engine) newRun() (*run, error) {
+	o := &e.options
+	r := &run{
+		Engine: e, first: o.Day, last: o.LastDay,
+		scoped: len(o.Scope.OnlyPrefixes)+len(o.Scope.IgnorePrefixes)+len(o.AccountScopes) > 0,
+		trades: map[tradeKey]tradeSums{}, missed: map[NotChecked]bool{},
+		result: &Result{From: o.Day, To: o.LastDay, Carry: &Carry{Version: CarryVersion, Day: o.LastDay}},
+	}
+	for day := r.first; day <= r.last; day++ {
+		r.days = append(r.days, today{r, day})
+	}
+	r.sortFeeds()
+	if err := r.openAccounts(); err != nil {
+		return nil, err
+	}
+	if err := r.coverDays(); err != nil {
+		return nil, err
+	}
+	return r, r.listBankLines()
+}
+
+func (r *run) dayCount() int         { return int(r.last-r.first) + 1 }
+func (r *run) includes(day Day) bool { return r.first <= day && day <= r.last }
+func (r *run) on(day Day) *today     { return &r.days[day-r.first] }
+
+func (r *run) stockChecked() bool {
+	books := r.options.Books
+	return books.Orders && books.Items && books.Stock
+}
+
+func (r *run) scopeOf(account string) *Scope {
+	if scope, own := r.options.AccountScopes[account]; own {
+		return &scope
+	}
+	return &r.options.Scope
+}
+
+// has reports whether the account's statements cover all of what is named.
+func (t *today) has(a *account, what Coverage) bool { return a.covers[t.day-t.first]&what == what }
+
+// covered reports whether both sides of the account's payments, or else of its refunds, are given.
+func (t *today) covered(a *account, payments bool) bool {
+	if payments {
+		return t.options.Books.Orders && t.has(a, CoversPayments)
+	}
+	return t.options.Books.Orders && t.options.Books.Refunds && t.has(a, CoversRefunds)
+}
+
+func (t *today) checked(e *entry) bool { return t.covered(e.account, e.isPayment()) }
+
+func (t *today) nearEnd(a *account, unix int64) bool { return unix >= a.clock.start(t.day+1)-t.grace }
+
+// lacksCarry reports whether the day before, of which nothing is known, could explain a record.
+func (t *today) lacksCarry(a *account, unix int64) bool {
+	return t.options.Carry == nil && t.day == t.first && unix < a.clock.start(t.day)+t.grace
+}
+
+// matchOrders judges every order, each on one of the lanes.
+func (r *run) matchOrders(ctx context.Context) error {
+	workers := make([]*worker, len(r.lanes))
+	visitors := make([]spool.Visit, len(r.lanes))
+	for i, l := range r.lanes {
+		workers[i] = r.newWorker(l)
+		visitors[i] = workers[i].visit
+	}
+	if err := r.byOrder.Each(ctx, visitors); err != nil {
+		return err
+	}
+	var errs errorList
+	for _, w := range workers {
+		errs.merge(w.errs)
+		r.result.add(w.finish())
+	}
+	if err := errs.err(); err != nil {
+		return err
+	}
+	r.result.combine()
+	for _, b := range r.result.Bridges {
+		if remainder := b.remainder(); remainder != 0 {
+			return fmt.Errorf("the bridge of %s in %s (%s) leaves %d minor units unexplained; this is a fault in reconctl, please report it",
+				b.Account, b.Currency, b.Leg, remainder)
+		}
+	}
+	return nil
+}

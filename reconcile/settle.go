@@ -1,0 +1,85 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+)
+
+// carriedSettlement is the settlement leg's share of the carry.
+type carriedSettlement struct {
+	Trades   []*openTrade  `json:"trades,omitempty"`
+	Balances []Evidence    `json:"balances,omitempty"` // at the end of the day
+	Debts    []Evidence    `json:"debts,omitempty"`    // UnionPay days that netted below zero
+	Payouts  []*payout     `json:"payouts,omitempty"`
+	Credits  []*bankLine   `json:"credits,omitempty"` // from a channel, but of no payout's amount
+	Open     []openFinding `json:"open,omitempty"`    // of balances and payouts
+	BankSeen Day           `json:"bank_seen,omitzero"`
+}
+
+func (c *carriedSettlement) accounts() (names []string) {
+	for _, trade := range c.Trades {
+		names = append(names, trade.Account)
+	}
+	for _, e := range slices.Concat(c.Balances, c.Debts) {
+		names = append(names, e.Account)
+	}
+	for _, p := range c.Payouts {
+		names = append(names, p.Sent.Account)
+	}
+	return names
+}
+
+// purse is one account's money in one currency.
+type purse struct{ account, currency string }
+
+// settler follows the accounts' money from day to day.
+type settler struct {
+	*today
+	*carriedSettlement
+	verdict
+	summaries map[purse]*Settlement
+}
+
+func (s *settler) summary(account, currency string) *Settlement {
+	at := purse{account, currency}
+	if s.summaries[at] == nil {
+		s.summaries[at] = &Settlement{Account: account, Currency: currency}
+	}
+	return s.summaries[at]
+}
+
+// settle runs the settlement leg: trades against the fund flow, the balance from day to day, and payouts against the bank.
+func (r *run) settle(ctx context.Context) error {
+	if err := r.matchFunds(ctx); err != nil {
+		return err
+	}
+	s := &settler{carriedSettlement: &r.settlement, summaries: map[purse]*Settlement{}}
+	for i := range r.days {
+		s.today = &r.days[i]
+		s.reset()
+		s.followBalances()
+		s.followPayouts()
+		// Only a late credit settles one of these findings.
+		s.Open = s.review(s.day, s.Open, func(f *Finding) bool { return f.Kind != PayoutMissing })
+		s.Open = slices.DeleteFunc(s.Open, func(f openFinding) bool { return f.Dropped })
+		s.forgetOldPayouts()
+		r.result.addVerdict(&s.verdict)
+	}
+	s.listPayoutsOnTheWay()
+	r.result.addOpen(s.Open)
+
+	for at, sums := range r.trades {
+		summary := s.summary(at.account.name, at.currency)
+		summary.Payments += sums.payments
+		summary.Refunds += sums.refunds
+		summary.Fees += sums.fees
+		summary.Net += sums.net()
+	}
+	for _, summary := range s.summaries {
+		r.result.Settlements = append(r.result.Settlements, *summary)
+	}
+	if state := encode(s.carriedSettlement); string(state) != "{}" {
+		r.result.Carry.Settlement = state
+	}
+	return nil
+}

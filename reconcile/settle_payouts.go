@@ -1,0 +1,252 @@
+package reconcile
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// payout is money that left a channel and has not been seen at the bank. Its fields are the carry's format.
+type payout struct {
+	Key     string   `json:"key"`
+	Channel string   `json:"channel"`
+	Day     Day      `json:"day"`
+	Sent    Evidence `json:"sent"`
+	Watched bool     `json:"watched,omitempty"` // a bank statement was given on a day when it could have arrived
+	Overdue Day      `json:"overdue,omitzero"`  // since
+}
+
+func (s *settler) deadline(p *payout) Day { return p.Day + Day(s.options.PayoutDays) }
+
+// followPayouts adds the day's payouts, pairs what it can with the bank's credits, and raises what is overdue.
+func (s *settler) followPayouts() {
+	s.addWithdrawals()
+	s.addUnionPayDays()
+	for _, line := range s.bankLines {
+		if !line.assigned && (line.Day == s.day || line.Day < s.day && s.day == s.first) {
+			s.Credits = append(s.Credits, line)
+		}
+	}
+	hasBank := s.hasBank()
+	if hasBank {
+		for _, p := range s.Payouts {
+			p.Watched = p.Watched || s.bankSince() <= s.deadline(p)
+		}
+		s.BankSeen = s.day
+	}
+
+	sameAmount := func(p *payout, credit *bankLine) bool {
+		return credit.Amount == p.Sent.Amount && credit.isFrom(p.Channel)
+	}
+	s.pairPayouts(func(p *payout, credit *bankLine) bool { return credit.quotes(p.Sent.TransactionID) })
+	s.pairPayouts(func(p *payout, credit *bankLine) bool { return credit.Day <= s.deadline(p) && sameAmount(p, credit) })
+	s.pairPayouts(sameAmount)
+	s.pairPayouts(func(p *payout, credit *bankLine) bool {
+		return hasBank && s.day >= s.deadline(p) && s.couldBe(p, credit) && s.isNearest(p, credit)
+	})
+
+	for _, p := range s.Payouts {
+		switch {
+		case p.Overdue == 0 && p.Watched && hasBank && s.day >= s.deadline(p):
+			p.Overdue = s.day
+		case p.Overdue == 0 && !hasBank && s.BankSeen != 0:
+			s.missed[NotChecked{ChannelBank, LegBank, s.day}] = true
+		}
+		if p.Overdue != 0 {
+			s.raised = append(s.raised, p.finding(PayoutMissing, p.Key, p.Sent.Amount))
+		}
+	}
+	s.Credits = slices.DeleteFunc(s.Credits, func(credit *bankLine) bool {
+		if slices.ContainsFunc(s.Payouts, func(p *payout) bool { return s.couldBe(p, credit) }) {
+			return false
+		}
+		s.result.Unassigned = append(s.result.Unassigned, credit.BankLine)
+		return true
+	})
+}
+
+// bankSince gives the first day of the bank's rows that are read today.
+func (s *settler) bankSince() Day {
+	since := s.day
+	for _, f := range s.feeds {
+		if s.day == s.first && f.statement.Covers&CoversBank != 0 && f.from != 0 {
+			since = min(since, f.from)
+		}
+	}
+	return since
+}
+
+func (s *settler) addWithdrawals() {
+	var rows []Evidence
+	for _, f := range s.feeds {
+		for _, m := range f.movements {
+			if m.Kind == MovementPayout && f.statement.Covers&CoversFunds != 0 && f.dayOf(m.Time) == s.day {
+				rows = append(rows, Evidence{
+					Account: f.account.name, TransactionID: m.TransactionID, Status: m.Kind.String(), Amount: -m.Amount,
+					Currency: m.Currency, Time: s.clock.time(m.Time), Source: Source{s.sources.values[m.source].file, m.Row},
+				})
+			}
+		}
+	}
+	slices.SortFunc(rows, func(a, b Evidence) int {
+		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(b.Amount, a.Amount), strings.Compare(a.TransactionID, b.TransactionID), a.Source.compare(b.Source))
+	})
+	for _, row := range rows {
+		if row.Amount > 0 {
+			s.addPayout(row)
+		} else {
+			s.takeBack(row)
+		}
+	}
+}
+
+func (s *settler) addPayout(sent Evidence) {
+	cause := key("payout", sent.Account, sent.Currency, s.day.String(), sent.TransactionID)
+	for base, n := cause, 2; slices.ContainsFunc(s.Payouts, func(p *payout) bool { return p.Key == cause }); n++ {
+		cause = base + "/" + strconv.Itoa(n)
+	}
+	s.Payouts = append(s.Payouts, &payout{Key: cause, Channel: s.accountNamed(sent.Account).channel, Day: s.day, Sent: sent})
+}
+
+// takeBack ends the payout that came back to the balance: the one with its number, or else the latest of its amount.
+func (s *settler) takeBack(back Evidence) {
+	at := -1
+	for i, p := range s.Payouts {
+		if p.Sent.Account == back.Account && p.Sent.Currency == back.Currency && p.Sent.Amount == -back.Amount {
+			if at = i; back.TransactionID != "" && back.TransactionID == p.Sent.TransactionID {
+				break
+			}
+		}
+	}
+	if at >= 0 {
+		s.list(s.Payouts[at], PayoutReturned, nil)
+		s.Payouts = slices.Delete(s.Payouts, at, at+1)
+	}
+}
+
+// addUnionPayDays makes a payout of each clearing day's net. A day below zero is taken from the next.
+func (s *settler) addUnionPayDays() {
+	var nets []Evidence
+	for at, sums := range s.trades {
+		if at.day == s.day && at.account.channel == ChannelUnionPay {
+			end := s.clock.time(at.account.clock.start(s.day + 1))
+			nets = append(nets, Evidence{Account: at.account.name, Status: MovementPayout.String(), Amount: sums.net(), Currency: at.currency, Time: end})
+		}
+	}
+	nets = fold(append(nets, s.Debts...),
+		func(a, b Evidence) int {
+			return cmp.Or(strings.Compare(a.Account, b.Account), strings.Compare(a.Currency, b.Currency))
+		},
+		func(net, debt *Evidence) { net.Amount += debt.Amount })
+	s.Debts = nil
+	for _, net := range nets {
+		if net.Amount > 0 {
+			s.addPayout(net)
+			s.summary(net.Account, net.Currency).PaidOut += net.Amount
+		} else if net.Amount < 0 {
+			s.Debts = append(s.Debts, net)
+		}
+	}
+}
+
+func (p *payout) admits(credit *bankLine) bool {
+	return credit.Amount > 0 && credit.Currency == p.Sent.Currency && credit.Day >= p.Day
+}
+
+// couldBe reports whether a credit of another amount may turn out to be the payout.
+func (s *settler) couldBe(p *payout, credit *bankLine) bool {
+	return p.Overdue == 0 && p.admits(credit) && credit.Day <= s.deadline(p) && credit.isFrom(p.Channel)
+}
+
+// isNearest reports whether neither of the two has a partner that is nearer in amount.
+func (s *settler) isNearest(p *payout, credit *bankLine) bool {
+	nearer := func(q *payout, other *bankLine) bool {
+		return s.couldBe(q, other) && abs(other.Amount-q.Sent.Amount) < abs(credit.Amount-p.Sent.Amount)
+	}
+	return !slices.ContainsFunc(s.Payouts, func(q *payout) bool { return nearer(q, credit) }) &&
+		!slices.ContainsFunc(s.Credits, func(other *bankLine) bool { return nearer(p, other) })
+}
+
+// pairPayouts gives each payout, oldest first, the first credit that fits.
+func (s *settler) pairPayouts(fits func(*payout, *bankLine) bool) {
+	for _, p := range slices.Clone(s.Payouts) {
+		at := slices.IndexFunc(s.Credits, func(credit *bankLine) bool { return p.admits(credit) && fits(p, credit) })
+		if at < 0 {
+			continue
+		}
+		credit := s.Credits[at]
+		s.Credits = slices.Delete(s.Credits, at, at+1)
+		s.Payouts = slices.DeleteFunc(s.Payouts, func(q *payout) bool { return q == p })
+		s.summary(p.Sent.Account, p.Sent.Currency).Arrived += credit.Amount
+		surplus := credit.Amount - p.Sent.Amount
+		if surplus == 0 {
+			s.list(p, PayoutArrived, &credit.BankLine)
+			continue
+		}
+		s.list(p, PayoutDiffers, &credit.BankLine)
+		f := p.finding(PayoutAmountMismatch, "credited-"+p.Key, abs(surplus))
+		f.Side, f.Statement = sideOf(surplus), s.creditEvidence(credit)
+		s.raised = append(s.raised, f)
+	}
+}
+
+func (s *settler) creditEvidence(credit *bankLine) *Evidence {
+	return &Evidence{
+		Account: credit.Account, TransactionID: credit.ID, Amount: credit.Amount, Currency: credit.Currency,
+		Time: s.clock.time(credit.Time), Source: credit.Source,
+	}
+}
+
+func (p *payout) finding(kind Kind, cause string, amount int64) Finding {
+	return Finding{
+		Kind: kind, Key: cause, Account: p.Sent.Account, TransactionID: p.Sent.TransactionID,
+		Amount: amount, Currency: p.Sent.Currency, Side: kind.Side(), Books: new(p.Sent),
+	}
+}
+
+func (s *settler) list(p *payout, state PayoutState, credit *BankLine) {
+	s.result.Payouts = append(s.result.Payouts, Payout{Account: p.Sent.Account, Day: p.Day, State: state, Sent: p.Sent, Credit: credit})
+}
+
+// forgetOldPayouts lets a payout go with its finding, or after as long if no bank statement ever judged it.
+func (s *settler) forgetOldPayouts() {
+	s.Payouts = slices.DeleteFunc(s.Payouts, func(p *payout) bool {
+		switch {
+		case s.day < cmp.Or(p.Overdue, s.deadline(p))+openForDays:
+			return false
+		case p.Overdue != 0:
+			s.list(p, PayoutOverdue, nil)
+		default:
+			s.list(p, PayoutNotChecked, nil)
+		}
+		return true
+	})
+}
+
+// listPayoutsOnTheWay reports what the last day leaves between the channels and the bank.
+func (s *settler) listPayoutsOnTheWay() {
+	for _, p := range s.Payouts {
+		summary := s.summary(p.Sent.Account, p.Sent.Currency)
+		switch {
+		case p.Overdue != 0:
+			summary.Overdue += p.Sent.Amount
+			s.list(p, PayoutOverdue, nil)
+		case s.day >= s.deadline(p):
+			s.list(p, PayoutNotChecked, nil)
+		default:
+			summary.InTransit += p.Sent.Amount
+			s.list(p, PayoutInTransit, nil)
+			s.result.Waiting = append(s.result.Waiting, Waiting{
+				Reason: WaitInTransit, Leg: LegSettlement, Since: p.Day, Account: p.Sent.Account,
+				TransactionID: p.Sent.TransactionID, Amount: p.Sent.Amount, Currency: p.Sent.Currency, Books: new(p.Sent),
+			})
+		}
+	}
+	for _, credit := range s.Credits {
+		s.result.Waiting = append(s.result.Waiting, Waiting{
+			Reason: WaitInTransit, Leg: LegSettlement, Since: credit.Day, Account: credit.Account,
+			TransactionID: credit.ID, Amount: credit.Amount, Currency: credit.Currency, Statement: s.creditEvidence(credit),
+		})
+	}
+}

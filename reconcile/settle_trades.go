@@ -1,0 +1,245 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/reconctl/reconctl/reconcile/internal/spool"
+)
+
+type tradeKey struct {
+	account  *account
+	currency string
+	day      Day
+}
+
+// tradeSums is what a trade statement says that it did to the balance.
+type tradeSums struct{ payments, refunds, fees int64 }
+
+func (s tradeSums) net() int64 { return s.payments - s.refunds - s.fees }
+
+func (s tradeSums) plus(other tradeSums) tradeSums {
+	return tradeSums{s.payments + other.payments, s.refunds + other.refunds, s.fees + other.fees}
+}
+
+// transactionKey brings a trade and its movements together. A fund-flow row does not always name its order.
+func transactionKey(transactionID, orderID string) string {
+	if transactionID == "" {
+		return noOrder + orderID
+	}
+	return transactionID
+}
+
+// noteTrades adds the order's lines to their days' sums and, where there is a fund flow, sends them to meet it.
+func (w *worker) noteTrades() {
+	lines := w.rows.lines
+	for i := range lines {
+		line := &lines[i]
+		if line.lineKind() == LineFailedRefund || i > 0 && line.repeats(&lines[i-1]) || line.feed.statement.Covers&CoversBank != 0 {
+			continue
+		}
+		sums := tradeSums{refunds: line.feeBase, fees: line.fee}
+		if line.lineKind() == LinePayment {
+			sums = tradeSums{payments: line.feeBase, fees: line.fee}
+		}
+		l := &w.ledgers[line.account.number]
+		if at := (tradeKey{line.account, line.Currency, line.Day}); at != l.lastKey {
+			if l.trades == nil {
+				l.trades = map[tradeKey]*tradeSums{}
+			}
+			if l.trades[at] == nil {
+				l.trades[at] = &tradeSums{}
+			}
+			l.lastKey, l.lastSums = at, l.trades[at]
+		}
+		*l.lastSums = l.lastSums.plus(sums)
+
+		if w.on(line.Day).has(line.account, CoversFunds|CoversTrades) {
+			row := pack[packedMoney](w.lane.byTransaction, transactionKey(line.TransactionID, w.story.id), w.story.id, "")
+			row.packedHead = newHead(tableLines, line.Code, w.story.id, line.Source.Row)
+			row.amount, row.time = sums.net(), line.Time
+			row.source, row.currency = line.source, w.lane.currencies.number(line.Currency)
+		}
+	}
+}
+
+// openTrade is a transaction whose lines and movements have not yet come to the same sum.
+type openTrade struct {
+	Key        string        `json:"key"`
+	Account    string        `json:"account"`
+	Currency   string        `json:"currency"`
+	OrderID    string        `json:"order_id,omitempty"`
+	Lines      *Evidence     `json:"lines,omitempty"` // the first row of each side, with the side's net amount
+	Movements  *Evidence     `json:"movements,omitempty"`
+	WaitsSince Day           `json:"waits_since,omitzero"`
+	Open       []openFinding `json:"open,omitempty"`
+}
+
+func compareTrades(a, b *openTrade) int {
+	return cmp.Or(strings.Compare(a.Key, b.Key), strings.Compare(a.Account, b.Account), strings.Compare(a.Currency, b.Currency))
+}
+
+// fundsWorker takes one transaction after another through the days of the run.
+type fundsWorker struct {
+	*run
+	verdict
+	rows  []fundsRow
+	found Result
+	left  []*openTrade
+}
+
+// fundsRow is a line's or a movement's effect on the balance.
+type fundsRow struct {
+	entry
+	orderID string
+}
+
+func (r *run) matchFunds(ctx context.Context) error {
+	for i, trade := range r.settlement.Trades {
+		*pack[packedHead](r.lanes[0].byTransaction, trade.Key, "", "") = newHead(tableCarried, 0, "", int64(i))
+	}
+	workers := make([]fundsWorker, len(r.lanes))
+	visitors := make([]spool.Visit, len(r.lanes))
+	for i := range workers {
+		workers[i].run, visitors[i] = r, workers[i].visit
+	}
+	if err := r.byTransaction.Each(ctx, visitors); err != nil {
+		return err
+	}
+	r.settlement.Trades = nil
+	for i := range workers {
+		r.result.add(&workers[i].found)
+		r.settlement.Trades = append(r.settlement.Trades, workers[i].left...)
+	}
+	slices.SortFunc(r.settlement.Trades, compareTrades)
+	return nil
+}
+
+func (w *fundsWorker) visit(key string, values [][]byte) {
+	var trades []*openTrade
+	w.rows = w.rows[:0]
+	for _, value := range values {
+		if head := headOf(value); head.table == tableCarried {
+			trades = append(trades, w.settlement.Trades[head.row])
+			continue
+		}
+		packed, orderID, _ := unpack[packedMoney](value)
+		row := grow(&w.rows)
+		w.unpackMoney(&row.entry, packed, orderIDOf(key), "")
+		if row.orderID = orderID; !w.includes(row.Day) || !w.on(row.Day).has(row.account, CoversFunds|CoversTrades) {
+			w.rows = w.rows[:len(w.rows)-1]
+		}
+	}
+	if trades == nil && agreeAtOnce(w.rows) {
+		return
+	}
+	slices.SortFunc(w.rows, func(a, b fundsRow) int { return compareAges(&a.entry, &b.entry) })
+	for _, row := range w.rows {
+		if !slices.ContainsFunc(trades, row.isOf) {
+			trades = append(trades, &openTrade{Key: strings.Clone(key), Account: row.Account, Currency: row.Currency})
+		}
+	}
+	for _, trade := range trades {
+		w.follow(trade)
+	}
+}
+
+func (row *fundsRow) isOf(trade *openTrade) bool {
+	return row.Account == trade.Account && row.Currency == trade.Currency
+}
+
+// agreeAtOnce reports whether the rows are of one account, currency and day, and come to the same on both sides.
+func agreeAtOnce(rows []fundsRow) bool {
+	var lead int64
+	for i := range rows {
+		row := &rows[i]
+		if row.account != rows[0].account || row.Currency != rows[0].Currency || row.Day != rows[0].Day {
+			return false
+		}
+		lead += row.weight()
+	}
+	return lead == 0
+}
+
+func (w *fundsWorker) follow(trade *openTrade) {
+	a, rows := w.accountNamed(trade.Account), w.rows
+	for i := range w.days {
+		t := &w.days[i]
+		late, early := false, false
+		for ; len(rows) > 0 && rows[0].Day == t.day; rows = rows[1:] {
+			if row := &rows[0]; row.isOf(trade) {
+				w.addRow(trade, row)
+				late, early = late || t.nearEnd(a, row.Time), early || t.lacksCarry(a, row.Time)
+			}
+		}
+		if trade.Lines == nil && trade.Movements == nil {
+			continue
+		}
+		w.reset()
+		checked := t.has(a, CoversFunds|CoversTrades)
+		switch {
+		case !checked:
+		case trade.surplus() == 0 || a.scope.excludes(trade.OrderID):
+			trade.WaitsSince = 0
+		case late && len(trade.Open) == 0 && trade.WaitsSince == 0:
+			trade.WaitsSince = t.day
+		default:
+			trade.WaitsSince = 0
+			w.raised = append(w.raised, trade.finding(early))
+		}
+		trade.Open = w.review(t.day, trade.Open, func(*Finding) bool { return !checked })
+		w.found.addVerdict(&w.verdict)
+		if trade.WaitsSince == 0 && (len(trade.Open) == 0 || trade.Open[0].Dropped) {
+			trade.Lines, trade.Movements, trade.Open = nil, nil, nil
+		}
+	}
+	if trade.Lines == nil && trade.Movements == nil {
+		return
+	}
+	w.left = append(w.left, trade)
+	w.found.addOpen(trade.Open)
+	if trade.WaitsSince != 0 {
+		w.found.Waiting = append(w.found.Waiting, Waiting{
+			Reason: WaitInTransit, Leg: LegSettlement, Since: trade.WaitsSince, Account: trade.Account, OrderID: trade.OrderID,
+			TransactionID: orderIDOf(trade.Key), Amount: abs(trade.surplus()), Currency: trade.Currency, Books: trade.Lines, Statement: trade.Movements,
+		})
+	}
+}
+
+func (w *fundsWorker) addRow(trade *openTrade, row *fundsRow) {
+	side := &trade.Movements
+	if row.table == tableLines {
+		side = &trade.Lines
+	}
+	if trade.OrderID == "" || row.table == tableLines && row.orderID != "" {
+		trade.OrderID = strings.Clone(row.orderID)
+	}
+	if *side == nil {
+		*side = w.evidence(&row.entry)
+		return
+	}
+	sum := **side // an earlier day's finding keeps the old one
+	sum.Amount += row.Amount
+	*side = &sum
+}
+
+// surplus is what the balance gained beyond what the lines say.
+func (t *openTrade) surplus() int64 {
+	return cmp.Or(t.Movements, &Evidence{}).Amount - cmp.Or(t.Lines, &Evidence{}).Amount
+}
+
+func (t *openTrade) finding(needsCarry bool) Finding {
+	kind := FundsAmountMismatch
+	switch {
+	case t.Movements == nil:
+		kind = FundsMissing
+	case t.Lines == nil:
+		kind = FundsUnknown
+	}
+	return Finding{
+		Kind: kind, Key: key("funds", t.Account, t.Key, t.Currency), Account: t.Account, OrderID: t.OrderID, TransactionID: orderIDOf(t.Key),
+		Amount: abs(t.surplus()), Currency: t.Currency, Side: sideOf(t.surplus()), Books: t.Lines, Statement: t.Movements, NeedsCarry: needsCarry,
+	}
+}
