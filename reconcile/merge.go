@@ -104,18 +104,14 @@ func (r *Result) sort() {
 			strings.Compare(a.Currency, b.Currency), cmp.Compare(a.Amount, b.Amount), strings.Compare(string(a.Reason), string(b.Reason)),
 			cmp.Or(a.Statement, a.Books, &Evidence{}).Source.compare(cmp.Or(b.Statement, b.Books, &Evidence{}).Source))
 	})
-	sortList(&r.Settlements, func(a, b Settlement) int {
-		return cmp.Or(strings.Compare(a.Account, b.Account), strings.Compare(a.Currency, b.Currency))
-	})
+	sortList(&r.Settlements, compareSettlements)
 	sortList(&r.Payouts, func(a, b Payout) int {
 		return cmp.Or(strings.Compare(a.Account, b.Account), cmp.Compare(a.Day, b.Day), a.Sent.Time.Compare(b.Sent.Time),
 			strings.Compare(a.Sent.Currency, b.Sent.Currency), a.Sent.Source.compare(b.Sent.Source))
 	})
 	sortList(&r.Unassigned, func(a, b BankLine) int { return cmp.Or(cmp.Compare(a.Day, b.Day), a.Source.compare(b.Source)) })
 	r.Inputs = append([]Input{}, r.Inputs...)
-	r.Checks = fold(r.Checks,
-		func(a, b Check) int { return cmp.Or(compareLegs(a.Leg, b.Leg), strings.Compare(a.Account, b.Account)) },
-		func(c, other *Check) { c.InBooks = c.InBooks || other.InBooks })
+	r.Checks = fold(r.Checks, compareChecks, func(c, other *Check) { c.InBooks = c.InBooks || other.InBooks })
 	r.sortWarnings()
 	r.Carry.sort()
 }

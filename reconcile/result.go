@@ -207,6 +207,7 @@ type Input struct {
 	Bytes   int64        `json:"bytes"`
 	SHA256  string       `json:"sha256,omitempty"`
 	Columns []ColumnRead `json:"columns,omitempty"`
+	Notes   []string     `json:"notes,omitempty"` // what the reader passed over, such as a totals row
 }
 
 // ColumnRead says which of a file's columns was read as which field.

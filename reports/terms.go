@@ -41,14 +41,14 @@ var sideTerms = map[reconcile.Side]phrase{
 }
 
 var classTerms = map[reconcile.Class]phrase{
-	reconcile.ClassWaitingIn:  {"Timing: from earlier days", "跨日：前期转入"},
-	reconcile.ClassWaitingOut: {"Timing: to later days", "跨日：转至后期"},
-	reconcile.ClassExplained:  {"Taken and refunded in full", "已收款并全额退回"},
-	reconcile.ClassCleared:    {"Late records that clear a finding", "迟到记录，冲销前期差异"},
-	reconcile.ClassRevoked:    {"Revoked by the channel", "渠道已撤销"},
-	reconcile.ClassFailed:     {"Failed at the channel", "渠道退款失败"},
-	reconcile.ClassOutOfScope: {"Out of scope", "不在对账范围"},
-	reconcile.ClassNotChecked: {"With an account not checked", "涉及未核对账户"},
+	reconcile.ClassWaitingIn:    {"Timing: from earlier days", "跨日：前期转入"},
+	reconcile.ClassWaitingOut:   {"Timing: to later days", "跨日：转至后期"},
+	reconcile.ClassExplained:    {"Taken and refunded in full", "已收款并全额退回"},
+	reconcile.ClassCleared:      {"Late records that clear a finding", "迟到记录，冲销前期差异"},
+	reconcile.ClassRevoked:      {"Revoked by the channel", "渠道已撤销"},
+	reconcile.ClassFailed:       {"Failed at the channel", "渠道退款失败"},
+	reconcile.ClassOutOfScope:   {"Out of scope", "不在对账范围"},
+	reconcile.ClassOtherAccount: {"Refunded through another account", "经其他账户退款"},
 }
 
 var reasonTerms = map[reconcile.Reason]phrase{
