@@ -16,10 +16,10 @@ type InputError struct {
 }
 
 func (e *InputError) Error() string {
-	return fmt.Sprintf("%s, column %s: %q %s", e.Source, e.Column, e.Value, e.Problem)
+	return fmt.Sprintf("%s: column %q: %q %s", e.Source, e.Column, e.Value, e.Problem)
 }
 
-func (s Source) String() string { return fmt.Sprintf("%s line %d", s.File, s.Row) }
+func (s Source) String() string { return fmt.Sprintf("%s:%d", s.File, s.Row) }
 
 func (s Source) compare(other Source) int {
 	return cmp.Or(cmp.Compare(s.File, other.File), cmp.Compare(s.Row, other.Row))

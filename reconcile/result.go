@@ -54,6 +54,7 @@ const (
 	WarnNoCarry              WarningCode = "no_carry"                // Count findings may be explained by the day before
 	WarnUnbalanced           WarningCode = "unbalanced"              // File disagrees with its own totals, and was allowed
 	WarnRowsOutsideDays      WarningCode = "rows_outside_days"       // Count rows of File are of other days, and were left out
+	WarnUnusedFeeRate        WarningCode = "unused_fee_rate"         // Account has a fee rate, and nothing else names it
 )
 
 // Warning is something that weakens the verdict.

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/reconctl/reconctl/internal/filerun"
+	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reports"
+)
+
+func init() { commands = append(commands, reconcileCommand) }
+
+// strictStatus is the exit status of a --strict run that finished, but is not clean.
+const strictStatus = 3
+
+func reconcileCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "reconcile",
+		Usage: "match a day's orders, refunds and stock against the channels' statements, from files",
+		Description: `Needs no database and no configuration. Statements are recognised from their content.
+Exits with 0 when the run finished, 1 when it could not, and 3 under --strict when it is not clean.
+
+Examples:
+  reconctl reconcile --date 2026-03-14 --orders orders.csv --statement wechat.csv --report report.xlsx
+
+  reconctl reconcile --date 2026-03-15 --orders orders.csv --items items.csv --refunds refunds.csv --stock stock.csv \
+      --statement bills/ --fee-rate wechat=0.6% --carry-in 03-14.carry --carry-out 03-15.carry --strict
+
+  reconctl reconcile --from 2026-03-01 --to 2026-03-31 --orders march.xlsx --statement march/ --report march-report.xlsx`,
+		Flags:  reconcileFlags(),
+		Action: reconcileFiles,
+	}
+}
+
+func reconcileFiles(c *cli.Context) error {
+	job, err := reconcileJob(c)
+	if err != nil {
+		return err
+	}
+	outputs := filerun.Outputs{Report: c.String("report"), Findings: c.String("findings"), Carry: c.String("carry-out")}
+	if outputs.Language, err = reports.ParseLanguage(c.String("lang")); err != nil {
+		return err
+	}
+	if err := outputs.Check(job); err != nil {
+		return err
+	}
+	result, err := filerun.Run(c.Context, job)
+	if err == nil {
+		err = outputs.Write(c.Context, result)
+	}
+	if errors.Is(err, context.Canceled) {
+		return errors.New("interrupted; no output was changed")
+	}
+	if err != nil {
+		return err
+	}
+	if err := printReconciled(c, result, outputs.Language); err != nil {
+		return err
+	}
+	if c.Bool("strict") && (len(result.Findings) > 0 || !result.Complete()) {
+		return cli.Exit("", strictStatus)
+	}
+	return nil
+}
+
+func printReconciled(c *cli.Context, result *reconcile.Result, language reports.Language) error {
+	if c.Bool("json") {
+		return reports.WriteJSON(c.App.Writer, result)
+	}
+	for _, input := range result.Inputs {
+		for _, note := range input.Notes {
+			fmt.Fprintln(c.App.ErrWriter, "note:", note)
+		}
+	}
+	return reports.WriteSummary(c.App.Writer, result, language)
+}
