@@ -44,10 +44,14 @@ Examples:
 // tableFlags settle what a file leaves open. Every command that reads tables has them.
 func tableFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "encoding", Usage: "read text as `NAME`, such as gbk, big5 or utf-16le (default: UTF-8 or GBK, as the file shows)"},
+		encodingFlag(),
 		&cli.StringFlag{Name: "decimal", Usage: "the decimal `MARK`, point or comma, where a column such as 1,234 does not show it"},
 		&cli.StringFlag{Name: "date-order", Usage: "the `ORDER`, ymd, dmy or mdy, where a column such as 03/04/2026 does not show it"},
 	}
+}
+
+func encodingFlag() cli.Flag {
+	return &cli.StringFlag{Name: "encoding", Usage: "read text as `NAME`, such as gbk, big5 or utf-16le (default: UTF-8 or GBK, as the file shows)"}
 }
 
 func tableOptions(c *cli.Context, zone *time.Location) table.Options {

@@ -12,7 +12,6 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/reconctl/reconctl/internal/table"
-	"github.com/reconctl/reconctl/reconcile"
 )
 
 // maxMapping is the most bytes that a mapping file may have.
@@ -129,7 +128,7 @@ func (s *Section) check(kind Kind) (problems []string) {
 	if len(mapped) < len(s.Statuses)+len(s.Kinds) {
 		complain("statuses belong under [orders] and [refunds], and kinds under [stock]")
 	}
-	names := map[Kind][]string{Orders: codeNames[reconcile.OrderStatus](), Refunds: codeNames[reconcile.RefundStatus](), Stock: codeNames[reconcile.FlowKind]()}[kind]
+	names := meanings(kind)
 	for _, word := range slices.Sorted(maps.Keys(mapped)) {
 		if mapped[word] = strings.ToUpper(mapped[word]); mapped[word] != "" && !slices.Contains(names, mapped[word]) {
 			complain("%s gives %q the meaning %q; use one of %s", key, word, mapped[word], strings.Join(names, ", "))

@@ -144,3 +144,16 @@ func codeNames[Code code]() []string {
 	}
 	return names
 }
+
+// meanings lists what a table's statuses or kinds can mean, in the order of their codes.
+func meanings(kind Kind) []string {
+	switch kind {
+	case Orders:
+		return codeNames[reconcile.OrderStatus]()
+	case Refunds:
+		return codeNames[reconcile.RefundStatus]()
+	case Stock:
+		return codeNames[reconcile.FlowKind]()
+	}
+	return nil
+}

@@ -54,7 +54,7 @@ func openSheet(sheet *Entry, book *excelize.File, name string) (io.ReadCloser, e
 	if err != nil {
 		return nil, err
 	}
-	return sheet.asText(rows.Close, func(text []byte) ([]byte, error) {
+	return sheet.asText(nil, func(text []byte) ([]byte, error) {
 		if !rows.Next() {
 			if err := rows.Error(); err != nil {
 				return text, err
@@ -63,7 +63,7 @@ func openSheet(sheet *Entry, book *excelize.File, name string) (io.ReadCloser, e
 		}
 		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
 		return appendRow(text, cells), err
-	}), nil
+	}, rows.Close), nil
 }
 
 var oneLine = strings.NewReplacer(`"`, `""`, "\r", " ", "\n", " ")
@@ -74,18 +74,21 @@ func appendRow(text []byte, cells []string) []byte {
 		if i > 0 {
 			text = append(text, ',')
 		}
-		if strings.ContainsAny(cell, "\",\r\n") {
-			text = append(append(append(text, '"'), oneLine.Replace(cell)...), '"')
-		} else {
-			text = append(text, cell...)
-		}
+		text = appendCell(text, cell)
 	}
 	return append(text, '\n')
 }
 
-// asText makes a stream of the lines that more appends, until it returns an error or io.EOF.
-func (e *Entry) asText(release func() error, more func(text []byte) ([]byte, error)) io.ReadCloser {
-	text := &convertedText{entry: e, more: more, release: release}
+func appendCell(text []byte, cell string) []byte {
+	if strings.ContainsAny(cell, "\",\r\n") {
+		return append(append(append(text, '"'), oneLine.Replace(cell)...), '"')
+	}
+	return append(text, cell...)
+}
+
+// asText makes a stream of start and then the lines that more appends, until it returns an error or io.EOF.
+func (e *Entry) asText(start []byte, more func(text []byte) ([]byte, error), release func() error) io.ReadCloser {
+	text := &convertedText{entry: e, more: more, release: release, unread: start}
 	// Shared strings and dictionaries let a small file stand for any amount of text.
 	return readCloser{&limitedReader{text, e, e.file.unpackLimit()}, text}
 }
