@@ -2,12 +2,20 @@ package statements
 
 import (
 	"github.com/reconctl/reconctl/channels/internal/alipaybill"
+	"github.com/reconctl/reconctl/channels/internal/bank"
 	"github.com/reconctl/reconctl/channels/internal/statement"
+	"github.com/reconctl/reconctl/channels/internal/unionpaybill"
 	"github.com/reconctl/reconctl/channels/internal/wechatbill"
 )
 
 // formats are tried in this order, so one that is recognised by common words comes last.
 var formats = []*statement.Format{
 	&wechatbill.Trades,
+	&wechatbill.Funds,
 	&alipaybill.Trades,
+	&alipaybill.Funds,
+	&bank.Camt053,
+	&bank.MT940,
+	&unionpaybill.Trades,
+	&bank.Table,
 }

@@ -1,0 +1,197 @@
+package bank
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/width"
+
+	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/reconcile"
+)
+
+// role is what a column of a bank's table is read as.
+type role int
+
+const (
+	roleDate role = iota
+	roleClock
+	roleIn
+	roleOut
+	roleAmount
+	roleDirection
+	roleType
+	roleBalance
+	roleCurrency
+	roleAccount
+	roleID
+	roleCounterparty
+	rolePayer
+	rolePayee
+	roleCount
+)
+
+var roleNames = [roleCount]string{
+	"date", "time", "money_in", "money_out", "amount", "direction", "type", "balance", "currency", "account", "id",
+	"counterparty", "payer", "payee",
+}
+
+// headerPatterns gives each role's names, the most trusted first. What was booked (记账) outranks what
+// was traded (交易), which may be in another currency.
+var headerPatterns = [roleCount][]*regexp.Regexp{
+	roleDate:  names(`交易日期?`, `(记账|入账|账务|会计)日期?`, `发生日期|日期`),
+	roleClock: names(`交易(日期)?时间`, `(记账|入账|账务)时间`, `发生时间|时间|日期时间`),
+	roleIn:    sideNames(`收入|转入|存入|汇入|入账|进账|来账|收款|收`, `贷方?`),
+	roleOut:   sideNames(`支出|转出|支取|取出|汇出|出账|往账|付款|付`, `借方?`),
+	roleAmount: names(`(记账|入账)金额`, `交易(金额|额|发生额)|发生金?额|(收/?支|收入/支出|存入/支[出取]|借/?贷)金额`,
+		`金额`, `收入/支出|支出/收入|存入/支[出取]`),
+	roleDirection: names(`(借/?贷|收/?支|收/?付|出/?入账)(标[志识记]|方向|类[型别]|状态)?|借方/贷方`,
+		`(交易|资金|记账)?方向`, `收入/支出|支出/收入`),
+	roleType:     names(`交易类[型别]`),
+	roleBalance:  names(`(账户|账面|联机|交易后|本次|当前|即时|实时|本方)?余额|(账户)?结余`, `可用余额`),
+	roleCurrency: names(`(记账|入账|账户)(币种|货币)`, `币[种别]|货币(名称|种类)?`, `交易(币种|货币)`),
+	roleAccount:  names(`(本方|我方|企业|本|查询|交易|银行|客户)?(账号|卡号)|(本方|我方)账户`),
+	roleID:       names(`(账户明细编号-)?(交易|银行)流水号?`, `(核心|核心唯一|主机|柜员)?流水号|交易(编号|序号)`),
+	roleCounterparty: names(`(交易)?对[方手]方?(账[户号]|单位|客户)?(户名|名称?|姓名)|对方单位|收/?付款?方(名称|户名)`,
+		`对[方手](信息|账号[与/]?户名|户名[与/]?账号)|交易对[方手]`),
+	rolePayer: names(`付款[人方](名称|户名)?|付方(名称|户名)`),
+	rolePayee: names(`收款[人方](名称|户名)?|收方(名称|户名)`),
+}
+
+var (
+	// Every column of these two kinds is searched for order ids.
+	referenceHeader = regexp.MustCompile(`参考号|业务编号|订单|企业流水|客户申请号`)
+	textHeader      = regexp.MustCompile(`摘要|用途|附言|备注|留言|说明|描述|注释|详情|事由|交易场所|交易地点|个性化信息`)
+
+	// decoration is what a header carries besides its name: a translation, a unit, a sign or padding.
+	decoration   = regexp.MustCompile(`\[.*|[(/](单位:)?(人民币)?[+-]?(元|人民币|CNY|RMB|¥)\)?|\([+-]\)|\([A-Za-z .'/]*\)|[A-Za-z][A-Za-z .'/]*$|[\s\p{Z}*:]`)
+	headerSpells = strings.NewReplacer("帐", "账", "【", "[", "收(付)", "收付", "借(贷)", "借贷", "收(支)", "收支")
+)
+
+func names(patterns ...string) []*regexp.Regexp {
+	compiled := make([]*regexp.Regexp, len(patterns))
+	for i, pattern := range patterns {
+		compiled[i] = regexp.MustCompile(`^(` + pattern + `)$`)
+	}
+	return compiled
+}
+
+// sideNames gives the names of one of a pair of amount columns, such as 收入金额 and 贷方发生额(收入).
+// A plain word in brackets overrules 借 and 贷, which a company's own ledger uses the other way round.
+func sideNames(plain, ledger string) []*regexp.Regexp {
+	const amount = `(发生)?(金?额)?`
+	either := `(` + plain + `|` + ledger + `)`
+	return names(
+		`(记账|入账)金额\(`+either+`\)`,
+		either+amount+`|([借贷]方?|`+plain+`)`+amount+`[(/](`+plain+`)\)?|(`+plain+`)`+amount+`[(/]`+ledger+`\)?`,
+		`(交易)?`+amount+`\(`+either+`\)`)
+}
+
+// headerName reduces a header cell to its bare Chinese name.
+func headerName(cell string) string {
+	return decoration.ReplaceAllString(headerSpells.Replace(width.Fold.String(strings.TrimSpace(cell))), "")
+}
+
+// layout says where a table keeps what.
+type layout struct {
+	header     []string
+	columns    [roleCount]int // -1 where there is none
+	references []int
+	texts      []int
+	// rival is a column with as good a claim to be read as money as the one chosen, or -1.
+	rival     int
+	rivalRole role
+}
+
+// findLayout reads a row as a header, and reports whether it is that of a bank's table.
+func findLayout(header []string) (*layout, bool) {
+	l := &layout{header: header, rival: -1}
+	bare := make([]string, len(header))
+	for i, cell := range header {
+		bare[i] = headerName(cell)
+		switch {
+		case referenceHeader.MatchString(bare[i]):
+			l.references = append(l.references, i)
+		case textHeader.MatchString(bare[i]):
+			l.texts = append(l.texts, i)
+		}
+	}
+	for r := range roleCount {
+		l.assign(r, bare)
+	}
+	if l.paired() {
+		l.columns[roleAmount], l.columns[roleDirection] = -1, -1
+	} else {
+		l.columns[roleIn], l.columns[roleOut] = -1, -1
+	}
+	if l.columns[roleDirection] == l.columns[roleAmount] {
+		l.columns[roleDirection] = -1
+	}
+	if l.rival >= 0 && !l.has(l.rivalRole) {
+		l.rival = -1
+	}
+	dated := l.has(roleDate) || l.has(roleClock)
+	bankLike := l.has(roleBalance) || l.has(roleDirection) || l.has(roleCounterparty)
+	return l, dated && (l.paired() || l.has(roleAmount) && bankLike)
+}
+
+// scoreHeader gives every bank's header the same score, so that the first is taken.
+func scoreHeader(h table.Header) int {
+	// Most rows that are offered are data, which this turns away cheaply.
+	if !slices.ContainsFunc(h.Keys, func(key string) bool { return strings.Contains(key, "日") || strings.Contains(key, "时间") }) {
+		return 0
+	}
+	if _, ok := findLayout(h.Cells); ok {
+		return 1
+	}
+	return 0
+}
+
+// fault refuses a header in which the amount could be in either of two columns.
+func (l *layout) fault(t *table.Table) error {
+	if l.rival < 0 {
+		return nil
+	}
+	return &table.Error{File: t.Name, Line: t.Header.Number, Column: l.header[l.rival],
+		Problem: fmt.Sprintf("and column %q could both be the amount", l.header[l.columns[l.rivalRole]]), Advice: "delete or rename the one that is not"}
+}
+
+func (l *layout) assign(r role, bare []string) {
+	l.columns[r] = -1
+	for _, pattern := range headerPatterns[r] {
+		first := slices.IndexFunc(bare, pattern.MatchString)
+		if first < 0 {
+			continue
+		}
+		l.columns[r] = first
+		second := slices.IndexFunc(bare[first+1:], pattern.MatchString)
+		if second >= 0 && l.rival < 0 && (r == roleIn || r == roleOut || r == roleAmount) {
+			l.rival, l.rivalRole = first+1+second, r
+		}
+		return
+	}
+}
+
+func (l *layout) has(r role) bool { return l.columns[r] >= 0 }
+
+func (l *layout) paired() bool { return l.has(roleIn) && l.has(roleOut) }
+
+// reading says which column is read as what.
+func (l *layout) reading() []reconcile.ColumnRead {
+	var columns []reconcile.ColumnRead
+	add := func(field string, indexes ...int) {
+		for _, i := range indexes {
+			if i >= 0 {
+				columns = append(columns, reconcile.ColumnRead{Field: field, Header: l.header[i]})
+			}
+		}
+	}
+	for r, i := range l.columns {
+		add(roleNames[r], i)
+	}
+	add("reference", l.references...)
+	add("text", l.texts...)
+	return columns
+}
