@@ -43,7 +43,8 @@ const (
 type role int
 
 const (
-	roleBody role = iota
+	roleBody    role = iota
+	roleOpening      // a total that starts a group of rows
 	roleTotal
 	roleIndented
 	roleHeading
@@ -121,7 +122,7 @@ func (c cell) toned(t tone) cell {
 
 func (s style) isFigure() bool { return s.format == formatCount || s.format == formatAmount }
 
-// width is how many digits' room the cell needs. A Chinese character takes two, and capitals run wide.
+// width is how many digits' room the cell needs. A Chinese character takes two, capitals run wide and small letters narrow.
 func (c cell) width() float64 {
 	switch c.format {
 	case formatCount:
@@ -137,8 +138,11 @@ func (c cell) width() float64 {
 	for line := range strings.Lines(c.text) {
 		width := float64(text.StringWidthWithoutEscSequences(line))
 		for _, r := range line {
-			if 'A' <= r && r <= 'Z' {
+			switch {
+			case 'A' <= r && r <= 'Z':
 				width += 0.25
+			case 'a' <= r && r <= 'z' || r == ' ':
+				width -= 0.15
 			}
 		}
 		widest = max(widest, width)
@@ -222,6 +226,9 @@ func (s style) excelStyle(fontFamily string) *excelize.Style {
 	fill := ""
 	switch s.role {
 	case roleBody:
+	case roleOpening:
+		font.Bold = true
+		out.Border = append(out.Border, excelize.Border{Type: "top", Color: inkColour, Style: 2})
 	case roleTotal:
 		font.Bold, fill = true, "E9EEF7"
 	case roleIndented:

@@ -66,7 +66,7 @@ func sampleResult() *reconcile.Result {
 		Payouts:    []reconcile.Payout{{Account: "wechat", Day: today, State: reconcile.PayoutArrived, Sent: *evidence("PAYOUT", 100000, "funds.csv"), Credit: &credit}},
 		Unassigned: []reconcile.BankLine{credit},
 		Inputs: []reconcile.Input{{
-			Role: reconcile.RoleOrders, Name: "orders.csv", Format: "csv", Rows: 1202, SHA256: "ab12",
+			Role: reconcile.RoleOrders, Name: "orders.csv", Format: "csv", Rows: 1202, SHA256: "ab12", Notes: []string{"line 9 is a total"},
 			Columns: []reconcile.ColumnRead{{Field: "amount", Header: "实付金额"}},
 		}},
 	}

@@ -16,7 +16,7 @@ func (w *workbook) addFindings() {
 	slices.SortStableFunc(rows, func(a, b finding) int { return cmp.Compare(urgency(a.Kind.Severity()), urgency(b.Kind.Severity())) })
 	var lead []column[finding]
 	if w.result.To > w.result.From {
-		lead = append(lead, w.reportedColumn())
+		lead = append(lead, reportedColumn())
 	}
 	w.addFindingSheet(phrase{"New findings", "新增差异"}, rows, lead...)
 }
@@ -26,13 +26,13 @@ func (w *workbook) addOpen() {
 	slices.SortStableFunc(rows, func(a, b finding) int {
 		return cmp.Or(cmp.Compare(b.Age, a.Age), cmp.Compare(urgency(a.Kind.Severity()), urgency(b.Kind.Severity())))
 	})
-	w.addFindingSheet(phrase{"Open by age", "未结差异账龄"}, rows, ageColumn(), w.reportedColumn())
+	w.addFindingSheet(phrase{"Open by age", "未结差异账龄"}, rows, ageColumn(), reportedColumn())
 }
 
 func (w *workbook) addCleared() {
-	w.addFindingList(phrase{"Cleared", "已销账"}, w.result.Cleared, []column[finding]{ageColumn(), w.reportedColumn()}, nil)
+	w.addFindingList(phrase{"Cleared", "已销账"}, w.result.Cleared, []column[finding]{ageColumn(), reportedColumn()}, nil)
 	if len(w.result.Dropped) > 0 {
-		w.addFindingSheet(phrase{"Dropped unresolved", "超期未结"}, w.result.Dropped, ageColumn(), w.reportedColumn())
+		w.addFindingSheet(phrase{"Dropped unresolved", "超期未结"}, w.result.Dropped, ageColumn(), reportedColumn())
 	}
 }
 
@@ -40,7 +40,7 @@ func ageColumn() column[finding] {
 	return column[finding]{ageHeading, func(f *finding) cell { return countCell(int64(f.Age)) }}
 }
 
-func (w *workbook) reportedColumn() column[finding] {
+func reportedColumn() column[finding] {
 	return column[finding]{phrase{"Reported", "发现日期"}, func(f *finding) cell { return dayCell(f.Day) }}
 }
 
@@ -98,14 +98,14 @@ func (w *workbook) details(f *finding) string {
 	case f.Stock != nil:
 		lines = append(lines, f.SKU, fmt.Sprintf(w.pick("Ordered %d, taken %d, returned %d", "订购 %d，扣减 %d，退回 %d"), f.Stock.Ordered, f.Stock.Taken, f.Stock.Returned))
 	case f.RefundID != "":
-		lines = append(lines, w.pick("Refund ", "退款单 ")+f.RefundID)
+		lines = append(lines, w.pick("Refund", "退款单号"), f.RefundID)
 	case f.Kind == reconcile.CurrencyMismatch && f.Books != nil && f.Statement != nil:
 		contrast(f.Books.Currency, f.Statement.Currency)
 	case f.Kind == reconcile.ReferenceMismatch && f.Books != nil && f.Statement != nil:
 		contrast(w.account(f.Books.Account), w.account(f.Statement.Account))
 		contrast(f.Books.TransactionID, f.Statement.TransactionID)
 	case f.TransactionID != "":
-		lines = append(lines, w.pick("Transaction ", "交易号 ")+f.TransactionID)
+		lines = append(lines, w.pick("Transaction", "交易号"), f.TransactionID)
 	}
 	if f.NeedsCarry {
 		lines = append(lines, w.pick("The day before's carry file may explain it.", "可能是跨日记录，前一日的结转文件或可解释。"))

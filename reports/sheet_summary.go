@@ -100,8 +100,7 @@ func (s *sheet) addAccountTotals() *excelize.Chart {
 }
 
 func (s *sheet) addKindTotals() *excelize.Chart {
-	title := phrase{"New findings by kind", "新差异分类汇总"}
-	s.addSection(title)
+	s.addSection(phrase{"New findings by kind", "新差异分类汇总"})
 	s.addHeadings(3, findingHeading, severityHeading, currencyHeading, countHeading, atStakeHeading, phrase{"Over less short", "长短款净额"})
 	header := s.rows
 	totals := totalsByKind(s.result.Findings)
@@ -109,7 +108,7 @@ func (s *sheet) addKindTotals() *excelize.Chart {
 		s.addRow(rowHeight, textCell(Explain(total.Kind, s.Language).Name), s.severityCell(total.Severity), textCell(total.Currency),
 			countCell(total.Count), amountCell(total.Amount, total.Currency), amountCell(total.net, total.Currency))
 	}
-	chart := s.barChart(title, header, 1, 4)
+	chart := s.barChart(phrase{"Number of new findings", "新差异笔数"}, header, 1, 4)
 	for _, sum := range totalsByCurrency(totals) {
 		s.addRow(rowHeight, totalRow(textCell(s.pick("Total", "合计")), cell{}, textCell(sum.Currency),
 			countCell(sum.Count), amountCell(sum.Amount, sum.Currency), amountCell(sum.net, sum.Currency))...)
@@ -154,7 +153,7 @@ func (s *sheet) barChart(title phrase, header, labelColumns int, valueColumns ..
 	chart := &excelize.Chart{
 		Type:       excelize.Bar,
 		Title:      excelize.ChartTitle{Paragraph: []excelize.RichTextRun{{Text: s.say(title), Font: &excelize.Font{Family: font.Family, Size: 12, Bold: true, Color: inkColour}}}},
-		Dimension:  excelize.ChartDimension{Width: 436, Height: uint(max(240, 120+24*bars))},
+		Dimension:  excelize.ChartDimension{Width: 432, Height: uint(max(240, 120+24*bars))},
 		Legend:     excelize.ChartLegend{Position: "none"},
 		XAxis:      excelize.ChartAxis{ReverseOrder: true, Font: font, TickLabelSkip: 1},
 		YAxis:      excelize.ChartAxis{None: true, Minimum: new(0.0)},

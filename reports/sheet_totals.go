@@ -17,7 +17,7 @@ func (w *workbook) addBridge() {
 	var rows []bridgeRow
 	for i := range w.result.Bridges {
 		b := &w.result.Bridges[i]
-		rows = append(rows, bridgeRow{b, w.pick("Total in the books", "账面合计"), roleTotal, b.Books})
+		rows = append(rows, bridgeRow{b, w.pick("Total in the books", "账面合计"), roleOpening, b.Books})
 		for _, step := range b.Steps {
 			label := w.say(classTerms[step.Class])
 			if label == "" {
@@ -81,6 +81,7 @@ func (w *workbook) addInputs() {
 			}
 			return proseCell(strings.Join(lines, "\n"))
 		}},
+		{phrase{"Notes", "备注"}, func(in *input) cell { return proseCell(strings.Join(in.Notes, "\n")) }},
 		{phrase{"SHA-256", "SHA-256"}, func(in *input) cell { return textCell(in.SHA256) }},
 	}}.addTo(w)
 }

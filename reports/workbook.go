@@ -160,7 +160,7 @@ const (
 	rowHeight     = 18
 	lineHeight    = 14.5
 	headingHeight = 22
-	proseWidth    = 42
+	proseWidth    = 36
 	maxWidth      = 70
 	measuredRows  = 2000 // how many rows, spread over the table, decide the widths
 )

@@ -84,7 +84,7 @@ func TestEverySheetInEnglish(t *testing.T) {
 		{"Orders to bank", "Arrived at the bank|1,000.00"},
 		{"Payouts", "Arrived|1,000.00|1,000.00"},
 		{"Unassigned bank lines", "湖滨茶楼|@批发货款"},
-		{"Inputs", "1,202|0|实付金额 → amount|ab12"},
+		{"Inputs", "1,202|0|实付金额 → amount|line 9 is a total|ab12"},
 	} {
 		wantRow(t, file, want[0], want[1])
 	}
