@@ -86,6 +86,9 @@ func New(config Config) (*Sandbox, error) {
 	}
 	config.URL = strings.TrimSuffix(cmp.Or(config.URL, "http://sandbox.invalid"), "/")
 	config.MerchantURL = strings.TrimSuffix(cmp.Or(config.MerchantURL, "http://merchant.invalid"), "/")
+	if err := wire.CheckURL(config.URL); err != nil {
+		return nil, fmt.Errorf("the sandbox's URL %w", err)
+	}
 	if err := wire.CheckURL(config.MerchantURL); err != nil {
 		return nil, fmt.Errorf("the merchant's URL %w", err)
 	}
