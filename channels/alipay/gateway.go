@@ -1,3 +1,4 @@
+// Package alipay speaks Alipay's gateway.do protocol (RSA2, public-key mode) for a domestic merchant.
 package alipay
 
 import (

@@ -1,3 +1,4 @@
+// Package wechat speaks WeChat Pay's API v3 for a mainland direct merchant.
 package wechat
 
 import (
