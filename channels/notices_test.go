@@ -77,8 +77,8 @@ func TestOnlyWeChatPaysNoticesGoStale(t *testing.T) {
 		header, body, err := s.box.Sign(sandbox.Notice{Capture: s.sell()})
 		failsWith(s, err, nil)
 		stale := pick(s, channels.ErrStaleNotice, nil)
-		for offset, want := range map[time.Duration]error{300: nil, -300: nil, 301: stale, -301: stale} {
-			s.elapsed.Store(int64(offset * time.Second))
+		for seconds, want := range map[int64]error{300: nil, -300: nil, 301: stale, -301: stale} {
+			s.elapsed.Store(seconds * int64(time.Second))
 			_, err = s.ReadNotice(header, body)
 			failsWith(s, err, want)
 		}
