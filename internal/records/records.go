@@ -10,7 +10,7 @@ import (
 )
 
 // rowsPerRecord keeps a record in the cache of the core that filled it.
-const rowsPerRecord = 2048
+const rowsPerRecord = 2000
 
 // Deliver takes a record, from any goroutine, and must not keep it.
 type Deliver = func(arrow.Record) error
