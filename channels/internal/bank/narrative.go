@@ -9,7 +9,7 @@ import (
 
 const (
 	// A :86: line holds 65 characters, and some banks count the tag among them.
-	fullLine = 65 - len(":86:")
+	fullLine = 65
 	// A German subfield holds 27.
 	fullSubfield = 27
 	// A camt Ustrd holds 140.
@@ -47,7 +47,7 @@ func parseNarrative(lines []string) narrative {
 	if germanStart.MatchString(joined) {
 		return parseGerman(joined)
 	}
-	text := narrative{readings: unwrap(lines, fullLine)}
+	text := narrative{readings: unwrap(lines, fullLine, fullLine-len(":86:"))}
 	if name := dutchName.FindStringSubmatch(joined); name != nil {
 		text.counterparty = strings.TrimSpace(name[1])
 	}
@@ -77,12 +77,12 @@ func parseGerman(joined string) narrative {
 }
 
 // unwrap joins pieces of text. Banks break in the middle of a word, so a piece of the full width
-// runs straight on. After a shorter one the break may also part two words, and both readings are given.
-func unwrap(pieces []string, full int) []string {
+// runs straight on. After any other the break may also part two words, and both readings are given.
+func unwrap(pieces []string, full ...int) []string {
 	var spaced strings.Builder
 	for _, piece := range pieces {
 		spaced.WriteString(piece)
-		if utf8.RuneCountInString(piece) < full {
+		if !slices.Contains(full, utf8.RuneCountInString(piece)) {
 			spaced.WriteByte(' ')
 		}
 	}

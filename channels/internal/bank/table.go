@@ -100,7 +100,7 @@ func readTable(ctx context.Context, e *table.Entry, out *statement.Output) error
 }
 
 func newTableReader(t *table.Table, out *statement.Output) (*tableReader, error) {
-	l, _ := findLayout(t.Header.Cells)
+	l := findLayout(t.Header.Cells)
 	if err := l.fault(t); err != nil {
 		return nil, err
 	}

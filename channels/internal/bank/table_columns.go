@@ -100,14 +100,12 @@ type layout struct {
 	columns    [roleCount]int // -1 where there is none
 	references []int
 	texts      []int
-	// rival is a column with as good a claim to be read as money as the one chosen, or -1.
-	rival     int
-	rivalRole role
+	rivals     [roleCount]string // a second column with as good a name for the role
 }
 
-// findLayout reads a row as a header, and reports whether it is that of a bank's table.
-func findLayout(header []string) (*layout, bool) {
-	l := &layout{header: header, rival: -1}
+// findLayout reads a row as a header.
+func findLayout(header []string) *layout {
+	l := &layout{header: header}
 	bare := make([]string, len(header))
 	for i, cell := range header {
 		bare[i] = headerName(cell)
@@ -121,41 +119,63 @@ func findLayout(header []string) (*layout, bool) {
 	for r := range roleCount {
 		l.assign(r, bare)
 	}
-	if l.paired() {
-		l.columns[roleAmount], l.columns[roleDirection] = -1, -1
-	} else {
+	switch {
+	case l.paired():
+		l.columns[roleAmount], l.columns[roleDirection], l.columns[roleType] = -1, -1, -1
+	case l.has(roleAmount):
 		l.columns[roleIn], l.columns[roleOut] = -1, -1
 	}
 	if l.columns[roleDirection] == l.columns[roleAmount] {
 		l.columns[roleDirection] = -1
 	}
-	if l.rival >= 0 && !l.has(l.rivalRole) {
-		l.rival = -1
-	}
-	dated := l.has(roleDate) || l.has(roleClock)
-	bankLike := l.has(roleBalance) || l.has(roleDirection) || l.has(roleCounterparty)
-	return l, dated && (l.paired() || l.has(roleAmount) && bankLike)
+	return l
 }
 
-// scoreHeader gives every bank's header the same score, so that the first is taken.
+// How well a row does as the header of a bank's table.
+const (
+	noHeader = iota
+	partHeader
+	wholeHeader
+)
+
+// score also claims a header that lacks a column, so that the error can name it.
+func (l *layout) score() int {
+	described := l.has(roleCounterparty) || slices.ContainsFunc(l.texts, func(i int) bool { return strings.Contains(l.header[i], "摘要") })
+	switch {
+	case l.dated() && (l.paired() || l.has(roleAmount) && (described || l.has(roleBalance) || l.has(roleDirection))):
+		return wholeHeader
+	case described && (l.has(roleIn) || l.has(roleOut) || l.has(roleBalance) && (l.dated() || l.has(roleAmount))):
+		return partHeader
+	}
+	return noHeader
+}
+
 func scoreHeader(h table.Header) int {
 	// Most rows that are offered are data, which this turns away cheaply.
-	if !slices.ContainsFunc(h.Keys, func(key string) bool { return strings.Contains(key, "日") || strings.Contains(key, "时间") }) {
-		return 0
+	if !slices.ContainsFunc(h.Keys, func(key string) bool { return strings.ContainsAny(key, "日时额") }) {
+		return noHeader
 	}
-	if _, ok := findLayout(h.Cells); ok {
-		return 1
-	}
-	return 0
+	return findLayout(h.Cells).score()
 }
 
-// fault refuses a header in which the amount could be in either of two columns.
+// fault refuses a header that lacks a date or an amount, or in which the amount could be in either of two columns.
 func (l *layout) fault(t *table.Table) error {
-	if l.rival < 0 {
-		return nil
+	fail := func(problem, advice string) error {
+		return &table.Error{File: t.Name, Line: t.Header.Number, Problem: problem, Advice: advice}
 	}
-	return &table.Error{File: t.Name, Line: t.Header.Number, Column: l.header[l.rival],
-		Problem: fmt.Sprintf("and column %q could both be the amount", l.header[l.columns[l.rivalRole]]), Advice: "delete or rename the one that is not"}
+	switch {
+	case !l.dated():
+		return fail("the header has no column for the date", "name it 交易日期")
+	case !l.paired() && !l.has(roleAmount):
+		return fail("the header has neither a column for the amount nor one each for money in and money out",
+			"name the one 交易金额, or the two 收入金额 and 支出金额")
+	}
+	for _, r := range [...]role{roleIn, roleOut, roleAmount} {
+		if l.has(r) && l.rivals[r] != "" {
+			return fail(fmt.Sprintf("columns %q and %q could both be the amount", l.header[l.columns[r]], l.rivals[r]), "delete or rename the one that is not")
+		}
+	}
+	return nil
 }
 
 func (l *layout) assign(r role, bare []string) {
@@ -166,15 +186,16 @@ func (l *layout) assign(r role, bare []string) {
 			continue
 		}
 		l.columns[r] = first
-		second := slices.IndexFunc(bare[first+1:], pattern.MatchString)
-		if second >= 0 && l.rival < 0 && (r == roleIn || r == roleOut || r == roleAmount) {
-			l.rival, l.rivalRole = first+1+second, r
+		if second := slices.IndexFunc(bare[first+1:], pattern.MatchString); second >= 0 {
+			l.rivals[r] = l.header[first+1+second]
 		}
 		return
 	}
 }
 
 func (l *layout) has(r role) bool { return l.columns[r] >= 0 }
+
+func (l *layout) dated() bool { return l.has(roleDate) || l.has(roleClock) }
 
 func (l *layout) paired() bool { return l.has(roleIn) && l.has(roleOut) }
 

@@ -129,7 +129,7 @@ func (r *tableReader) readMargin(rows *table.Rows) bool {
 	if line.Text() == r.table.Header.Text() {
 		return true
 	}
-	if _, isHeader := findLayout(line.Cells); isHeader {
+	if scoreHeader(table.NewHeader(line)) == wholeHeader {
 		rows.Excuse()
 		rows.FailRow("a second table with other columns starts here", "give each table as a file or sheet of its own")
 		return false
