@@ -152,10 +152,12 @@ func sqlState(err error) string {
 	return ""
 }
 
+// BrokeConstraint reports whether the database refused a write for what it held.
+func BrokeConstraint(err error) bool { return strings.HasPrefix(sqlState(err), "23") }
+
 // lostRace covers integrity violations and deadlocks: on another try, the decision sees the winner's rows.
 func lostRace(err error) bool {
-	state := sqlState(err)
-	return errors.Is(err, ErrStale) || strings.HasPrefix(state, "23") || strings.HasPrefix(state, "40")
+	return errors.Is(err, ErrStale) || BrokeConstraint(err) || strings.HasPrefix(sqlState(err), "40")
 }
 
 func waitedForLock(err error) bool { return sqlState(err) == "55P03" }

@@ -1,0 +1,157 @@
+package fsm
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/reconctl/reconctl/internal/money"
+	"github.com/reconctl/reconctl/internal/refusal"
+	"github.com/reconctl/reconctl/reconcile/tickets"
+)
+
+// Pay records money that a channel says it captured. The outcome is Applied if the order keeps it, Returning
+// if the order was cancelled or paid already, Ticketed if it fits no order, or Repeated.
+type Pay struct {
+	Capture
+	Origin Origin
+}
+
+func (e Pay) subject() subject { return subject{orderID: e.OrderID, transactionID: e.TransactionID} }
+
+// Another system's order may share the account, so its id need not be of our form.
+func (e Pay) validate() error {
+	return cmp.Or(
+		refusal.CheckText("order_id", e.OrderID, 64), refusal.CheckName("transaction_id", e.TransactionID),
+		refusal.CheckName("channel", e.Channel), refusal.CheckName("account", e.Account),
+		refusal.CheckAmount("amount", e.Amount), refusal.CheckName("currency", e.Currency))
+}
+
+func (e Pay) decide(o *Order, c *changes) (Outcome, error) {
+	key := transactionKey{e.TransactionID, e.Channel}
+	if c.transactions[key] {
+		return Repeated, nil
+	}
+	c.transactions[key] = true
+	if e.PaidAt.IsZero() {
+		e.PaidAt = c.now
+	}
+	o.Payments = append(o.Payments, Payment{Capture: e.Capture, RecordedAt: c.now})
+	c.newPayments.add(e.TransactionID+"/"+e.Channel, paymentRef{o, len(o.Payments) - 1})
+	payment := &o.Payments[len(o.Payments)-1]
+	c.finishAttempt(o, e.Account, AttemptPaid)
+
+	switch {
+	case !o.exists():
+		c.hold(payment, "ORDER_MISSING", "there is no such order")
+		return Ticketed, nil
+	case e.Currency != o.Currency:
+		c.hold(payment, "CURRENCY_MISMATCH", "the order is for "+inWords(o.Amount, o.Currency))
+		return Ticketed, nil
+	case e.Amount != o.Amount:
+		c.hold(payment, "AMOUNT_MISMATCH", "the order is for "+inWords(o.Amount, o.Currency))
+		return Ticketed, nil
+	case o.Status == Init:
+		c.keep(o, payment, e.Origin.orSystem("payment"))
+		return Applied, nil
+	case o.Status == Cancelled:
+		c.giveBack(o, payment, Origin{"paid_after_cancel", System})
+		return Returning, nil
+	default:
+		c.giveBack(o, payment, Origin{"duplicate_payment", System})
+		return Returning, nil
+	}
+}
+
+func (c *changes) keep(o *Order, payment *Payment, origin Origin) {
+	payment.Status, o.PaidAt = PaymentKept, c.now
+	c.fire(o, pay, origin)
+}
+
+func (c *changes) hold(payment *Payment, kind, why string) {
+	payment.Status = PaymentHeld
+	c.raise(tickets.Ticket{
+		Cause: tickets.PaymentCause(payment.Account, payment.TransactionID), Kind: kind, Severity: tickets.High,
+		Account: payment.Account, OrderID: payment.OrderID, TransactionID: payment.TransactionID,
+		Amount: payment.Amount, Currency: payment.Currency,
+		Evidence: fmt.Sprintf("The channel captured %s, but %s.", inWords(payment.Amount, payment.Currency), why),
+	})
+}
+
+// giveBack refunds a payment in full. The refund's number follows from the transaction, so that even a
+// database restored from a backup asks the channel for the same refund again.
+func (c *changes) giveBack(o *Order, payment *Payment, origin Origin) {
+	earlier := 0
+	for _, refund := range o.Refunds {
+		if refund.of(payment) {
+			earlier++
+		}
+	}
+	digest := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", payment.Channel, payment.TransactionID, earlier))
+	id := fmt.Sprintf("AR%X", digest[:12])
+	payment.Status = PaymentReturning
+	c.announcements = append(c.announcements, announcement{
+		kind: "payment.returned", order: o, amount: payment.Amount, currency: payment.Currency,
+		account: payment.Account, transactionID: payment.TransactionID, refundID: id, reason: origin.Cause,
+	})
+	c.startRefund(o, payment, Refund{ID: id, Amount: payment.Amount, Automatic: true, Origin: origin})
+}
+
+func (c *changes) savePayment(o *Order, payment *Payment) {
+	index := slices.IndexFunc(o.Payments, func(p Payment) bool { return p.Capture == payment.Capture })
+	c.oldPayments.add(payment.TransactionID+"/"+payment.Channel, paymentRef{o, index})
+}
+
+func inWords(amount int64, currency string) string {
+	return money.Format(amount, currency) + " " + currency
+}
+
+// Decide carries out a person's decision on a held payment, and leaves its ticket to the caller. To is
+// PaymentKept to pay the order with it whatever its amount, PaymentReturning or PaymentWrittenOff.
+type Decide struct {
+	OrderID       string
+	Account       string
+	TransactionID string
+	To            PaymentStatus
+	Origin        Origin
+}
+
+func (e Decide) subject() subject { return subject{orderID: e.OrderID} }
+
+func (e Decide) validate() error {
+	if e.To != PaymentKept && e.To != PaymentReturning && e.To != PaymentWrittenOff {
+		return refusal.ErrInvalidField.With("a held payment cannot become %q", e.To).At("to")
+	}
+	return cmp.Or(refusal.CheckText("order_id", e.OrderID, 64),
+		refusal.CheckName("author", e.Origin.Author), refusal.CheckName("cause", e.Origin.Cause))
+}
+
+func (e Decide) decide(o *Order, c *changes) (Outcome, error) {
+	payment := o.Payment(e.Account, e.TransactionID)
+	switch {
+	case payment == nil:
+		return "", ErrPaymentNotFound
+	case payment.Status == e.To || payment.Status == PaymentReturned && e.To == PaymentReturning:
+		return Repeated, nil
+	case payment.Status != PaymentHeld && payment.Status != PaymentWrittenOff:
+		return "", ErrPaymentDecided.With("the payment is already %s", payment.Status)
+	case e.To == PaymentKept && !o.exists():
+		return "", ErrOrderNotFound
+	case e.To == PaymentKept && o.Status != Init:
+		return "", ErrNotPayable.With("the order is %s; refund the payment instead", o.Status)
+	case e.To == PaymentKept && payment.Currency != o.Currency:
+		return "", ErrNotPayable.With("the order is in %s; refund the payment instead", o.Currency)
+	}
+	c.savePayment(o, payment)
+	switch e.To {
+	case PaymentKept:
+		c.keep(o, payment, e.Origin)
+	case PaymentReturning:
+		c.giveBack(o, payment, e.Origin)
+		return Returning, nil
+	default:
+		payment.Status = PaymentWrittenOff
+	}
+	return Applied, nil
+}

@@ -1,0 +1,125 @@
+package fsm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/reconctl/reconctl/internal/batch"
+	"github.com/reconctl/reconctl/internal/refusal"
+	"github.com/reconctl/reconctl/internal/segments"
+)
+
+const (
+	defaultExpiry = 15 * time.Minute
+	// maxExpiry is the longest that both channels keep a payment open.
+	maxExpiry = 15 * 24 * time.Hour
+)
+
+// NewOrder is a request for an order.
+type NewOrder struct {
+	ID        string
+	UserID    string
+	Amount    int64
+	Currency  string
+	Items     []Item
+	ExpiresIn time.Duration // 15 minutes if zero
+}
+
+// Validate refuses an order that is wrong in itself, as Place does.
+func (n NewOrder) Validate() error {
+	if err := cmp.Or(refusal.CheckChannelID("order_id", n.ID), refusal.CheckName("user_id", n.UserID), refusal.CheckAmount("amount", n.Amount),
+		refusal.CheckCurrency("currency", n.Currency), checkItems(n.Items)); err != nil {
+		return err
+	}
+	if len(n.Items) == 0 {
+		return refusal.ErrInvalidField.With("must hold at least one item").At("items")
+	}
+	if n.ExpiresIn != 0 && (n.ExpiresIn < time.Second || n.ExpiresIn > maxExpiry) {
+		return refusal.ErrInvalidField.With("must be from 1 to %d seconds", maxExpiry/time.Second).At("expires_in")
+	}
+	return nil
+}
+
+// Place makes an order and reserves its stock. The outcome is Applied or Repeated, and either way the result
+// holds the order as it was when it was made.
+func (m *Machine) Place(ctx context.Context, order NewOrder) (Result, error) {
+	if err := order.Validate(); err != nil {
+		return Result{}, err
+	}
+	order.Items, order.ExpiresIn = mergeItems(order.Items), cmp.Or(order.ExpiresIn, defaultExpiry)
+	return m.placing.Do(ctx, order)
+}
+
+// commitOrders first answers what it can from a plain read, so that a refusal or a repeat costs no lock and
+// no write. Only orders that may succeed go on to a transaction.
+func (m *Machine) commitOrders(ctx context.Context, requests []NewOrder, retry bool) ([]batch.Answer[Result], error) {
+	seen, statements, skus := newMarket(m.now()), batch.Statements(), slices.Collect(maps.Keys(demand(requests)))
+	seen.shelves.read(statements, skus)
+	seen.read(statements, requests, skus)
+	if err := m.pool.SendBatch(ctx, statements).Close(); err != nil {
+		return nil, err
+	}
+	answers := make([]batch.Answer[Result], len(requests))
+	var hopeful []NewOrder
+	var positions []int
+	for i, request := range requests {
+		if answers[i].Value, answers[i].Err = seen.judge(request); answers[i].Value.Outcome == Applied {
+			hopeful, positions = append(hopeful, request), append(positions, i)
+		}
+	}
+	if len(hopeful) == 0 {
+		return answers, nil
+	}
+	err := m.transact(ctx, func(tx pgx.Tx) error {
+		market, segment, err := m.lockMarket(ctx, tx, hopeful, seen.shelves, retry)
+		if err != nil {
+			return err
+		}
+		c := newChanges(market.now)
+		for i, request := range hopeful {
+			answer := &answers[positions[i]]
+			if answer.Value, answer.Err = market.place(request, segment, c); errors.Is(answer.Err, batch.ErrStale) {
+				return answer.Err
+			}
+		}
+		return m.write(ctx, tx, c, true)
+	})
+	return answers, err
+}
+
+var errOtherSegments = fmt.Errorf("the segment ran short: %w", batch.ErrStale)
+
+// lockMarket locks this writer's own segment of each SKU, or all of them where its own may not be enough.
+func (m *Machine) lockMarket(ctx context.Context, tx pgx.Tx, requests []NewOrder, seen shelves, retry bool) (*market, int, error) {
+	segment, err := segments.Claim(ctx, tx, "reconctl.stock")
+	if err != nil {
+		return nil, 0, err
+	}
+	var skus, scarce []string
+	for sku, units := range demand(requests) {
+		if skus = append(skus, sku); retry || seen[sku].available[segment] < units {
+			scarce = append(scarce, sku)
+		}
+	}
+	locked, statements := newMarket(m.now()), batch.Statements()
+	locked.shelves.lock(statements, skus, segment, scarce)
+	locked.read(statements, requests, skus)
+	return locked, segment, tx.SendBatch(ctx, statements).Close()
+}
+
+func demand(requests []NewOrder) map[string]int64 {
+	units := map[string]int64{}
+	for _, request := range requests {
+		for _, item := range request.Items {
+			units[item.SKU] += item.Quantity
+		}
+	}
+	return units
+}

@@ -1,0 +1,49 @@
+// Package brake stops an account's repairs and automatic refunds until a person releases them.
+package brake
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Change is the setting or release of an account's brake.
+type Change struct {
+	Account string    `json:"account"`
+	Engaged bool      `json:"engaged"`
+	At      time.Time `json:"at"`
+	Author  string    `json:"author"`
+	Reason  string    `json:"reason"`
+}
+
+// Read queues the statements that fill engaged with the accounts whose brake is on. The brakes cannot change
+// until the transaction ends, so what it lets through was let through before any brake that it did not see.
+// Call it before locking anything else.
+func Read(statements *pgx.Batch, engaged *[]string) {
+	statements.Queue(`SELECT pg_advisory_xact_lock_shared(hashtext('reconctl.brake'))`)
+	statements.Queue(`
+		SELECT array_agg(account) FROM (SELECT DISTINCT ON (account) account, engaged FROM brake_history ORDER BY account, id DESC) newest
+		WHERE engaged`).QueryRow(func(row pgx.Row) error { return row.Scan(engaged) })
+}
+
+// Apply records a change, and reports false if the brake was so already. A release makes the held refunds due.
+func Apply(ctx context.Context, tx pgx.Tx, change Change) (bool, error) {
+	if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('reconctl.brake'))`); err != nil {
+		return false, err
+	}
+	recorded, err := tx.Exec(ctx, `
+		INSERT INTO brake_history (account, engaged, at, author, reason) SELECT $1, $2, $3, $4, $5
+		WHERE $2 <> coalesce((SELECT engaged FROM brake_history WHERE account = $1 ORDER BY id DESC LIMIT 1), false)`,
+		change.Account, change.Engaged, change.At, change.Author, change.Reason)
+	if err != nil || recorded.RowsAffected() == 0 {
+		return false, err
+	}
+	if !change.Engaged {
+		_, err = tx.Exec(ctx, `
+			UPDATE refunds SET due_at = $2
+			WHERE id IN (SELECT id FROM refunds WHERE account = $1 AND automatic AND due_at > $2 FOR NO KEY UPDATE SKIP LOCKED)`,
+			change.Account, change.At)
+	}
+	return true, err
+}

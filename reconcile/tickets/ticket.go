@@ -1,0 +1,54 @@
+// Package tickets keeps what goes to a person: one ticket for each cause, with an append-only history.
+package tickets
+
+import "time"
+
+// State is where a ticket stands.
+type State string
+
+// The states of a ticket.
+const (
+	Open     State = "open"
+	Proposed State = "proposed" // a resolution waits for a second person
+	Closed   State = "closed"
+)
+
+// Severity says how soon a person should look.
+type Severity string
+
+// The severities.
+const (
+	High   Severity = "high"
+	Medium Severity = "medium"
+	Low    Severity = "low"
+)
+
+// Ticket is one thing that a person must decide.
+type Ticket struct {
+	ID int64 `json:"id,string"`
+	// Cause identifies what is wrong, whoever saw it first.
+	Cause         string    `json:"cause"`
+	Kind          string    `json:"kind"`
+	Severity      Severity  `json:"severity"`
+	State         State     `json:"state"`
+	Account       string    `json:"account,omitempty"`
+	OrderID       string    `json:"order_id,omitempty"`
+	TransactionID string    `json:"transaction_id,omitempty"`
+	RefundID      string    `json:"refund_id,omitempty"`
+	SKU           string    `json:"sku,omitempty"`
+	Amount        int64     `json:"amount"`
+	Currency      string    `json:"currency,omitempty"`
+	Evidence      string    `json:"evidence"`
+	Owner         string    `json:"owner,omitempty"`
+	Resolution    string    `json:"resolution,omitempty"`
+	OpenedAt      time.Time `json:"opened_at"`
+	ClosedAt      time.Time `json:"closed_at,omitzero"`
+}
+
+// PaymentCause is the cause for a payment that no order kept and that has not been returned.
+func PaymentCause(account, transactionID string) string {
+	return "payment/" + account + "/" + transactionID
+}
+
+// RefundCause is the cause for a refund that does not finish.
+func RefundCause(refundID string) string { return "refund/" + refundID }
