@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,6 +13,9 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/apache/arrow/go/v15/parquet/pqarrow"
 
+	"github.com/reconctl/reconctl/internal/atomicfile"
+	"github.com/reconctl/reconctl/internal/books"
+	"github.com/reconctl/reconctl/internal/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -33,46 +37,74 @@ func writeBook(w io.Writer, format Format, schema *arrow.Schema, records ...arro
 	return errors.Join(err, book.Close())
 }
 
-func TestBooksAsCSV(t *testing.T) {
+type sampleBook struct {
+	kind   books.Kind
+	schema *arrow.Schema
+	record arrow.Record
+	csv    string
+}
+
+func sampleBooks() []sampleBook {
+	var orders reconcile.OrderBatch
+	orders.Append(&reconcile.Order{OrderID: "0012", TransactionID: "42", Account: "wx", Currency: "CNY", Amount: 1990, PaidAt: noon.Unix(), Status: reconcile.OrderPaid})
+	orders.Append(&reconcile.Order{OrderID: "0013", Currency: "JPY", Amount: 500, Status: reconcile.OrderInit})
+	orders.Append(&reconcile.Order{OrderID: "0014", Account: "wallet", Currency: "KWD", Amount: 1234, PaidAt: noon.Unix(), Status: reconcile.OrderRefunded})
 	var items reconcile.ItemBatch
 	items.Append(&reconcile.Item{OrderID: "0012", SKU: "TEA, green", Quantity: 2})
 	var refunds reconcile.RefundBatch
 	refunds.Append(&reconcile.Refund{OrderID: "0012", RefundID: "R1", Account: "alipay", Currency: "CNY", Amount: 5, Status: reconcile.RefundPending})
 	var flows reconcile.FlowBatch
 	flows.Append(&reconcile.Flow{SKU: "TEA", FlowID: "7", Quantity: -3, Kind: reconcile.FlowAdjust})
-	for _, test := range []struct {
-		schema *arrow.Schema
-		record arrow.Record
-		want   string
-	}{
-		{reconcile.OrderSchema, sampleOrders(), "order_id,status,channel,amount,paid_at,currency,transaction_id,account\n" +
-			"0012,PAID,wechat,19.90,2026-03-14T12:00:00+08:00,CNY,42,wx\n'=1+1,INIT,,500,,JPY,,\n"},
-		{reconcile.ItemSchema, items.Record(""), "order_id,sku,quantity\n0012,\"TEA, green\",2\n"},
-		{reconcile.RefundSchema, refunds.Record(""), "refund_id,order_id,channel,amount,status,refunded_at,currency,transaction_id,account\n" +
+	return []sampleBook{
+		{books.Orders, reconcile.OrderSchema, orders.Record(""), "order_id,status,channel,amount,paid_at,currency,transaction_id,account\n" +
+			"0012,PAID,wechat,19.90,2026-03-14T12:00:00+08:00,CNY,42,wx\n0013,INIT,,500,,JPY,,\n" +
+			"0014,REFUNDED,wallet,1.234,2026-03-14T12:00:00+08:00,KWD,,wallet\n"},
+		{books.Items, reconcile.ItemSchema, items.Record(""), "order_id,sku,quantity\n0012,\"TEA, green\",2\n"},
+		{books.Refunds, reconcile.RefundSchema, refunds.Record(""), "refund_id,order_id,channel,amount,status,refunded_at,currency,transaction_id,account\n" +
 			"R1,0012,alipay,0.05,PENDING,,CNY,,alipay\n"},
-		{reconcile.FlowSchema, flows.Record(""), "order_id,sku,kind,quantity,flow_id\n,TEA,ADJUST,-3,7\n"},
-	} {
-		var out strings.Builder
-		must(t, writeBook(&out, CSV, test.schema, test.record))
-		equal(t, out.String(), test.want)
+		{books.Stock, reconcile.FlowSchema, flows.Record(""), "order_id,sku,kind,quantity,flow_id\n,TEA,ADJUST,-3,7\n"},
 	}
+}
+
+func TestTheFileCommandReadsEachBookBackUnchanged(t *testing.T) {
+	for _, format := range []Format{CSV, Parquet} {
+		for _, sample := range sampleBooks() {
+			name := string(sample.kind) + "." + string(format)
+			t.Run(name, func(t *testing.T) {
+				path := filepath.Join(t.TempDir(), name)
+				must(t, atomicfile.Write(path, func(w io.Writer) error { return writeBook(w, format, sample.schema, sample.record) }))
+				file, err := books.Open(sample.kind, path, nil, table.Options{})
+				must(t, err)
+				var again strings.Builder
+				_, err = file.Read(t.Context(), func(record arrow.Record) error { return writeBook(&again, CSV, sample.schema, record) })
+				must(t, errors.Join(err, file.Close()))
+				equal(t, again.String(), sample.csv)
+			})
+		}
+	}
+}
+
+func TestTextInABookIsNoFormula(t *testing.T) {
+	var out strings.Builder
+	must(t, writeBook(&out, CSV, reconcile.OrderSchema, sampleOrders()))
+	equal(t, strings.Contains(out.String(), "\n'=1+1,INIT"), true)
 }
 
 func readParquet(t *testing.T, records ...arrow.Record) arrow.Table {
 	t.Helper()
 	var out bytes.Buffer
 	must(t, writeBook(&out, Parquet, reconcile.OrderSchema, records...))
-	table, err := pqarrow.ReadTable(t.Context(), bytes.NewReader(out.Bytes()), nil, pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
+	read, err := pqarrow.ReadTable(t.Context(), bytes.NewReader(out.Bytes()), nil, pqarrow.ArrowReadProperties{}, memory.DefaultAllocator)
 	must(t, err)
-	t.Cleanup(table.Release)
-	return table
+	t.Cleanup(read.Release)
+	return read
 }
 
 func TestParquetHasDecimalsAndInstants(t *testing.T) {
-	table := readParquet(t, sampleOrders(), sampleOrders())
-	equal(t, table.NumRows(), 4)
+	book := readParquet(t, sampleOrders(), sampleOrders())
+	equal(t, book.NumRows(), 4)
 	column := func(name string) arrow.Array {
-		return table.Column(table.Schema().FieldIndices(name)[0]).Data().Chunk(0)
+		return book.Column(book.Schema().FieldIndices(name)[0]).Data().Chunk(0)
 	}
 	equal(t, column("order_id").ValueStr(1), "=1+1")
 	equal(t, column("amount").DataType().String(), "decimal(23, 4)")
@@ -84,9 +116,9 @@ func TestParquetHasDecimalsAndInstants(t *testing.T) {
 }
 
 func TestAnEmptyParquetBookKeepsItsColumns(t *testing.T) {
-	table := readParquet(t, new(reconcile.OrderBatch).Record(""))
-	equal(t, table.NumRows(), 0)
-	equal(t, table.NumCols(), 8)
+	book := readParquet(t, new(reconcile.OrderBatch).Record(""))
+	equal(t, book.NumRows(), 0)
+	equal(t, book.NumCols(), 8)
 }
 
 func TestBookWriterRefusals(t *testing.T) {

@@ -147,6 +147,9 @@ func (c cell) width() float64 {
 		}
 		widest = max(widest, width)
 	}
+	if c.role == roleOpening || c.role == roleTotal {
+		return widest * 1.1 // bold
+	}
 	return widest
 }
 

@@ -86,9 +86,25 @@ func (w *workbook) addFindingList(name phrase, rows []finding, lead, advice []co
 	)}.addTo(w)
 }
 
+// comparisons says what the two amounts are, where they are not simply the books' and the statement's.
+var comparisons = map[reconcile.Kind]phrase{
+	reconcile.FeeMismatch:          {"Fee at the agreed rate, and fee charged", "约定手续费与实收手续费"},
+	reconcile.DuplicateLine:        {"The line counted, and its repeat", "已计入的账单行与重复行"},
+	reconcile.OverRefund:           {"Order amount, and sum of its refunds", "订单金额与退款合计"},
+	reconcile.FundsMissing:         {"Net of the trade, and balance moved", "交易净额与余额变动"},
+	reconcile.FundsUnknown:         {"Net of the trade, and balance moved", "交易净额与余额变动"},
+	reconcile.FundsAmountMismatch:  {"Net of the trade, and balance moved", "交易净额与余额变动"},
+	reconcile.BalanceBreak:         {"Balance expected, and balance stated", "应有余额与账单余额"},
+	reconcile.PayoutMissing:        {"Paid out, and credited by the bank", "提现金额与到账金额"},
+	reconcile.PayoutAmountMismatch: {"Paid out, and credited by the bank", "提现金额与到账金额"},
+}
+
 // details gives whatever the amounts do not show.
 func (w *workbook) details(f *finding) string {
 	var lines []string
+	if comparison, ok := comparisons[f.Kind]; ok {
+		lines = append(lines, w.say(comparison))
+	}
 	contrast := func(books, statement string) {
 		if books != statement && books != "" && statement != "" {
 			lines = append(lines, w.pick("Books: ", "账面：")+books, w.pick("Statement: ", "账单：")+statement)
@@ -133,9 +149,9 @@ func evidenceColumns[Row any](w *workbook, side phrase, evidence func(*Row) *rec
 
 func (w *workbook) sourceCell(source reconcile.Source) cell {
 	if source.Row == 0 {
-		return proseCell(source.File)
+		return textCell(source.File)
 	}
-	return proseCell(fmt.Sprintf(w.pick("%s, line %d", "%s 第 %d 行"), source.File, source.Row))
+	return textCell(fmt.Sprintf(w.pick("%s, line %d", "%s 第 %d 行"), source.File, source.Row))
 }
 
 func (w *workbook) addWaiting() {

@@ -36,10 +36,10 @@ var stages = []stage{
 	{phrase{"Net due from the channel", "应收净额"}, roleTotal, needsTrades, func(j *journey) int64 { return j.Net }},
 	{phrase{"Timing and findings in the fund flow", "资金流水跨日及差异"}, roleBody, needsFunds, func(j *journey) int64 { return j.Trades - j.Net }},
 	{phrase{"Net trade in the fund flow", "资金账单交易净额"}, roleTotal, needsFunds, func(j *journey) int64 { return j.Trades }},
-	{phrase{"Opening balance", "加：期初余额"}, roleBody, needsFunds, func(j *journey) int64 { return j.Opening }},
+	{phrase{"Opening balance", "期初余额"}, roleBody, needsFunds, func(j *journey) int64 { return j.Opening }},
 	{phrase{"Other movements", "其他收支"}, roleBody, needsFunds, func(j *journey) int64 { return j.Other }},
 	{phrase{"Breaks in the balance", "余额不连续"}, roleBody, needsFunds, func(j *journey) int64 { return j.Breaks }},
-	{phrase{"Closing balance, left at the channel", "减：期末余额（留存渠道）"}, roleBody, needsFunds, func(j *journey) int64 { return -j.Closing }},
+	{phrase{"Closing balance, left at the channel", "期末余额（留存渠道）"}, roleBody, needsFunds, func(j *journey) int64 { return -j.Closing }},
 	{phrase{"Paid out to the bank", "提现及结算"}, roleTotal, needsPayouts, func(j *journey) int64 { return j.PaidOut }},
 	{phrase{"Still in transit", "期末在途"}, roleBody, needsBank, func(j *journey) int64 { return -j.InTransit }},
 	{phrase{"Overdue", "逾期未到账"}, roleBody, needsBank, func(j *journey) int64 { return -j.Overdue }},
@@ -104,7 +104,7 @@ func (w *workbook) addPayouts() {
 		}}
 	}
 	tones := map[reconcile.PayoutState]tone{reconcile.PayoutArrived: toneGood, reconcile.PayoutDiffers: toneBad, reconcile.PayoutOverdue: toneBad}
-	listing[payout]{name: phrase{"Payouts", "提现到账"}, rows: w.result.Payouts, columns: []column[payout]{
+	listing[payout]{name: phrase{"Payouts", "提现到账"}, rows: w.result.Payouts, printed: 8, columns: []column[payout]{
 		{accountHeading, func(p *payout) cell { return textCell(w.account(p.Account)) }},
 		{phrase{"Paid out on", "提现日期"}, func(p *payout) cell { return dayCell(p.Day) }},
 		{stateHeading, func(p *payout) cell { return textCell(term(w.Language, payoutTerms, p.State)).toned(tones[p.State]) }},

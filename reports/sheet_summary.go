@@ -96,6 +96,9 @@ func (s *sheet) addAccountTotals() *excelize.Chart {
 	}
 	chart := s.barChart(title, header, 2, 4, 5)
 	chart.Legend.Position = "bottom"
+	if totalsDiffer(s.result) {
+		s.addBanner(summaryTableColumns, rowHeight, textCell(s.say(gapNote)).as(roleNote))
+	}
 	return chart
 }
 

@@ -25,6 +25,9 @@ func WriteSummary(w io.Writer, result *reconcile.Result, l Language) error {
 			groupedMoney(b.Statement.Amount, b.Currency), groupedMoney(b.Statement.Amount-b.Books.Amount, b.Currency),
 		})
 	}
+	if totalsDiffer(result) && len(result.Findings) == 0 {
+		totals.SetCaption("  %s", l.say(gapNote))
+	}
 	headings := []phrase{findingHeading, severityHeading}
 	if l == Chinese {
 		headings = append(headings, phrase{zh: "说明"})

@@ -26,7 +26,7 @@ var legTerms = map[reconcile.Leg]phrase{
 	reconcile.LegRefunds:    {"Refunds", "退款"},
 	reconcile.LegStock:      {"Stock", "库存"},
 	reconcile.LegSettlement: {"Fund flow", "资金流水"},
-	reconcile.LegBank:       {"Bank", "银行到账"},
+	reconcile.LegBank:       {"Payouts", "银行到账"},
 }
 
 var severityTerms = map[reconcile.Severity]phrase{

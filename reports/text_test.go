@@ -77,7 +77,7 @@ Matched 1,200 payments and 1 refund. Waiting: 1. Cleared: 1. Open in all: 3. Dro
   AMOUNT_MISMATCH     High          1  1.10 CNY
   STOCK_NOT_RELEASED  Low           1
 
-Checked: Payments, Refunds, Bank (WeChat Pay)
+Checked: Payments, Refunds, Payouts (WeChat Pay)
 Checked: Stock
 Not checked: Payments (Alipay): no trade bill given
 Warning: wechat.csv does not balance�[2J

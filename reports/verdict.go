@@ -101,6 +101,16 @@ func (l Language) tally(r *reconcile.Result) string {
 	return text
 }
 
+// gapNote answers the first question about a day that has no findings, and totals that differ.
+var gapNote = phrase{
+	"A difference may be mere timing. The workbook's bridge accounts for all of it.",
+	"差额不一定是差错（例如跨日），其构成详见对账报告的差异调节表。",
+}
+
+func totalsDiffer(r *reconcile.Result) bool {
+	return slices.ContainsFunc(r.Bridges, func(b reconcile.Bridge) bool { return b.Books.Amount != b.Statement.Amount })
+}
+
 func (l Language) warning(w reconcile.Warning) string {
 	if l != Chinese {
 		return w.Text

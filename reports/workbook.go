@@ -161,7 +161,7 @@ const (
 	lineHeight    = 14.5
 	headingHeight = 22
 	proseWidth    = 36
-	maxWidth      = 70
+	maxWidth      = 100
 	measuredRows  = 2000 // how many rows, spread over the table, decide the widths
 )
 
