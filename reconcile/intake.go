@@ -22,7 +22,7 @@ const (
 type lane struct {
 	byOrder, byTransaction *spool.Writer
 	accounts, currencies   nameCache
-	stock                  skuTotals
+	stock                  skuTable
 	magnitude              float64 // of every amount and quantity added
 }
 
@@ -32,7 +32,6 @@ func (e *Engine) newLane() *lane {
 		byTransaction: e.byTransaction.NewWriter(),
 		accounts:      nameCache{shared: &e.accounts},
 		currencies:    nameCache{shared: &e.currencies},
-		stock:         skuTotals{},
 	}
 }
 
@@ -197,10 +196,10 @@ func (in *intake) flows() {
 		key := id.at(i)
 		switch k := FlowKind(kind[i]); {
 		case k == FlowConfirm && flowID.at(i) == "": // no rule reads these two, and with no id they cannot be repeats
-			in.stock.of(sku.at(i)).Confirmed += quantity[i]
+			in.stock.add(sku.at(i)).confirmed = quantity[i]
 			continue
 		case k == FlowAdjust && flowID.at(i) == "":
-			in.stock.of(sku.at(i)).Adjusted += quantity[i]
+			in.stock.add(sku.at(i)).adjusted = quantity[i]
 			continue
 		case k == FlowAdjust:
 			key = noOrder + flowID.at(i)

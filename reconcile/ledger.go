@@ -1,9 +1,6 @@
 package reconcile
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // ledger is one worker's sums for one account.
 type ledger struct {
@@ -72,25 +69,4 @@ func (c *Counts) add(other Counts) {
 	c.Lines += other.Lines
 	c.MatchedPayments += other.MatchedPayments
 	c.MatchedRefunds += other.MatchedRefunds
-}
-
-type skuTotals map[string]*SKUTotal
-
-func (t skuTotals) of(sku string) *SKUTotal {
-	total := t[sku]
-	if total == nil {
-		total = &SKUTotal{SKU: strings.Clone(sku)}
-		t[total.SKU] = total
-	}
-	return total
-}
-
-func (t *SKUTotal) add(other *SKUTotal) {
-	t.Ordered += other.Ordered
-	t.Reserved += other.Reserved
-	t.Confirmed += other.Confirmed
-	t.Released += other.Released
-	t.Returned += other.Returned
-	t.Adjusted += other.Adjusted
-	t.Findings += other.Findings
 }

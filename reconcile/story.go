@@ -79,9 +79,9 @@ func compareAges(a, b *entry) int {
 
 // holding is what one order did with one SKU.
 type holding struct {
-	sku                                                        string
-	ordered, reserved, confirmed, released, returned, adjusted int64
-	firstFlow                                                  Source
+	sku string
+	flowSums
+	firstFlow Source
 }
 
 // story is all that is known of one order on one day: what the day before carried, under today's books and lines.

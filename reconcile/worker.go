@@ -215,11 +215,10 @@ func (w *worker) count() {
 	paid := len(rows.orders) > 0 && isPaid(rows.orders[0].orderStatus())
 	for i := range rows.holdings {
 		h := &rows.holdings[i]
-		sums := SKUTotal{Reserved: h.reserved, Confirmed: h.confirmed, Released: h.released, Returned: h.returned, Adjusted: h.adjusted}
-		if paid {
-			sums.Ordered = h.ordered
+		sums := w.lane.stock.add(h.sku)
+		if *sums = h.flowSums; !paid {
+			sums.ordered = 0
 		}
-		w.lane.stock.of(h.sku).add(&sums)
 	}
 }
 
@@ -234,13 +233,11 @@ func (w *worker) keep(key string) {
 func (w *worker) finish() *Result {
 	found := &w.found
 	found.Counts.add(w.judge.matched)
+	found.Stock = w.lane.stock.totals()
 	for _, f := range found.Findings {
 		if f.Stock != nil {
-			w.lane.stock.of(f.SKU).Findings++
+			found.Stock = append(found.Stock, SKUTotal{SKU: f.SKU, Findings: 1})
 		}
-	}
-	for _, total := range w.lane.stock {
-		found.Stock = append(found.Stock, *total)
 	}
 	for _, l := range w.ledgers {
 		for _, b := range l.bridges {

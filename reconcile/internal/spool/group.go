@@ -10,6 +10,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/reconctl/reconctl/reconcile/internal/prefetch"
 )
 
 // Visit takes one key and its values, in no set order. They are views of memory that is reused once it returns.
@@ -104,8 +106,12 @@ func (g *grouper) index(rows int) {
 	slots, mask := g.slots, uint32(size-1)
 	used, links := g.used[:0], append(g.links[:0], link{})
 	for number, block := range g.blocks {
+		following := g.blocks[min(number+1, len(g.blocks)-1)]
 		for offset := 0; offset < len(block); {
 			row := block[offset:]
+			if offset < len(following) {
+				prefetch.Lines(unsafe.Pointer(&following[offset]), sizeOf(row))
+			}
 			hash := binary.LittleEndian.Uint32(row)
 			at := hash & mask
 			for slots[at].last != 0 && (slots[at].hash != hash || keyOf(g.row(links[slots[at].last])) != keyOf(row)) {

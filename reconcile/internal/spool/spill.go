@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 )
 
-const spillBlocks = 32 // in one record batch
+const spillBlocks = 64 // in one record batch
 
 var spillSchema = arrow.NewSchema([]arrow.Field{{Name: "block", Type: &arrow.FixedSizeBinaryType{ByteWidth: blockSize}}}, nil)
 
@@ -28,7 +28,7 @@ type spillFile struct {
 type spilled struct {
 	offset    int64
 	size      int32
-	partition uint8
+	partition uint16
 }
 
 func (s *Spool) newSpillFile() (_ *spillFile, err error) {
@@ -47,7 +47,7 @@ func (s *Spool) newSpillFile() (_ *spillFile, err error) {
 	return &spillFile{file: file, stream: stream, batch: make([]byte, 0, spillBlocks*blockSize)}, nil
 }
 
-func (f *spillFile) add(partition uint8, block []byte) error {
+func (f *spillFile) add(partition uint16, block []byte) error {
 	f.batch = append(f.batch, block[:blockSize]...)
 	f.batched = append(f.batched, spilled{size: int32(len(block)), partition: partition})
 	if len(f.batched) < spillBlocks {

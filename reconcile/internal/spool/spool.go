@@ -10,16 +10,20 @@ import (
 	"hash/maphash"
 	"os"
 	"sync"
+	"unsafe"
+
+	"github.com/reconctl/reconctl/reconcile/internal/prefetch"
 )
 
 // MaxKey is the length of the longest key, in bytes.
 const MaxKey = 255
 
 const (
-	partitions = 256 // a writer's open cache lines, one a partition, fit in the first-level cache
-	blockBits  = 14
-	blockSize  = 1 << blockBits
-	maxSlab    = 16 << 20
+	partitionBits = 10
+	partitions    = 1 << partitionBits // at a million orders, each fits in a core's own cache
+	blockBits     = 13
+	blockSize     = 1 << blockBits
+	maxSlab       = 16 << 20
 
 	// A row is its hash (4 bytes), its whole size (2), its key's length (1), its key and its value.
 	headerSize = 7
@@ -100,7 +104,7 @@ func (s *Spool) NewWriter() *Writer {
 // Add makes room for a value of a few hundred bytes at most, which the caller fills before it adds another.
 func (w *Writer) Add(key string, size int) []byte {
 	hash := maphash.String(w.spool.seed, key)
-	p := uint8(hash >> 56)
+	p := uint16(hash >> (64 - partitionBits))
 	size += headerSize + len(key)
 	if cap(w.open[p])-len(w.open[p]) < size {
 		w.turn(p)
@@ -109,6 +113,7 @@ func (w *Writer) Add(key string, size int) []byte {
 	w.open[p] = w.open[p][:start+size]
 	w.rows[p]++
 	row := w.open[p][start:]
+	prefetch.Lines(unsafe.Pointer(&row[size-1]), 3*64) // for the partition's next row
 	binary.LittleEndian.PutUint64(row, uint64(uint32(hash))|uint64(size)<<32|uint64(len(key))<<48)
 	copy(row[headerSize:], key)
 	return row[headerSize+len(key):]
@@ -118,7 +123,7 @@ func (w *Writer) Add(key string, size int) []byte {
 func (w *Writer) Err() error { return w.err }
 
 // turn gives a partition an empty block.
-func (w *Writer) turn(p uint8) {
+func (w *Writer) turn(p uint16) {
 	old := w.open[p]
 	if fresh := w.spool.block(old == nil); fresh != nil {
 		if old != nil {
