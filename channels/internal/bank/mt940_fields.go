@@ -23,7 +23,7 @@ var (
 	tagStart = regexp.MustCompile(`^(?:.*\{4:)?[\s\x00-\x1f\x{feff}]*:(2[0158][A-Z]?|6[01245][A-Z]?|86|13D?|34F|90[CD]|NS):`)
 
 	balanceField  = regexp.MustCompile(`^([CD]) *(\d{6}) *([A-Z]{3}) *(\d+(?:[,.]\d*)?)\s*(?:-?\}.*|-)?$`)
-	movementField = regexp.MustCompile(`^(\d{6})(\d{4}| {4})?(R?[CD])[A-Z]? *(\d+(?:[,.]\d*)?) *[A-Z][A-Za-z0-9 ]{0,3}(.*)$`)
+	movementField = regexp.MustCompile(`^(\d{6})(\d{4}| {4})?(R?[CD])[A-Z]? *(\d+(?:[,.]\d*)?) *[A-Z](?:[A-Za-z0-9 ]{3}(.*)|[A-Z0-9]{0,2})$`)
 )
 
 // field is a tag with its lines.

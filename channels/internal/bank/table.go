@@ -50,6 +50,8 @@ type tableReader struct {
 	references, texts []*table.Column
 	// signedOut says that money out is written with a minus, even where its column or flag already says so.
 	signedOut bool
+	// allIn says that nothing marks any amount as money out, so that only the balance bears out reading them as money in.
+	allIn bool
 
 	margins  margins
 	accounts map[accountKey]*account
@@ -92,8 +94,12 @@ func readTable(ctx context.Context, e *table.Entry, out *statement.Output) error
 		out.Merchant(r.margins.account)
 		out.Total(cmp.Or(currencyNamed(r.margins.currency), "CNY"))
 	}
+	imbalances := len(out.Imbalances)
 	for _, key := range r.order {
 		r.accounts[key].running.Check(out, e.Name, key.currency)
+	}
+	if r.allIn && len(out.Imbalances) > imbalances {
+		out.Unbalanced(r.undirected())
 	}
 	r.empty.Note(out, e.Name, "rows that move no money")
 	return r.checkMargins()
@@ -155,7 +161,8 @@ func (r *tableReader) read(rows *table.Rows, m *reconcile.Movement) bool {
 	if !rows.OK() {
 		return false
 	}
-	if isTotal(rows.At(0)) && r.readMargin(rows) {
+	if r.isDatedTotal(rows) {
+		r.margins.other.Add(rows.Line)
 		return false
 	}
 	unit := unitOf(m.Currency)

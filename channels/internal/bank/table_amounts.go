@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/reconctl/reconctl/internal/money"
 	"github.com/reconctl/reconctl/internal/table"
 )
@@ -79,13 +81,17 @@ func (r *tableReader) settleSigns(ctx context.Context) error {
 		return nil
 	})
 	r.signedOut = minusOut > plainOut || signed > 0 && !r.layout.has(roleDirection)
-	// With two balances to compare, the running balance shows whether the amounts are all money in.
-	if err == nil && undirected > 0 && !r.signedOut && !r.layout.has(roleDirection) && (plainOut > 0 || !r.layout.has(roleBalance)) {
-		return &table.Error{File: r.table.Name, Line: r.table.Header.Number, Column: r.column[roleAmount].Name,
-			Problem: "has no signs, and no column tells money in from money out on every row",
-			Advice:  "export the 借贷标志 or the balance as well, or write money out with a minus"}
+	r.allIn = undirected > 0 && !r.signedOut && !r.layout.has(roleDirection)
+	if err == nil && r.allIn && (plainOut > 0 || !r.layout.has(roleBalance)) {
+		return r.undirected()
 	}
 	return err
+}
+
+func (r *tableReader) undirected() *table.Error {
+	return &table.Error{File: r.table.Name, Line: r.table.Header.Number, Column: r.column[roleAmount].Name,
+		Problem: "has no signs, and no column tells money in from money out on every row",
+		Advice:  "export the 借贷标志 as well, or write money out with a minus"}
 }
 
 // amounts gives what a row has on each side. A correction is negative.
@@ -137,7 +143,7 @@ var currencyWords = regexp.MustCompile(`[A-Za-z]+|\p{Han}+|^\d+$`)
 
 // currencyNamed gives the code of a currency written as 人民币元, CNY or 人民币(CNY), or nothing.
 func currencyNamed(written string) string {
-	for _, word := range currencyWords.FindAllString(written, 2) {
+	for _, word := range currencyWords.FindAllString(width.Fold.String(written), 2) {
 		for _, name := range [...]string{word, strings.TrimSuffix(word, "元")} {
 			if code, known := currencyNames[name]; known {
 				return code

@@ -1,6 +1,7 @@
 package bank
 
 import (
+	"bytes"
 	"cmp"
 	"regexp"
 	"slices"
@@ -15,8 +16,9 @@ import (
 )
 
 var (
-	totalLabel    = regexp.MustCompile(`(?i)^.{0,12}([合总小]\s*计|累计|汇总)|^(grand |sub)?(totals?|sum)\b`)
-	subtotalLabel = regexp.MustCompile(`(?i)小\s*计|累计|[本当][页日月年]|subtotal`)
+	totalLabel      = regexp.MustCompile(`(?i)^(\p{Han}{0,6}([合总小累]\s*计)|汇总|(grand |sub)?totals?|sum)\s*([:：(（].*)?$`)
+	subtotalLabel   = regexp.MustCompile(`(?i)小\s*计|累计|[本当][页日月年]|subtotal`)
+	datedTotalLabel = regexp.MustCompile(`^([本当]?[日月页])?[合总小累]计$`)
 
 	// A label is followed by its value in the same cell or the next, or stands above it.
 	label = regexp.MustCompile(`(?:^|[\s#])(` + strings.Join([]string{
@@ -40,8 +42,9 @@ type margins struct {
 	from, to          reconcile.Day
 	totals            []statedTotal
 	// awaited maps a position to the kind of label that the last such row had there, with no value beside it.
-	awaited map[int]string
-	other   statement.LeftOut
+	awaited   map[int]string
+	awaitedOn int // line
+	other     statement.LeftOut
 }
 
 // statedTotal is a sum that the table gives for one of its amount columns.
@@ -54,16 +57,14 @@ type statedTotal struct {
 	currency string // if it names one
 }
 
-func isTotal(cell []byte) bool { return len(cell) > 0 && cell[0] > '9' && totalLabel.Match(cell) }
-
 // readLabels takes what a row's labels say, and reports whether it has any or answers those above it.
 func (m *margins) readLabels(line table.Line) (found bool) {
 	for i, kind := range m.awaited {
-		if i < len(line.Cells) {
+		if i < len(line.Cells) && line.Number == m.awaitedOn {
 			found = m.take(kind, line.Cells[i], line.Number) || found
 		}
 	}
-	m.awaited = map[int]string{}
+	m.awaited, m.awaitedOn = map[int]string{}, line.Number+1
 	for i, cell := range line.Cells {
 		cell = width.Fold.String(cell)
 		for _, match := range label.FindAllStringSubmatchIndex(cell, maxLabels) {
@@ -135,16 +136,23 @@ func (r *tableReader) readMargin(rows *table.Rows) bool {
 		return false
 	}
 	filled := slices.DeleteFunc(slices.Clone(line.Cells), func(cell string) bool { return cell == "" })
-	title := slices.IndexFunc(filled[:min(len(filled), 2)], func(cell string) bool { return isTotal([]byte(cell)) })
+	answers := len(r.margins.awaited) > 0 && rows.Line == r.margins.awaitedOn
+	title := slices.IndexFunc(filled, totalLabel.MatchString)
 	switch {
+	case title < 0 && !answers && !label.MatchString(width.Fold.String(filled[0])) && !isCarriedBalance(rows) && r.looksLikeData(rows, filled):
+		return false
 	case r.margins.readLabels(line):
 	case title >= 0 && !subtotalLabel.MatchString(filled[title]) && r.readTotals(rows, filled[title]):
-	case title < 0 && !isCarriedBalance(rows) && r.looksLikeData(rows, filled):
-		return false
 	default:
 		r.margins.other.Add(rows.Line)
 	}
 	return true
+}
+
+// isDatedTotal knows a day's total, which some banks print as if it were a row of that day.
+func (r *tableReader) isDatedTotal(rows *table.Rows) bool {
+	isTotal := func(cell []byte) bool { return bytes.HasSuffix(cell, []byte("计")) && datedTotalLabel.Match(cell) }
+	return isTotal(rows.At(0)) || slices.ContainsFunc(r.texts, func(c *table.Column) bool { return isTotal(rows.Cell(c)) })
 }
 
 // readTotals takes the sums that stand under the amount columns, and reports whether there are any.
@@ -167,6 +175,9 @@ func hasNumber(text string) bool {
 
 // looksLikeData errs towards yes, since a row of data must never pass for a remark.
 func (r *tableReader) looksLikeData(rows *table.Rows, filled []string) bool {
+	if !strings.ContainsAny(strings.Join(filled, ""), "0123456789") {
+		return false
+	}
 	dated := writtenDate.FindStringIndex(filled[0])
 	return dated != nil && dated[0] == 0 || 2*len(filled) > len(r.table.Header.Cells) ||
 		hasNumber(r.cell(rows, roleIn)) || hasNumber(r.cell(rows, roleOut)) || hasNumber(r.cell(rows, roleAmount))
