@@ -14,8 +14,8 @@ import (
 type Options struct {
 	// Now is the clock, time.Now by default.
 	Now func() time.Time
-	// Enqueue queues work inside the transaction that causes it. If it is nil, or the work is lost,
-	// [Machine.Sweep] finds the work later.
+	// Enqueue queues work inside the transaction that causes it. If the work is lost,
+	// [Machine.SweepAttempts] and [Machine.SweepRefunds] queue it again.
 	Enqueue func(ctx context.Context, tx pgx.Tx, tasks []Task) error
 }
 

@@ -39,42 +39,48 @@ type Task struct {
 	RefundID string // for TaskSendRefund and TaskQueryRefund
 }
 
-// Sweep hands the work that has come due to Options.Enqueue, and reports whether there may be more. Every
-// open attempt and pending refund has a due time, which a constraint keeps from being empty, so work whose
-// job was lost comes due again.
-func (m *Machine) Sweep(ctx context.Context) (more bool, err error) {
-	if m.options.Enqueue == nil {
-		return false, errors.New("a sweep needs Options.Enqueue")
-	}
-	var tasks []Task
-	collect := func(row pgx.Rows) error {
-		var t Task
-		err := row.Scan(&t.Kind, &t.OrderID, &t.Account, &t.RefundID)
-		tasks = append(tasks, t)
-		return err
-	}
-	now, statements := m.now(), batch.Statements()
-	batch.Each(statements.Queue(`
+// SweepAttempts hands the attempts that have come due to Options.Enqueue, and reports whether there may be
+// more. A constraint gives every open attempt a due time, so one whose job was lost comes due again.
+func (m *Machine) SweepAttempts(ctx context.Context) (more bool, err error) {
+	return m.sweep(ctx, `
 		WITH claimed AS (
-			UPDATE attempts SET due_at = $2 WHERE ctid = ANY(ARRAY(
-				SELECT ctid FROM attempts WHERE due_at <= $1 ORDER BY due_at LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED))
-			RETURNING order_id, account, (SELECT status = 'INIT' AND expires_at > $1 FROM orders WHERE id = order_id) AS payable)
+			UPDATE attempts SET due_at = $2
+			FROM (SELECT order_id, account FROM attempts WHERE due_at <= $1 ORDER BY due_at LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED) due
+			WHERE (attempts.order_id, attempts.account) = (due.order_id, due.account)
+			RETURNING due.*, (SELECT status = 'INIT' AND expires_at > $1 FROM orders WHERE id = due.order_id) AS payable)
 		SELECT DISTINCT CASE WHEN payable THEN 'query_attempt' ELSE 'close_order' END, order_id, CASE WHEN payable THEN account ELSE '' END, ''
-		FROM claimed ORDER BY 2, 3`, now, now.Add(lease), sweepSize), collect)
-	batch.Each(statements.Queue(`
+		FROM claimed ORDER BY 2, 3`)
+}
+
+// SweepRefunds does for pending refunds what SweepAttempts does for attempts.
+func (m *Machine) SweepRefunds(ctx context.Context) (more bool, err error) {
+	return m.sweep(ctx, `
 		WITH claimed AS (
 			UPDATE refunds SET due_at = $2 WHERE id = ANY(ARRAY(
 				SELECT id FROM refunds WHERE due_at <= $1 ORDER BY due_at LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED))
 			RETURNING id, order_id, sent_at)
-		SELECT CASE WHEN sent_at IS NULL THEN 'send_refund' ELSE 'query_refund' END, order_id, '', id FROM claimed ORDER BY id`,
-		now, now.Add(lease), sweepSize), collect)
+		SELECT CASE WHEN sent_at IS NULL THEN 'send_refund' ELSE 'query_refund' END, order_id, '', id FROM claimed ORDER BY id`)
+}
+
+// sweep runs a claim, which takes the time, the end of the lease and a limit, and queues its tasks in the same commit.
+func (m *Machine) sweep(ctx context.Context, claim string) (more bool, err error) {
+	if m.options.Enqueue == nil {
+		return false, errors.New("a sweep needs Options.Enqueue")
+	}
+	var tasks []Task
+	now, statements := m.now(), batch.Statements()
+	statements.Queue(claim, now, now.Add(lease), sweepSize).Query(func(rows pgx.Rows) error {
+		tasks, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Task])
+		return err
+	})
 	err = m.transact(ctx, func(tx pgx.Tx) error {
 		if err := tx.SendBatch(ctx, statements).Close(); err != nil || len(tasks) == 0 {
 			return err
 		}
 		return m.options.Enqueue(ctx, tx, tasks)
 	})
-	return err == nil && len(tasks) >= sweepSize, err
+	// Two attempts of one order make one task, so a full claim may give fewer.
+	return err == nil && len(tasks) >= sweepSize/2, err
 }
 
 // ExpireOrders cancels, in one transaction, expired orders that have no channel to ask, and reports whether

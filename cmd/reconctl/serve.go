@@ -1,0 +1,71 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/reconctl/reconctl/internal/service"
+	"github.com/reconctl/reconctl/sql"
+)
+
+func init() { commands = append(commands, serveCommand) }
+
+func serveCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "serve",
+		Usage: "run the order service",
+		Description: `Takes orders and the channels' notices over HTTP, and does the background work. With no database URL
+it starts a private PostgreSQL. It logs JSON lines to standard error, and stops gracefully on SIGINT or SIGTERM.
+
+Examples:
+  reconctl init && reconctl serve
+  reconctl serve --config /etc/reconctl.toml --database-url postgres://db.example.com/pay`,
+		Flags: settingsFlags(
+			&cli.StringFlag{Name: "listen", Usage: "the `ADDRESS` to serve on", DefaultText: "the configuration's", EnvVars: []string{"RECONCTL_LISTEN"}},
+		),
+		Before: noArguments,
+		Action: serve,
+	}
+}
+
+func serve(c *cli.Context) (err error) {
+	settings, err := loadSettings(c)
+	if err != nil {
+		return err
+	}
+	if err := settings.CheckService(); err != nil {
+		return err
+	}
+	gateways, err := settings.Gateways(time.Now)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", cmp.Or(c.String("listen"), settings.Listen))
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer func() { _ = listener.Close() }()
+
+	logger := slog.New(slog.NewJSONHandler(c.App.ErrWriter, &slog.HandlerOptions{Level: settings.LogLevel}))
+	db, err := settings.OpenDatabase(c.Context, true, logger)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	if err := sql.Migrate(c.Context, db.Pool); err != nil {
+		return err
+	}
+	server, err := service.New(service.Options{Settings: settings, Pool: db.Pool, Gateways: gateways, Now: time.Now, Logger: logger})
+	if err != nil {
+		return err
+	}
+	logger.Info("serving", "address", listener.Addr().String(), "accounts", settings.AccountNames(), "version", c.App.Version)
+	defer logger.Info("stopped")
+	return server.Run(c.Context, listener)
+}

@@ -1,0 +1,67 @@
+package api
+
+import (
+	"math"
+	"time"
+
+	"github.com/reconctl/reconctl/fsm"
+)
+
+// Request gives the order as the state machine takes it.
+func (n NewOrder) Request() fsm.NewOrder {
+	order := fsm.NewOrder{ID: n.OrderID, UserID: n.UserID, Amount: n.Amount, Currency: n.Currency, Items: n.Items}
+	if n.ExpiresIn != nil {
+		// Zero would mean the default, and a huge number would wrap: both must stay out of range.
+		order.ExpiresIn = max(time.Duration(min(max(*n.ExpiresIn, 0), math.MaxInt32))*time.Second, time.Nanosecond)
+	}
+	return order
+}
+
+// SummaryOf gives an order's own fields. Times are in UTC, so that every server gives the same answer.
+func SummaryOf(o fsm.Order) OrderSummary {
+	return OrderSummary{
+		OrderID: o.ID, UserID: o.UserID, Status: o.Status, Amount: o.Amount, Currency: o.Currency, Refunded: o.Refunded(),
+		Items: o.Items, CreatedAt: o.CreatedAt.UTC(), ExpiresAt: o.ExpiresAt.UTC(), PaidAt: o.PaidAt.UTC(),
+	}
+}
+
+// OrderOf gives an order with its records.
+func OrderOf(story fsm.Story) Order {
+	return Order{
+		OrderSummary: SummaryOf(story.Order),
+		History: each(story.History, func(s fsm.Step) Step {
+			return Step{At: s.At.UTC(), From: s.From, Status: s.To, Cause: s.Origin.Cause, Author: s.Origin.Author}
+		}),
+		Attempts: each(story.Attempts, func(a fsm.Attempt) Attempt {
+			return Attempt{Account: a.Account, Status: a.Status, StartedAt: a.StartedAt.UTC()}
+		}),
+		Payments: each(story.Payments, func(p fsm.Payment) Payment {
+			return Payment{
+				Account: p.Account, TransactionID: p.TransactionID, Amount: p.Amount, Currency: p.Currency, Status: p.Status,
+				PaidAt: p.PaidAt.UTC(), RecordedAt: p.RecordedAt.UTC(),
+			}
+		}),
+		Refunds: each(story.Refunds, RefundOf),
+		StockFlow: each(story.Flow, func(f fsm.Flow) Flow {
+			return Flow{At: f.At.UTC(), SKU: f.SKU, Kind: f.Kind, Quantity: f.Quantity, Cause: f.Origin.Cause, Author: f.Origin.Author}
+		}),
+	}
+}
+
+// RefundOf gives a refund as it stands.
+func RefundOf(r fsm.Refund) Refund {
+	return Refund{
+		RefundID: r.ID, OrderID: r.OrderID, Account: r.Account, TransactionID: r.TransactionID, Amount: r.Amount, Currency: r.Currency,
+		Status: r.Status, Automatic: r.Automatic, Items: r.Items, Cause: r.Origin.Cause, Author: r.Origin.Author, Detail: r.Detail,
+		CreatedAt: r.CreatedAt.UTC(), FinishedAt: r.FinishedAt.UTC(),
+	}
+}
+
+// each never gives nil, so that an empty list is [] in JSON.
+func each[From, To any](list []From, convert func(From) To) []To {
+	converted := make([]To, len(list))
+	for i, item := range list {
+		converted[i] = convert(item)
+	}
+	return converted
+}

@@ -1,0 +1,144 @@
+// Package api holds the JSON bodies of the HTTP routes, for the server and its clients.
+// A field with neither omitempty nor omitzero is required, and the OpenAPI document says so.
+package api
+
+import (
+	"time"
+
+	"github.com/reconctl/reconctl/channels"
+	"github.com/reconctl/reconctl/fsm"
+)
+
+// None stands for no body.
+type None struct{}
+
+// Adjustment changes a SKU's available stock.
+type Adjustment struct {
+	ID       string `json:"id"`
+	Quantity int64  `json:"quantity"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// Stock is a SKU's balances.
+type Stock struct {
+	SKU string `json:"sku"`
+	fsm.Levels
+}
+
+// NewOrder asks for an order.
+type NewOrder struct {
+	OrderID   string     `json:"order_id"`
+	UserID    string     `json:"user_id"`
+	Amount    int64      `json:"amount"`
+	Currency  string     `json:"currency"`
+	Items     []fsm.Item `json:"items"`
+	ExpiresIn *int64     `json:"expires_in,omitempty"`
+}
+
+// OrderSummary is an order without its records.
+type OrderSummary struct {
+	OrderID   string     `json:"order_id"`
+	UserID    string     `json:"user_id"`
+	Status    fsm.Status `json:"status"`
+	Amount    int64      `json:"amount"`
+	Currency  string     `json:"currency"`
+	Refunded  int64      `json:"refunded"`
+	Items     []fsm.Item `json:"items"`
+	CreatedAt time.Time  `json:"created_at"`
+	ExpiresAt time.Time  `json:"expires_at"`
+	PaidAt    time.Time  `json:"paid_at,omitzero"`
+}
+
+// Order is an order with all its records.
+type Order struct {
+	OrderSummary
+	History   []Step    `json:"history"`
+	Attempts  []Attempt `json:"attempts"`
+	Payments  []Payment `json:"payments"`
+	Refunds   []Refund  `json:"refunds"`
+	StockFlow []Flow    `json:"stock_flow"`
+}
+
+// Step is one change of an order's state.
+type Step struct {
+	At     time.Time  `json:"at"`
+	From   fsm.Status `json:"from,omitempty"`
+	Status fsm.Status `json:"status"`
+	Cause  string     `json:"cause"`
+	Author string     `json:"author"`
+}
+
+// Attempt is a payment that was started.
+type Attempt struct {
+	Account   string            `json:"channel"`
+	Status    fsm.AttemptStatus `json:"status"`
+	StartedAt time.Time         `json:"started_at"`
+}
+
+// Payment is a capture, kept or not.
+type Payment struct {
+	Account       string            `json:"channel"`
+	TransactionID string            `json:"transaction_id"`
+	Amount        int64             `json:"amount"`
+	Currency      string            `json:"currency"`
+	Status        fsm.PaymentStatus `json:"status"`
+	PaidAt        time.Time         `json:"paid_at"`
+	RecordedAt    time.Time         `json:"recorded_at"`
+}
+
+// Flow is one movement of an order's stock.
+type Flow struct {
+	At       time.Time    `json:"at"`
+	SKU      string       `json:"sku"`
+	Kind     fsm.FlowKind `json:"kind"`
+	Quantity int64        `json:"quantity"`
+	Cause    string       `json:"cause,omitempty"`
+	Author   string       `json:"author,omitempty"`
+}
+
+// NewPayment starts a payment on an account.
+type NewPayment struct {
+	Account     string          `json:"channel"`
+	Method      channels.Method `json:"method,omitempty"`
+	Description string          `json:"description,omitempty"`
+	PayerID     string          `json:"payer_id,omitempty"`
+	PayerIP     string          `json:"payer_ip,omitempty"`
+	ReturnURL   string          `json:"return_url,omitempty"`
+}
+
+// Checkout is what the buyer needs in order to pay.
+type Checkout struct {
+	OrderID   string          `json:"order_id"`
+	Account   string          `json:"channel"`
+	Status    fsm.Status      `json:"status"`
+	Method    channels.Method `json:"method,omitempty"`
+	QRCode    string          `json:"qr_code,omitempty"`
+	URL       string          `json:"url,omitempty"`
+	Launch    string          `json:"launch,omitempty"`
+	ExpiresAt time.Time       `json:"expires_at"`
+}
+
+// NewRefund asks for a refund.
+type NewRefund struct {
+	RefundID string     `json:"refund_id"`
+	Amount   int64      `json:"amount"`
+	Items    []fsm.Item `json:"items,omitempty"`
+}
+
+// Refund is money on its way back to the buyer.
+type Refund struct {
+	RefundID      string           `json:"refund_id"`
+	OrderID       string           `json:"order_id"`
+	Account       string           `json:"channel"`
+	TransactionID string           `json:"transaction_id"`
+	Amount        int64            `json:"amount"`
+	Currency      string           `json:"currency"`
+	Status        fsm.RefundStatus `json:"status"`
+	Automatic     bool             `json:"automatic"`
+	Items         []fsm.Item       `json:"items,omitempty"`
+	Cause         string           `json:"cause"`
+	Author        string           `json:"author"`
+	Detail        string           `json:"detail,omitempty"`
+	CreatedAt     time.Time        `json:"created_at"`
+	FinishedAt    time.Time        `json:"finished_at,omitzero"`
+}

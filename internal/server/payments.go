@@ -1,0 +1,56 @@
+package server
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+
+	"github.com/reconctl/reconctl/channels"
+	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/internal/api"
+	"github.com/reconctl/reconctl/internal/refusal"
+)
+
+func (s *server) paymentRoutes() []route {
+	return []route{
+		withJSON(route{
+			method: http.MethodPost, path: "/v1/orders/{id}/payments", roles: shopOnly, status: http.StatusCreated, timeout: channelTimeout,
+			summary: "Start a payment on an account, and get what the buyer needs in order to pay.",
+		}, s.startPayment),
+		withJSON(route{
+			method: http.MethodPost, path: "/v1/orders/{id}/refunds", roles: shopOnly, status: http.StatusCreated,
+			summary: "Refund part or all of an order's payment.",
+		}, s.requestRefund),
+	}
+}
+
+func (s *server) startPayment(c *call, in api.NewPayment) (api.Checkout, error) {
+	method := cmp.Or(in.Method, channels.MethodQR)
+	switch {
+	case method == channels.MethodJSAPI && in.PayerID == "":
+		return api.Checkout{}, refusal.ErrInvalidField.With("must be given for the method jsapi").At("payer_id")
+	case method != channels.MethodQR && method != channels.MethodH5 && method != channels.MethodJSAPI && method != channels.MethodApp:
+		return api.Checkout{}, refusal.ErrInvalidField.With("must be qr, h5, jsapi or app").At("method")
+	}
+	checkout, order, err := s.Cashier.StartPayment(c, in.Account, channels.PaymentRequest{
+		OrderID: c.path("id"), Method: method, Description: in.Description, PayerID: in.PayerID, PayerIP: in.PayerIP, ReturnURL: in.ReturnURL,
+	})
+	return api.Checkout{
+		OrderID: order.ID, Account: in.Account, Status: order.Status, ExpiresAt: order.ExpiresAt.UTC(),
+		Method: method, QRCode: checkout.QRCode, URL: checkout.URL, Launch: checkout.Launch,
+	}, err
+}
+
+func (s *server) requestRefund(c *call, in api.NewRefund) (api.Refund, error) {
+	result, err := s.Machine.Apply(c, fsm.RequestRefund{
+		OrderID: c.path("id"), RefundID: in.RefundID, Amount: in.Amount, Items: in.Items, Origin: fsm.Origin{Author: c.caller.Name},
+	})
+	if err != nil {
+		return api.Refund{}, err
+	}
+	c.noteRepeat(result.Outcome)
+	// A repeat gets the first answer, which was given before the channel was asked.
+	first := *result.Order.Refund(in.RefundID)
+	first.Status, first.Detail, first.FinishedAt = fsm.RefundPending, "", time.Time{}
+	return api.RefundOf(first), nil
+}

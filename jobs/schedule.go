@@ -1,0 +1,75 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// sweepInterval leaves most of the five seconds in which an expired order must be closed to the channel.
+const sweepInterval = 500 * time.Millisecond
+
+// duty is something that every server does now and then. Its SQL keeps two servers from doing the same part.
+type duty struct {
+	name     string
+	interval time.Duration
+	timeout  time.Duration
+	pass     func(context.Context) (more bool, err error)
+	next     time.Time // for Step
+}
+
+// every adds a duty whose pass is repeated at once for as long as it reports more to do.
+func (r *Runner) every(interval, timeout time.Duration, name string, pass func(context.Context) (more bool, err error)) {
+	r.duties = append(r.duties, &duty{name: name, interval: interval, timeout: timeout, pass: pass})
+}
+
+// sweep adds a duty that turns due rows into jobs while their queue has room.
+func (r *Runner) sweep(name, queue string, pass func(context.Context) (more bool, err error)) {
+	r.every(sweepInterval, jobTimeout, "sweep "+name, func(ctx context.Context) (bool, error) {
+		if room, err := r.config.Queue.hasRoom(ctx, queue); !room {
+			return false, err
+		}
+		return pass(ctx)
+	})
+}
+
+func (d *duty) do(ctx context.Context) error {
+	for more := true; more; {
+		bounded, cancel := context.WithTimeout(ctx, d.timeout)
+		var err error
+		more, err = d.pass(bounded)
+		cancel()
+		if err != nil {
+			return fmt.Errorf("%s: %w", d.name, err)
+		}
+	}
+	return nil
+}
+
+func (d *duty) keep(ctx context.Context, logger *slog.Logger) {
+	ticker := time.NewTicker(d.interval)
+	defer ticker.Stop()
+	complaints := rate.Sometimes{Interval: 10 * time.Second}
+	for {
+		if err := d.do(ctx); err != nil && ctx.Err() == nil {
+			complaints.Do(func() { logger.Error("scheduled work failed", "error", err) })
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+// doIfDue does a sweep every time, since what a caller has just done may be due at once.
+func (d *duty) doIfDue(ctx context.Context, now time.Time) error {
+	if d.interval > sweepInterval && now.Before(d.next) {
+		return nil
+	}
+	d.next = now.Add(d.interval)
+	return d.do(ctx)
+}
