@@ -24,7 +24,7 @@ func (deliverEvent) InsertOpts() river.InsertOpts { return river.InsertOpts{Queu
 func (r *Runner) addEventJobs() {
 	c := r.config
 	r.every(time.Hour, time.Minute, "prune events", func(ctx context.Context) (bool, error) {
-		return events.Prune(ctx, c.Pool, c.Now().Add(-c.KeepEvents), eventsPerPrune)
+		return events.Prune(ctx, c.Pool, c.Now().AddDate(0, 0, -c.Settings.Events.KeepDays), eventsPerPrune)
 	})
 	if c.Courier == nil {
 		return

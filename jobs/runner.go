@@ -22,8 +22,14 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
 	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/internal/audit"
 	"github.com/reconctl/reconctl/internal/cashier"
+	"github.com/reconctl/reconctl/internal/config"
+	"github.com/reconctl/reconctl/internal/desk"
 	"github.com/reconctl/reconctl/internal/events"
+	"github.com/reconctl/reconctl/internal/limits"
+	"github.com/reconctl/reconctl/internal/sales"
+	"github.com/reconctl/reconctl/reconcile/runs"
 )
 
 // Each kind of work has a queue of its own, so that a slow shop or a rush of closings never delays a refund.
@@ -31,6 +37,7 @@ const (
 	queueOrders  = "orders"
 	queueRefunds = "refunds"
 	queueEvents  = "events"
+	queueAlerts  = "alerts"
 )
 
 const (
@@ -42,16 +49,20 @@ const (
 
 // Config is what the jobs work with.
 type Config struct {
+	Settings *config.Config
 	Pool     *pgxpool.Pool
 	Queue    *Queue
 	Machine  *fsm.Machine
 	Cashier  *cashier.Cashier
 	Courier  *events.Courier // nil if the shop polls for its events
+	Desk     *desk.Desk
+	Runs     *runs.Runner
+	Auditor  *audit.Auditor
+	Sales    *sales.Gate
+	Limiter  *limits.Limiter
 	Now      func() time.Time
 	Logger   *slog.Logger
 	Registry prometheus.Registerer
-
-	KeepEvents time.Duration // how long a delivered event stays in the feed
 }
 
 // Runner works the queues and keeps the schedule.
@@ -65,18 +76,23 @@ type Runner struct {
 }
 
 // NewRunner makes a runner. Nothing happens until Run or Step.
-func NewRunner(config Config) *Runner {
+func NewRunner(c Config) *Runner {
 	r := &Runner{
-		config: config, workers: river.NewWorkers(), handlers: map[string]func(context.Context, []byte) error{},
+		config: c, workers: river.NewWorkers(), handlers: map[string]func(context.Context, []byte) error{},
 		// Workers mostly wait for a channel or the shop, so there are many.
 		queues: map[string]river.QueueConfig{queueOrders: {MaxWorkers: 200}, queueRefunds: {MaxWorkers: 100}},
-		finished: promauto.With(config.Registry).NewCounterVec(prometheus.CounterOpts{
+		finished: promauto.With(c.Registry).NewCounterVec(prometheus.CounterOpts{
 			Name: "reconctl_jobs_total", Help: "Background jobs that ran.",
 		}, []string{"kind", "result"}),
 	}
 	r.addOrderJobs()
 	r.addRefundJobs()
 	r.addEventJobs()
+	r.addAlertJobs()
+	r.addNightlyJobs()
+	r.addRepairJobs()
+	r.addAuditJobs()
+	r.addSaleJobs()
 	return r
 }
 

@@ -65,6 +65,7 @@ func serve(c *cli.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, server.Close()) }()
 	logger.Info("serving", "address", listener.Addr().String(), "accounts", settings.AccountNames(), "version", c.App.Version)
 	defer logger.Info("stopped")
 	return server.Run(c.Context, listener)

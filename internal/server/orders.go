@@ -10,15 +10,15 @@ import (
 func (s *server) orderRoutes() []route {
 	return []route{
 		withJSON(route{
-			method: http.MethodPost, path: "/v1/orders", roles: shopOnly, status: http.StatusCreated,
+			method: http.MethodPost, path: "/v1/orders", urgency: trade, roles: shopOnly, status: http.StatusCreated,
 			summary: "Make an order and reserve its stock.",
 		}, s.placeOrder),
 		withJSON(route{
-			method: http.MethodGet, path: "/v1/orders/{id}", roles: anyToken,
+			method: http.MethodGet, path: "/v1/orders/{id}", urgency: trade, roles: anyToken,
 			summary: "Read an order with its history, payments and refunds.",
 		}, s.getOrder),
 		withJSON(route{
-			method: http.MethodPost, path: "/v1/orders/{id}/cancel", roles: shopOnly, timeout: channelTimeout,
+			method: http.MethodPost, path: "/v1/orders/{id}/cancel", urgency: trade, roles: shopOnly, timeout: channelTimeout,
 			summary: "Close an unpaid order at its channels, cancel it and release its stock.",
 		}, s.cancelOrder),
 	}

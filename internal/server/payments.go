@@ -14,11 +14,11 @@ import (
 func (s *server) paymentRoutes() []route {
 	return []route{
 		withJSON(route{
-			method: http.MethodPost, path: "/v1/orders/{id}/payments", roles: shopOnly, status: http.StatusCreated, timeout: channelTimeout,
+			method: http.MethodPost, path: "/v1/orders/{id}/payments", urgency: trade, roles: shopOnly, status: http.StatusCreated, timeout: channelTimeout,
 			summary: "Start a payment on an account, and get what the buyer needs in order to pay.",
 		}, s.startPayment),
 		withJSON(route{
-			method: http.MethodPost, path: "/v1/orders/{id}/refunds", roles: shopOnly, status: http.StatusCreated,
+			method: http.MethodPost, path: "/v1/orders/{id}/refunds", urgency: settlement, roles: shopOnly, status: http.StatusCreated,
 			summary: "Refund part or all of an order's payment.",
 		}, s.requestRefund),
 	}

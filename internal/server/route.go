@@ -29,12 +29,23 @@ type route struct {
 	summary      string
 	roles        []people.Role // who may call it; anyone if nil
 	query        []parameter
+	urgency      urgency
 	status       int           // of a success; 200 if zero
 	timeout      time.Duration // databaseTimeout if zero
 
 	request, response reflect.Type // of the JSON bodies; nil for any other
 	handle            func(*call) error
 }
+
+// urgency says what yields under overload.
+type urgency int
+
+const (
+	background urgency = iota // reports and lists yield first
+	trade                     // then new orders
+	settlement                // and callbacks and refunds last
+	always                    // probes and switches are never shed
+)
 
 type parameter struct{ name, description string }
 
@@ -109,6 +120,19 @@ func writeJSON[Body any](w http.ResponseWriter, status int, contentType string, 
 	_ = encoder.Encode(body)     // it fails only if the client has gone
 }
 
+// handle sheds before it authorises, because looking up a person's token takes a connection.
+func (s *server) handle(c *call, r route) error {
+	done, err := s.admit(c, r.urgency)
+	if err != nil {
+		return err
+	}
+	defer done()
+	if err := s.authorise(c, r.roles); err != nil {
+		return err
+	}
+	return r.handle(c)
+}
+
 // serve puts round a route what every request goes through.
 func (s *server) serve(r route) http.HandlerFunc {
 	name := r.method + " " + r.path
@@ -119,11 +143,7 @@ func (s *server) serve(r route) http.HandlerFunc {
 		defer cancel()
 		c := &call{Context: ctx, ResponseWriter: w, request: request, status: cmp.Or(r.status, http.StatusOK)}
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		err := s.authorise(c, r.roles)
-		if err == nil {
-			err = r.handle(c)
-		}
-		if err != nil {
+		if err := s.handle(c, r); err != nil {
 			writeProblem(c, s.problemOf(name, err))
 		}
 		elapsed := time.Since(started)

@@ -17,17 +17,28 @@ import (
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/api"
 	"github.com/reconctl/reconctl/internal/cashier"
+	"github.com/reconctl/reconctl/internal/config"
+	"github.com/reconctl/reconctl/internal/desk"
+	"github.com/reconctl/reconctl/internal/ledger"
+	"github.com/reconctl/reconctl/internal/limits"
+	"github.com/reconctl/reconctl/internal/sales"
+	"github.com/reconctl/reconctl/reconcile/runs"
 )
 
 // Config is what the routes work with.
 type Config struct {
-	ShopToken string
-	Pool      *pgxpool.Pool
-	Machine   *fsm.Machine
-	Cashier   *cashier.Cashier
-	Now       func() time.Time
-	Logger    *slog.Logger
-	Registry  *prometheus.Registry
+	Settings *config.Config
+	Pool     *pgxpool.Pool
+	Machine  *fsm.Machine
+	Cashier  *cashier.Cashier
+	Desk     *desk.Desk
+	Runs     *runs.Runner
+	Ledger   *ledger.Ledger
+	Sales    *sales.Gate
+	Limiter  *limits.Limiter
+	Now      func() time.Time
+	Logger   *slog.Logger
+	Registry *prometheus.Registry
 }
 
 type server struct {
@@ -44,16 +55,21 @@ func (s *server) routes() []route {
 		s.orderRoutes(),
 		s.paymentRoutes(),
 		s.eventRoutes(),
+		s.saleRoutes(),
+		s.walletRoutes(),
+		s.deskRoutes(),
+		s.runRoutes(),
+		s.limitRoutes(),
 		s.hookRoutes(),
 		s.statusRoutes(),
 	)
 }
 
 // New makes the API's handler, and registers its metrics.
-func New(config Config) http.Handler {
-	metrics := promauto.With(config.Registry)
+func New(c Config) http.Handler {
+	metrics := promauto.With(c.Registry)
 	s := &server{
-		Config: config, shopToken: hashToken(config.ShopToken), complaints: rate.Sometimes{First: 10, Interval: time.Second},
+		Config: c, shopToken: hashToken(c.Settings.APIToken.Reveal()), complaints: rate.Sometimes{First: 10, Interval: time.Second},
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "reconctl_http_requests_total", Help: "HTTP requests that were answered.",
 		}, []string{"route", "status"}),

@@ -18,15 +18,15 @@ type health struct {
 func (s *server) statusRoutes() []route {
 	metrics := promhttp.HandlerFor(s.Registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 	return []route{
-		withJSON(route{method: http.MethodGet, path: "/healthz", summary: "Succeeds while the process is alive."},
+		withJSON(route{method: http.MethodGet, path: "/healthz", urgency: always, summary: "Succeeds while the process is alive."},
 			func(*call, api.None) (health, error) { return health{"ok"}, nil }),
-		withJSON(route{method: http.MethodGet, path: "/readyz", timeout: 2 * time.Second, summary: "Succeeds while the database takes writes."},
+		withJSON(route{method: http.MethodGet, path: "/readyz", urgency: always, timeout: 2 * time.Second, summary: "Succeeds while the database takes writes."},
 			func(c *call, _ api.None) (health, error) { return health{"ok"}, s.checkWritable(c) }),
-		{method: http.MethodGet, path: "/metrics", summary: "Prometheus metrics.", handle: func(c *call) error {
+		{method: http.MethodGet, path: "/metrics", urgency: always, summary: "Prometheus metrics.", handle: func(c *call) error {
 			metrics.ServeHTTP(c, c.request)
 			return nil
 		}},
-		{method: http.MethodGet, path: "/openapi.json", summary: "This document.", handle: func(c *call) error {
+		{method: http.MethodGet, path: "/openapi.json", urgency: always, summary: "This document.", handle: func(c *call) error {
 			writeJSON(c, http.StatusOK, "application/json", describe(s.routes()))
 			return nil
 		}},

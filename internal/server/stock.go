@@ -10,10 +10,10 @@ import (
 func (s *server) stockRoutes() []route {
 	return []route{
 		withJSON(route{
-			method: http.MethodPost, path: "/v1/stock/{sku}/adjustments", roles: shopOrOperators, status: http.StatusCreated,
+			method: http.MethodPost, path: "/v1/stock/{sku}/adjustments", urgency: trade, roles: shopOrOperators, status: http.StatusCreated,
 			summary: "Add to a SKU's available stock, or take from it. A SKU exists from its first adjustment.",
 		}, s.adjustStock),
-		withJSON(route{method: http.MethodGet, path: "/v1/stock/{sku}", roles: anyToken, summary: "Read a SKU's balances."}, s.getStock),
+		withJSON(route{method: http.MethodGet, path: "/v1/stock/{sku}", urgency: trade, roles: anyToken, summary: "Read a SKU's balances."}, s.getStock),
 	}
 }
 

@@ -16,11 +16,17 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/internal/audit"
 	"github.com/reconctl/reconctl/internal/cashier"
 	"github.com/reconctl/reconctl/internal/config"
+	"github.com/reconctl/reconctl/internal/desk"
 	"github.com/reconctl/reconctl/internal/events"
+	"github.com/reconctl/reconctl/internal/ledger"
+	"github.com/reconctl/reconctl/internal/limits"
+	"github.com/reconctl/reconctl/internal/sales"
 	"github.com/reconctl/reconctl/internal/server"
 	"github.com/reconctl/reconctl/jobs"
+	"github.com/reconctl/reconctl/reconcile/runs"
 )
 
 // drainTimeout is how long requests in hand may take once the server is told to stop.
@@ -37,58 +43,65 @@ type Options struct {
 
 // Service is one server. It holds no state, so any number may share a database.
 type Service struct {
+	Options
 	Machine *fsm.Machine
 	Cashier *cashier.Cashier
+	Ledger  *ledger.Ledger
+	Desk    *desk.Desk
+	Auditor *audit.Auditor
+	Runs    *runs.Runner
+	Sales   *sales.Gate
+	Limiter *limits.Limiter
 	Jobs    *jobs.Runner
 	Handler http.Handler
 
-	logger *slog.Logger
+	registry *prometheus.Registry
+	queue    *jobs.Queue
+	courier  *events.Courier
+	closers  []func() error
 }
 
 // New builds a service, and starts nothing.
-func New(o Options) (*Service, error) {
-	settings, registry := o.Settings, prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-
-	queue, err := jobs.NewQueue(o.Pool)
-	if err != nil {
+func New(o Options) (_ *Service, err error) {
+	s := &Service{Options: o, registry: prometheus.NewRegistry()}
+	s.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	if s.queue, err = jobs.NewQueue(o.Pool); err != nil {
 		return nil, err
 	}
-	s := &Service{logger: o.Logger, Machine: fsm.New(o.Pool, fsm.Options{Now: o.Now, Enqueue: queue.Enqueue})}
-
-	var accounts []cashier.Account
-	for name, gateway := range o.Gateways {
-		accounts = append(accounts, cashier.Account{Name: name, Channel: string(settings.Accounts[name].Kind), Gateway: gateway})
-	}
-	s.Cashier = cashier.New(s.Machine, accounts, o.Logger, registry)
-
-	var courier *events.Courier
-	if settings.Events.URL.Given() {
-		if courier, err = events.NewCourier(o.Pool, settings.Events.URL.Reveal(), settings.Events.Secret.Reveal(), o.Now, o.Logger); err != nil {
-			return nil, err
+	for _, add := range []func() error{s.addOrders, s.addCourier, s.addDesk, s.addAuditor, s.addRuns, s.addSales} {
+		if err := add(); err != nil {
+			return nil, errors.Join(err, s.Close())
 		}
 	}
-
 	s.Jobs = jobs.NewRunner(jobs.Config{
-		Pool: o.Pool, Now: o.Now, Logger: o.Logger, Registry: registry,
-		Queue:      queue,
-		Machine:    s.Machine,
-		Cashier:    s.Cashier,
-		Courier:    courier,
-		KeepEvents: time.Duration(settings.Events.KeepDays) * 24 * time.Hour,
+		Settings: o.Settings, Pool: o.Pool, Now: o.Now, Logger: o.Logger, Registry: s.registry, Queue: s.queue,
+		Machine: s.Machine, Cashier: s.Cashier, Courier: s.courier, Desk: s.Desk, Auditor: s.Auditor, Runs: s.Runs, Sales: s.Sales, Limiter: s.Limiter,
 	})
 	s.Handler = server.New(server.Config{
-		Pool: o.Pool, Now: o.Now, Logger: o.Logger, Registry: registry,
-		ShopToken: settings.APIToken.Reveal(),
-		Machine:   s.Machine,
-		Cashier:   s.Cashier,
+		Settings: o.Settings, Pool: o.Pool, Now: o.Now, Logger: o.Logger, Registry: s.registry,
+		Machine: s.Machine, Cashier: s.Cashier, Ledger: s.Ledger, Desk: s.Desk, Runs: s.Runs, Sales: s.Sales, Limiter: s.Limiter,
 	})
 	return s, nil
 }
 
+func (s *Service) addCourier() (err error) {
+	if target := s.Settings.Events; target.URL.Given() {
+		s.courier, err = events.NewCourier(s.Pool, target.URL.Reveal(), target.Secret.Reveal(), s.Now, s.Logger)
+	}
+	return err
+}
+
+// Close frees what the service opened itself. The pool stays the caller's.
+func (s *Service) Close() (err error) {
+	for _, closer := range s.closers {
+		err = errors.Join(err, closer())
+	}
+	return err
+}
+
 // Run serves and works until ctx ends, then finishes the requests and jobs in hand.
 func (s *Service) Run(ctx context.Context, listener net.Listener) error {
-	web := server.NewHTTP(s.Handler, s.logger)
+	web := server.NewHTTP(s.Handler, s.Logger)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.Jobs.Run(ctx) })
 	group.Go(func() error {

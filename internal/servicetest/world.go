@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"github.com/reconctl/reconctl/channels/sandbox"
 	"github.com/reconctl/reconctl/internal/api"
 	"github.com/reconctl/reconctl/internal/config"
@@ -45,7 +43,6 @@ type World struct {
 // Server is one of a world's servers.
 type Server struct {
 	*service.Service
-	Pool *pgxpool.Pool
 	Shop api.Client
 }
 
@@ -76,11 +73,12 @@ func On(t testing.TB, databaseURL string, adjust ...func(*config.Config)) *World
 // AddServer makes another server on the same database, with connections of its own.
 func (w *World) AddServer() *Server {
 	w.T.Helper()
-	s := &Server{Pool: pgtest.Connect(w.T, w.URL)}
+	s := &Server{}
 	s.Service = Must(service.New(service.Options{
-		Settings: w.Settings, Pool: s.Pool, Gateways: Must(w.Sandbox.Gateways())(w.T), Now: w.Now,
+		Settings: w.Settings, Pool: pgtest.Connect(w.T, w.URL), Gateways: Must(w.Sandbox.Gateways())(w.T), Now: w.Now,
 		Logger: slog.New(slog.NewTextHandler(w.T.Output(), &slog.HandlerOptions{Level: slog.LevelError})),
 	}))(w.T)
+	w.T.Cleanup(func() { _ = s.Close() })
 	s.Shop = s.Client(ShopToken)
 	return s
 }

@@ -1,0 +1,5 @@
+// Package ledger keeps wallets in double entry.
+package ledger
+
+// Ledger reads and moves wallet balances.
+type Ledger struct{}

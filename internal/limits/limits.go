@@ -1,0 +1,5 @@
+// Package limits bounds the load that a server takes.
+package limits
+
+// Limiter admits or sheds requests.
+type Limiter struct{}

@@ -1,0 +1,3 @@
+package server
+
+func (s *server) deskRoutes() []route { return nil }

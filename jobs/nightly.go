@@ -1,0 +1,3 @@
+package jobs
+
+func (r *Runner) addNightlyJobs() {}
