@@ -75,8 +75,9 @@ type Table struct {
 	Above  []Line // the rows above the header that are not blank
 	// Zone is that of times without an offset. It starts as the options' zone.
 	Zone *time.Location
-	// SingleLine says that no cell holds a line break, so that a stray quote cannot swallow rows.
-	SingleLine bool
+	// Unquoted says that the file's writer leaves quotes in text as they are. A line that has all its cells
+	// is then a whole row, even if a quote is open at its end.
+	Unquoted bool
 
 	separator byte
 	offset    int    // of the first row in the text

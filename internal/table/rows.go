@@ -111,7 +111,7 @@ const (
 var mayPad = [256]uint8{
 	' ': padsStart | padsEnd, '\t': padsStart | padsEnd, '\r': padsStart | padsEnd, '\n': padsStart | padsEnd,
 	'=': padsStart, '\'': padsStart, 0xc2: padsStart, 0xe2: padsStart, 0xe3: padsStart, 0xef: padsStart,
-	0x1a: padsEnd, 0xa0: padsEnd, 0x80: padsEnd, 0x8b: padsEnd, 0xaf: padsEnd, 0xbf: padsEnd,
+	0: padsEnd, 0x1a: padsEnd, 0xa0: padsEnd, 0x80: padsEnd, 0x8b: padsEnd, 0xaf: padsEnd, 0xbf: padsEnd,
 }
 
 func trim(cell []byte) []byte {
@@ -133,19 +133,23 @@ func trim(cell []byte) []byte {
 	return bytes.TrimFunc(cell, isPadding)
 }
 
-// isPadding includes the end-of-file mark that DOS programs append.
+// isPadding includes the NULs of fixed-width exports, and the end-of-file mark that DOS programs append.
 func isPadding(r rune) bool {
-	return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' || r == 0x1a
+	return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' || r == 0 || r == 0x1a
 }
 
 // Blank reports whether every cell is empty.
-func (r *Rows) Blank() bool {
+func (r *Rows) Blank() bool { return r.FilledCells() == 0 }
+
+// FilledCells counts the cells that are not empty.
+func (r *Rows) FilledCells() int {
+	count := 0
 	for i := range r.Len() {
 		if len(r.At(i)) > 0 {
-			return false
+			count++
 		}
 	}
-	return true
+	return count
 }
 
 // Keep copies the row.
@@ -180,6 +184,8 @@ func (r *Rows) checkOddShape() {
 	case r.Surplus() > 0:
 		r.FailRow(fmt.Sprintf("the row has %d cells and the header %d", r.Len(), want),
 			fmt.Sprintf("put quotes around any cell that holds a %q", r.table.separator))
+	case r.Len() == 1 && want > 1:
+		r.FailRow(fmt.Sprintf("the row has one cell and the header %d", want), fmt.Sprintf("separate its cells with %q, or remove it", r.table.separator))
 	case r.Len() < want && r.chunk.unended && r.cursor == len(r.index)-1:
 		r.FailRow(fmt.Sprintf("the file ends after %d of the row's %d cells", r.Len(), want), "it is cut short: export or download it again")
 	case r.nextLine > r.Line+1:

@@ -78,13 +78,20 @@ func (t *Table) opensCell(text []byte, open int) bool {
 
 // closeQuote finds the quote that closes a cell, and the separator or line feed after it.
 func (t *Table) closeQuote(text []byte, open int) (closing, after int, state quoteState) {
+	unquoted := t.Unquoted
 	for closing = open + 1; ; closing += 2 {
 		i := bytes.IndexByte(text[closing:], '"')
 		if i < 0 {
 			i = len(text) - closing
 		}
-		if t.SingleLine && bytes.IndexByte(text[closing:closing+i], '\n') >= 0 {
-			return 0, 0, literal
+		if unquoted {
+			if end := bytes.IndexByte(text[closing:closing+i], '\n'); end >= 0 {
+				line := text[bytes.LastIndexByte(text[:open], '\n')+1 : closing+end]
+				if bytes.Count(line, []byte{t.separator}) >= len(t.Header.Cells)-1 {
+					return 0, 0, literal
+				}
+				unquoted = false
+			}
 		}
 		if closing += i; closing == len(text) {
 			return 0, 0, unclosed

@@ -180,7 +180,8 @@ func (s *timeScanner) date(w *writtenTime) dateOrder {
 		return ymd
 	}
 	if s.word("mon", "tue", "wed", "thu", "fri", "sat", "sun") > 0 {
-		s.skip(letters + ", ")
+		s.skip(letters)
+		s.skip(", ")
 	}
 	allowed := anyOrder
 	for i := range w.parts {

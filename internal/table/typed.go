@@ -21,9 +21,8 @@ func (f *File) addWorkbook(e *Entry, content *io.SectionReader, unpacked int64) 
 		return e.Fail(fmt.Sprintf("is a workbook that unpacks to more than %d GiB", MaxWorkbook>>30), "save the sheet as CSV")
 	}
 	defer e.recoverDamage(&err)
-	// Raw values, because a cell's format may hide the seconds of a time or round an amount.
 	book, err := excelize.OpenReader(io.NewSectionReader(content, 0, content.Size()),
-		excelize.Options{RawCellValue: true, UnzipSizeLimit: MaxWorkbook, UnzipXMLSizeLimit: MaxWorkbook / 4})
+		excelize.Options{UnzipSizeLimit: MaxWorkbook, UnzipXMLSizeLimit: MaxWorkbook / 4})
 	if err != nil {
 		return e.damaged(err)
 	}
@@ -32,12 +31,13 @@ func (f *File) addWorkbook(e *Entry, content *io.SectionReader, unpacked int64) 
 	if err != nil {
 		return e.damaged(err)
 	}
+	raw := !keepOnlyZeroPadding(book)
 	for _, name := range book.GetSheetList() {
 		sheet := &Entry{Name: e.Name + "/" + name, file: f, typed: true}
 		if properties.Date1904 != nil && *properties.Date1904 {
 			sheet.epoch = days1904
 		}
-		sheet.open = func() (io.ReadCloser, error) { return openSheet(sheet, book, name) }
+		sheet.open = func() (io.ReadCloser, error) { return openSheet(sheet, book, name, raw) }
 		head, err := sheet.Head()
 		if err != nil {
 			return err
@@ -49,7 +49,28 @@ func (f *File) addWorkbook(e *Entry, content *io.SectionReader, unpacked int64) 
 	return nil
 }
 
-func openSheet(sheet *Entry, book *excelize.File, name string) (io.ReadCloser, error) {
+// keepOnlyZeroPadding removes the workbook's number formats, which may hide the seconds of a time or round
+// an amount. It keeps those like 000000, which are how 12 is the id 000012, and reports whether there are any.
+func keepOnlyZeroPadding(book *excelize.File) (found bool) {
+	if book.Styles == nil || book.Styles.NumFmts == nil || book.Styles.CellXfs == nil {
+		return false
+	}
+	pads := map[int]bool{}
+	for _, format := range book.Styles.NumFmts.NumFmt {
+		pads[format.NumFmtID] = len(format.FormatCode) > 1 && strings.Trim(format.FormatCode, "0") == ""
+	}
+	for i := range book.Styles.CellXfs.Xf {
+		style := &book.Styles.CellXfs.Xf[i]
+		if style.NumFmtID != nil && pads[*style.NumFmtID] {
+			found = true
+		} else {
+			style.NumFmtID = new(0)
+		}
+	}
+	return found
+}
+
+func openSheet(sheet *Entry, book *excelize.File, name string, raw bool) (io.ReadCloser, error) {
 	rows, err := book.Rows(name)
 	if err != nil {
 		return nil, err
@@ -61,7 +82,7 @@ func openSheet(sheet *Entry, book *excelize.File, name string) (io.ReadCloser, e
 			}
 			return text, io.EOF
 		}
-		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
+		cells, err := rows.Columns(excelize.Options{RawCellValue: raw})
 		return appendRow(text, cells), err
 	}, rows.Close), nil
 }

@@ -205,7 +205,7 @@ func OpenBill(e *table.Entry, least int, names ...string) (*table.Table, error) 
 	})
 	if t != nil {
 		// The channels do not quote, so a quote in a product's name is only a character.
-		t.Zone, t.SingleLine = table.Beijing, true
+		t.Zone, t.Unquoted = table.Beijing, true
 	}
 	return t, err
 }

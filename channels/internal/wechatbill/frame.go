@@ -18,23 +18,19 @@ type frame struct {
 	lastData int // line
 }
 
-// isData reports whether the row is one of data. It keeps the others, which are narrow or repeat the header.
+// isData reports whether the row is one of data. It keeps the others, which fill few cells or repeat the header.
 // The marker is a column that data always fills.
 func (f *frame) isData(t *table.Table, rows *table.Rows, marker *table.Column) bool {
 	cell := rows.Cell(marker)
-	if len(cell) > 0 && string(cell) != marker.Name && rows.Len() >= len(t.Header.Cells)-1 && !hasFewCells(rows) {
-		f.lastData = rows.Line
-		return true
-	}
 	switch {
-	case rows.Blank():
 	case string(cell) == marker.Name:
 		if rows.Keep().Text() != t.Header.Text() {
 			rows.FailRow("a second bill with other columns starts here", "give each bill as a file of its own")
 		}
-	case !hasFewCells(rows):
+	case len(cell) > 0 && marker.Index >= footerWidth, rows.FilledCells() > min(footerWidth, len(t.Header.Cells)/2+1):
 		f.lastData = rows.Line
 		return true
+	case rows.Blank():
 	case len(f.others) == statement.MaxOtherLines:
 		rows.FailRow("the row is neither data nor a footer", statement.Again)
 	default:
@@ -43,17 +39,8 @@ func (f *frame) isData(t *table.Table, rows *table.Rows, marker *table.Column) b
 	return false
 }
 
-// footerWidth is the most cells that a footer has. Every row of data fills some cell after it.
-const footerWidth = 7
-
-func hasFewCells(rows *table.Rows) bool {
-	for i := footerWidth; i < rows.Len(); i++ {
-		if len(rows.At(i)) > 0 {
-			return false
-		}
-	}
-	return true
-}
+// footerWidth is more cells than any footer has.
+const footerWidth = 8
 
 func (f *frame) merge(other frame) {
 	f.others = append(f.others, other.others...)
