@@ -75,6 +75,7 @@ func TestMT940Edits(t *testing.T) {
 		{"given twice", sample, sample + sample, "refused: f:16: the statement repeats the one at f:4"},
 		{"a statement missing", "-\r\n", ":20:NEXT\r\n:60F:C260315EUR7,\r\n:62F:C260316EUR7,", "opens with 7.00 EUR, but the one before it closed with 1104.62 EUR"},
 		{"an endless field", "Debit reversed", strings.Repeat("text\r\n", 300_000), "refused: f:10: a field is longer than 1 MiB"},
+		{"Latin-1", "Debit reversed", "Geb\xfchren", "text=Gebühren"},
 		{"lines that end in CR", "\r\n", "\r", "balanced [{EUR {2 30950} {1 20488} 0}]"},
 	})
 	testEdits(t, "f", sampleText(t, "bank/mt940-two-pages-in-envelopes.sta"), []edit{
@@ -93,6 +94,7 @@ func TestCamtEdits(t *testing.T) {
 		{"camt.054", "BkToCstmrStmt", "BkToCstmrDbtCdtNtfctn", "refused: f: is a camt.054 debit or credit advice"},
 		{"prefixed names", sample, prefixed, same},
 		{"an envelope", sample, "<Envelope><AppHdr/>" + sample[strings.Index(sample, "<Document"):] + "</Envelope>", same},
+		{"a declared encoding", sample, strings.NewReplacer("UTF-8", "ISO-8859-1", "张三", "M\xfcller").Replace(sample), "counterparty=Müller"},
 		{"padded values", ">19.90<", ">\n 19.90\n<", same},
 		{"a time in another zone", "<BookgDt><Dt>2026-03-14</Dt>", "<BookgDt><DtTm>2026-03-14T22:00:00+01:00</DtTm>", "time=2026-03-14T22:00:00"},
 		{"a time in UTC", "<BookgDt><Dt>2026-03-14</Dt>", "<BookgDt><DtTm>2026-03-13T17:00:00Z</DtTm>", "time=2026-03-14T01:00:00"},
@@ -169,6 +171,7 @@ func TestFundFlowEdits(t *testing.T) {
 		{"a break in the balance", "`5.00,`5.00", "`5.00,`6.00", "f:6: the balance is 6.00, but the balance before it and the row's amount give 5.00"},
 		{"a break between days is left to the engine", "14 16:00:00,`190000000120260314002,`190000000120260314002,`充值/提现,`网银充值,`收入,`5.00,`5.00",
 			"15 16:00:00,`1,`1,`充值/提现,`网银充值,`收入,`5.00,`6.00", " balanced ["},
+		{"a column filled down to the footer", "支出金额\r\n`5.0,`2.0,`105.00,`3.0,`100.00", "支出金额,,,,,,x\r\n`5.0,`2.0,`105.00,`3.0,`100.00,,,,,,x", " balanced ["},
 		{"a payout that came back", "`网银充值", "`提现退票", "time=2026-03-14T16:00:00  kind=PAYOUT"},
 		{"cut short", wechat, wechat[:strings.Index(wechat, "资金流水总笔数")], "the bill is cut short"},
 		{"an unknown direction", "`收入,`5.00", "`冻结,`5.00", `"冻结" is not 收入 or 支出`},

@@ -162,6 +162,7 @@ func (c *fundsColumns) read(rows *table.Rows) reconcile.Movement {
 	} else if table.IsNull(rows.Cell(c.in)) && table.IsNull(rows.Cell(c.out)) {
 		rows.FailRow("the row has no amount", statement.Again)
 	}
+	rows.Filled(c.kind)
 	kind, remark := records.View(rows.Cell(c.kind)), records.View(rows.Cell(c.remark))
 	m := reconcile.Movement{
 		OrderID: records.View(rows.OptionalID(c.order)), TransactionID: records.View(rows.OptionalID(c.transaction)),

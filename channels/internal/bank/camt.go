@@ -11,6 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/reconctl/reconctl/channels/internal/statement"
 	"github.com/reconctl/reconctl/internal/table"
 	"github.com/reconctl/reconctl/reconcile"
@@ -25,6 +28,8 @@ var Camt053 = statement.Format{
 
 // camtRoot finds camt.053 and its two relatives, in whatever envelope and under whatever prefix.
 var camtRoot = regexp.MustCompile(`(?s)^\s*<.*?(<([\w.-]+:)?BkToCstmr(Stmt|AcctRpt|DbtCdtNtfctn)[\s/>]|:xsd:camt\.05[234]\.)`)
+
+var xmlEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*encoding\s*=\s*["']([^"']+)`)
 
 const askForStatement = "ask the bank for the end-of-day statement, camt.053 or MT940"
 
@@ -47,6 +52,13 @@ type camtStatement struct {
 }
 
 func (l *ledger) readCamt(ctx context.Context) error {
+	if head, err := l.entry.Head(); err == nil {
+		if declared := xmlEncoding.FindSubmatch(head); declared != nil {
+			if named, err := htmlindex.Get(string(declared[1])); err == nil && named != unicode.UTF8 {
+				l.entry.Legacy(named)
+			}
+		}
+	}
 	text, err := l.entry.Text()
 	if err != nil {
 		return err

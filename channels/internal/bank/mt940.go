@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
 	"github.com/reconctl/reconctl/internal/table"
@@ -30,6 +33,8 @@ func isMT940(head []byte) bool {
 	return account && body
 }
 
+var chineseBalance = regexp.MustCompile(`:60[FM]?:[CD]\d{6}(CNY|CNH|RMB)`)
+
 // mt940Reader follows the fields of a file's statements.
 type mt940Reader struct {
 	*ledger
@@ -44,6 +49,10 @@ type mt940Reader struct {
 }
 
 func (l *ledger) readMT940(ctx context.Context) error {
+	// The format declares no encoding. Outside China, what is not UTF-8 is nearly always Western.
+	if head, err := l.entry.Head(); err == nil && !chineseBalance.Match(head) {
+		l.entry.Legacy(charmap.Windows1252)
+	}
 	r := &mt940Reader{ledger: l}
 	// A page's date comes last, and its movements may need it. The second pass reports any fault.
 	_ = scanFields(ctx, l.entry, func(f field) error {

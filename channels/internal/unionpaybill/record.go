@@ -71,7 +71,7 @@ type record struct {
 
 func (r *record) parse(day reconcile.Day) trade {
 	if n := len(r.text); n < shortestRecord || n > longestRecord {
-		r.fault = &table.Error{Problem: fmt.Sprintf("the line has %d bytes, and a ZM record has 607: it is cut short or is no record", n), Advice: statement.Again}
+		r.fault = &table.Error{Problem: fmt.Sprintf("the line has %d bytes, and a ZM record has 607: it is cut short, or the file's line ends are not LF or CRLF", n), Advice: statement.Again}
 		return trade{}
 	}
 	of, known := tradeTypes[r.cell(typeField)]

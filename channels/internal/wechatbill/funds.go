@@ -3,6 +3,7 @@ package wechatbill
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
@@ -25,13 +26,16 @@ var Funds = statement.Format{
 	},
 }
 
+// fundsCount is the first column of the footer.
+const fundsCount = "资金流水总笔数"
+
 func openFunds(e *table.Entry) (*table.Table, error) {
 	return statement.OpenBill(e, 3, "微信支付业务单号", "资金流水单号", "账户结余(元)", "资金变更提交申请人", "业务凭证号")
 }
 
 // openFundsSummary finds the portal's 业务汇总账单, or a footer by itself.
 func openFundsSummary(e *table.Entry) (*table.Table, error) {
-	return statement.OpenBill(e, 1, "资金流水总笔数", "日终余额(元)", "日终账户结余(元)")
+	return statement.OpenBill(e, 1, fundsCount, "日终余额(元)", "日终账户结余(元)")
 }
 
 type fundsColumns struct {
@@ -61,7 +65,7 @@ func readFunds(ctx context.Context, e *table.Entry, out *statement.Output) error
 	flow := out.FundFlow(e, true)
 	err = t.Scan(ctx, func(rows *table.Rows) error {
 		for rows.Next() {
-			if !frame.isData(t, rows, columns.direction) {
+			if frame.keepsFundsFooter(rows, columns.direction) || !frame.isData(t, rows, columns.direction) {
 				continue
 			}
 			if m, outward := columns.read(rows); rows.OK() {
@@ -75,13 +79,13 @@ func readFunds(ctx context.Context, e *table.Entry, out *statement.Output) error
 	if err != nil {
 		return err
 	}
-	totals, err := frame.footers(t, "资金流水总笔数")
+	totals, err := frame.footers(t, fundsCount)
 	if err != nil {
 		return err
 	}
 	in, spent := flow.Total.In, flow.Total.Out
 	return cmp.Or(
-		totals.check(out, in.Count+spent.Count, table.Whole, "资金流水总笔数"),
+		totals.check(out, in.Count+spent.Count, table.Whole, fundsCount),
 		totals.check(out, in.Count, table.Whole, "收入笔数"),
 		totals.check(out, in.Amount.Value, table.Yuan, "收入金额", "收入金额(元)"),
 		totals.check(out, spent.Count, table.Whole, "支出笔数"),
@@ -90,12 +94,26 @@ func readFunds(ctx context.Context, e *table.Entry, out *statement.Output) error
 	)
 }
 
+// keepsFundsFooter keeps the footer's two rows by their names, since a column added in a spreadsheet makes
+// them as wide as data.
+func (f *frame) keepsFundsFooter(rows *table.Rows, direction *table.Column) bool {
+	if cell := rows.Cell(direction); string(cell) == "收入" || string(cell) == "支出" || rows.Blank() || len(f.others) >= statement.MaxOtherLines {
+		return false
+	}
+	line := rows.Keep()
+	if slices.Contains(line.Cells, fundsCount) || len(f.others) > 0 && slices.Contains(f.others[len(f.others)-1].Cells, fundsCount) {
+		f.others = append(f.others, line)
+		return true
+	}
+	return false
+}
+
 func (c *fundsColumns) read(rows *table.Rows) (m reconcile.Movement, outward bool) {
 	// Commas in the remark are not escaped.
 	if surplus := rows.Surplus(); surplus > 0 && c.remark.Index > c.balance.Index {
 		rows.Rejoin(c.remark.Index, surplus)
 	}
-	if rows.CheckShape(); !rows.OK() {
+	if rows.CheckShape(); !rows.OK() || !rows.Filled(c.kind) {
 		return m, false
 	}
 	m = reconcile.Movement{
@@ -139,7 +157,9 @@ func classify(name, kind string, outward bool) reconcile.MovementKind {
 		return reconcile.MovementPayment
 	case kind == "退款":
 		return reconcile.MovementRefund
-	case statement.IsPayout(kind, outward), strings.Contains(name, "提现") && statement.IsPayout("提现"+kind, outward) && !strings.Contains(kind, "充值"):
+	case statement.IsPayout(kind, outward):
+		return reconcile.MovementPayout
+	case strings.Contains(name, "提现") && !strings.Contains(kind, "充值") && statement.IsPayout(name+kind, outward):
 		return reconcile.MovementPayout
 	}
 	return reconcile.MovementOther
