@@ -61,6 +61,17 @@ func (t *today) hasBank() bool {
 	return slices.ContainsFunc(t.accounts, func(a *account) bool { return t.has(a, CoversBank) })
 }
 
+// bankSince gives the first day of the bank's rows that are read today.
+func (t *today) bankSince() Day {
+	since := t.day
+	for _, f := range t.feeds {
+		if t.day == t.first && f.statement.Covers&CoversBank != 0 && f.from != 0 {
+			since = min(since, f.from)
+		}
+	}
+	return since
+}
+
 // words gives what could be an id in the line's references and text.
 func (l *bankLine) words() []string {
 	return idWords(l.orderID + " " + l.Reference + " " + l.Text)

@@ -17,8 +17,8 @@ var (
 		numberField("amount"), timeField("refunded_at"), codeField("status"), numberField("row"),
 	}, nil)
 	FlowSchema = arrow.NewSchema([]arrow.Field{
-		textField("order_id"), textField("sku"), textField("flow_id"), numberField("quantity"), codeField("kind"),
-		numberField("row"),
+		textField("order_id"), textField("sku"), textField("flow_id"), numberField("quantity"), timeField("at"),
+		codeField("kind"), numberField("row"),
 	}, nil)
 	LineSchema = arrow.NewSchema([]arrow.Field{
 		textField("order_id"), textField("transaction_id"), textField("refund_id"), textField("currency"), numberField("amount"),
@@ -145,7 +145,7 @@ func (b *RefundBatch) columns() []column {
 // FlowBatch builds records of stock flow rows. See [Batch].
 type FlowBatch struct {
 	orderID, sku, flowID textColumn
-	quantity, row        numberColumn
+	quantity, at, row    numberColumn
 	kind                 codeColumn
 }
 
@@ -155,6 +155,7 @@ func (b *FlowBatch) Append(row *Flow) {
 	b.sku.add(row.SKU)
 	b.flowID.add(row.FlowID)
 	b.quantity.add(row.Quantity)
+	b.at.add(row.At)
 	b.kind.add(uint8(row.Kind))
 	b.row.add(row.Row)
 }
@@ -171,7 +172,7 @@ func (b *FlowBatch) Record(source string) arrow.Record {
 func (b *FlowBatch) Reset() { resetAll(b.columns()) }
 
 func (b *FlowBatch) columns() []column {
-	return []column{&b.orderID, &b.sku, &b.flowID, &b.quantity, &b.kind, &b.row}
+	return []column{&b.orderID, &b.sku, &b.flowID, &b.quantity, &b.at, &b.kind, &b.row}
 }
 
 // LineBatch builds records of statement lines. See [Batch].

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -98,10 +99,11 @@ func (e *Engine) openCarry() error {
 		e.carried = append(e.carried, c)
 	}
 	if len(carry.Settlement) > 0 {
-		if err := json.Unmarshal(carry.Settlement, &e.settlement); err != nil {
-			return fmt.Errorf("the carry's settlement is damaged; run the day before again: %w", err)
+		s := &e.settlement
+		if json.Unmarshal(carry.Settlement, s) != nil || !s.isWhole() {
+			return errors.New("the carry's settlement is damaged; run the day before again")
 		}
-		for _, name := range e.settlement.accounts() {
+		for _, name := range s.accounts() {
 			e.accounts.number(name)
 		}
 	}

@@ -6,7 +6,10 @@ import "slices"
 func (r *run) listChecks() {
 	carry := r.result.Carry
 	if r.options.Carry != nil {
-		carry.NotChecked = slices.Clone(r.options.Carry.NotChecked)
+		// A bank statement that reaches back makes up for the days that had none.
+		carry.NotChecked = slices.DeleteFunc(slices.Clone(r.options.Carry.NotChecked), func(missed NotChecked) bool {
+			return missed.Leg == LegBank && missed.Day >= r.on(r.first).bankSince()
+		})
 		r.warnOfEarlierDays(carry.NotChecked)
 	}
 	for day := range r.missed {

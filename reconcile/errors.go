@@ -57,3 +57,21 @@ func (l *errorList) err() error {
 	}
 	return errors.Join(all...)
 }
+
+// inputErrors lists what the workers met. Two statements that overlap are named once, by the first line that they share.
+func inputErrors(workers []*worker) error {
+	var errs errorList
+	overlaps := map[[2]*Feed]*InputError{}
+	for _, w := range workers {
+		errs.merge(w.errs)
+		for pair, err := range w.overlaps {
+			if overlaps[pair] == nil || err.Source.compare(overlaps[pair].Source) < 0 {
+				overlaps[pair] = err
+			}
+		}
+	}
+	for _, err := range overlaps {
+		errs.add(err)
+	}
+	return errs.err()
+}

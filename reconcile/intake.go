@@ -185,13 +185,13 @@ func (in *intake) items() {
 	id, sku, quantity := in.ids("order_id"), in.ids("sku"), in.amounts("quantity")
 	for i := 0; i < len(in.rows) && in.err == nil; i++ {
 		row := pack[packedUnits](in.byOrder, id.at(i), sku.at(i), "")
-		row.packedHead, row.quantity, row.source = newHead(tableItems, 0, sku.at(i), in.rows[i]), quantity[i], in.source
+		*row = packedUnits{packedHead: newHead(tableItems, 0, sku.at(i), in.rows[i]), quantity: quantity[i], source: in.source}
 	}
 }
 
 func (in *intake) flows() {
 	id, sku, flowID := in.ids("order_id"), in.ids("sku"), in.ids("flow_id")
-	quantity, kind := in.amounts("quantity"), in.codes("kind", 1, uint8(FlowAdjust))
+	quantity, at, kind := in.amounts("quantity"), in.times("at"), in.codes("kind", 1, uint8(FlowAdjust))
 	for i := 0; i < len(in.rows) && in.err == nil; i++ {
 		key := id.at(i)
 		switch k := FlowKind(kind[i]); {
@@ -205,7 +205,10 @@ func (in *intake) flows() {
 			key = noOrder + flowID.at(i)
 		}
 		row := pack[packedUnits](in.byOrder, key, sku.at(i), flowID.at(i))
-		row.packedHead, row.quantity, row.source = newHead(tableFlows, kind[i], sku.at(i), in.rows[i]), quantity[i], in.source
+		*row = packedUnits{packedHead: newHead(tableFlows, kind[i], sku.at(i), in.rows[i]), quantity: quantity[i], source: in.source}
+		if at[i] != 0 {
+			row.day = in.engine.clock.dayOf(int64(at[i]))
+		}
 	}
 }
 

@@ -36,6 +36,7 @@ type packedHead struct {
 type packedUnits struct {
 	packedHead
 	quantity int64
+	day      Day // of a flow row, if known
 	source   uint16
 }
 

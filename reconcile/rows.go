@@ -116,6 +116,7 @@ type Flow struct {
 	SKU      string
 	FlowID   string // may be empty; rows of one order that share it count once
 	Quantity int64  // negative only for ADJUST
+	At       int64  // may be zero; only a range of days reads it, to date a finding
 	Row      int64
 	Kind     FlowKind
 }

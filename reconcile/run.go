@@ -95,13 +95,11 @@ func (r *run) matchOrders(ctx context.Context) error {
 	if err := r.byOrder.Each(ctx, visitors); err != nil {
 		return err
 	}
-	var errs errorList
-	for _, w := range workers {
-		errs.merge(w.errs)
-		r.result.add(w.finish())
-	}
-	if err := errs.err(); err != nil {
+	if err := inputErrors(workers); err != nil {
 		return err
+	}
+	for _, w := range workers {
+		r.result.add(w.finish())
 	}
 	r.result.combine()
 	for _, b := range r.result.Bridges {

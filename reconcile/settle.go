@@ -3,6 +3,8 @@ package reconcile
 import (
 	"context"
 	"slices"
+
+	"github.com/reconctl/reconctl/reconcile/internal/spool"
 )
 
 // carriedSettlement is the settlement leg's share of the carry.
@@ -14,6 +16,11 @@ type carriedSettlement struct {
 	Credits  []*bankLine   `json:"credits,omitempty"` // from a channel, but of no payout's amount
 	Open     []openFinding `json:"open,omitempty"`    // of balances and payouts
 	BankSeen Day           `json:"bank_seen,omitzero"`
+}
+
+func (c *carriedSettlement) isWhole() bool {
+	return !slices.Contains(c.Payouts, nil) && !slices.Contains(c.Credits, nil) &&
+		!slices.ContainsFunc(c.Trades, func(t *openTrade) bool { return t == nil || len(t.Key) > spool.MaxKey })
 }
 
 func (c *carriedSettlement) accounts() (names []string) {

@@ -66,17 +66,6 @@ func (s *settler) followPayouts() {
 	})
 }
 
-// bankSince gives the first day of the bank's rows that are read today.
-func (s *settler) bankSince() Day {
-	since := s.day
-	for _, f := range s.feeds {
-		if s.day == s.first && f.statement.Covers&CoversBank != 0 && f.from != 0 {
-			since = min(since, f.from)
-		}
-	}
-	return since
-}
-
 func (s *settler) addWithdrawals() {
 	var rows []Evidence
 	for _, f := range s.feeds {

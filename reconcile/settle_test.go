@@ -170,3 +170,12 @@ func TestOtherBankLinesAreUnassigned(t *testing.T) {
 	equal(t, outcome(result), "")
 	equal(t, len(result.Unassigned), 2)
 }
+
+func TestABankStatementThatReachesBackMakesUpForDaysWithNone(t *testing.T) {
+	friday := run(t, defaults(), inputs{funds: []Movement{moved(MovementPayout, "", -5000, 0, noon)}, bank: []Movement{}})
+	saturday := run(t, next(t, defaults(), friday), inputs{})
+	equal(t, saturday.Carry.NotChecked[0], NotChecked{Account: "bank", Leg: LegBank, Day: firstDay + 1})
+	sunday := run(t, next(t, defaults(), saturday), inputs{undated: true, bank: []Movement{credit(1, 5000, "Tenpay", ""), credit(2, 1, "", "interest")}})
+	equal(t, sunday.Payouts[0].State, PayoutArrived)
+	equal(t, len(sunday.Carry.NotChecked), 0)
+}

@@ -119,8 +119,10 @@ func (w *worker) sortLines() {
 	slices.SortFunc(lines, compareLines)
 	for i := 1; i < len(lines); i++ {
 		if a, b := &lines[i-1], &lines[i]; a.feed != b.feed && a.Day == b.Day && b.repeats(a) {
-			w.errs.add(&InputError{b.Source, "transaction", strings.Clone(b.TransactionID),
-				fmt.Sprintf("is also on %s: the statement is given twice; give each account's day once", a.Source)})
+			if pair := [2]*Feed{a.feed, b.feed}; w.overlaps[pair] == nil || b.Source.compare(w.overlaps[pair].Source) < 0 {
+				w.overlaps[pair] = &InputError{b.Source, "transaction", strings.Clone(b.TransactionID),
+					fmt.Sprintf("is also on %s: the statement is given twice; give each account's day once", a.Source)}
+			}
 		}
 	}
 }

@@ -15,14 +15,15 @@ type worker struct {
 	judge judge
 	days  []Day
 
-	ledgers []ledger // by account
-	missed  map[NotChecked]bool
-	found   Result
-	errs    errorList
+	ledgers  []ledger // by account
+	missed   map[NotChecked]bool
+	found    Result
+	errs     errorList
+	overlaps map[[2]*Feed]*InputError // the first line that two statements share
 }
 
 func (r *run) newWorker(l *lane) *worker {
-	w := &worker{run: r, lane: l, ledgers: make([]ledger, len(r.accounts)), missed: map[NotChecked]bool{}}
+	w := &worker{run: r, lane: l, ledgers: make([]ledger, len(r.accounts)), missed: map[NotChecked]bool{}, overlaps: map[[2]*Feed]*InputError{}}
 	w.judge.story, w.found.Carry = &w.story, &Carry{}
 	return w
 }
@@ -72,8 +73,8 @@ func orderIDOf(key string) string {
 	return key
 }
 
-// exportDays gives the days on which a daily export would have held the order: those on which it was paid, refunded or on a statement.
-// An order with no such day is judged on the last, as it stood when it was exported.
+// exportDays gives the days on which a daily export would have held the order: those on which it was paid, refunded
+// or on a statement, and the last on which its stock moved. An order with no such day is judged on the last, as it stood when it was exported.
 func (w *worker) exportDays(carried bool) []Day {
 	days := w.days[:0]
 	if carried || w.first == w.last {
@@ -89,7 +90,11 @@ func (w *worker) exportDays(carried bool) []Day {
 				}
 			}
 		}
-		days = slices.DeleteFunc(days, func(day Day) bool { return !w.includes(day) })
+		var lastMoved Day
+		for _, row := range w.rows.units {
+			lastMoved = max(lastMoved, row.day)
+		}
+		days = slices.DeleteFunc(append(days, lastMoved), func(day Day) bool { return !w.includes(day) })
 		slices.Sort(days)
 		if days = slices.Compact(days); len(days) == 0 {
 			days = append(days, w.last)

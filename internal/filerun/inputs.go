@@ -108,7 +108,11 @@ func (job *Job) openStatement(account, path string) (*input, error) {
 		if err != nil {
 			return err
 		}
-		feed.Describe(summary.Statement(in.Account))
+		statement := summary.Statement(in.Account)
+		if summary.From == summary.To { // one day by the channel's clock, which need not be the business's
+			statement.From, statement.To = summary.From, summary.To
+		}
+		feed.Describe(statement)
 		in.Rows, in.Columns, in.Notes, in.imbalance = summary.Rows(), summary.Columns, summary.Notes, summary.Err()
 		return nil
 	}

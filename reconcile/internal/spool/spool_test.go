@@ -1,0 +1,70 @@
+package spool
+
+import (
+	"encoding/binary"
+	"io"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/apache/arrow/go/v15/arrow/ipc"
+)
+
+const keys, writers = 40_000, 3
+
+// filled gives a spool in which each writer has added each key once, with the key's number as its value.
+func filled(t *testing.T, limit int64) *Spool {
+	s := New(limit, t.TempDir())
+	t.Cleanup(func() {
+		if err := s.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	var adding sync.WaitGroup
+	for range writers {
+		w := s.NewWriter()
+		adding.Go(func() {
+			for n := range keys {
+				binary.LittleEndian.PutUint32(w.Add(keyFor(n), 4+n%500), uint32(n))
+			}
+		})
+	}
+	adding.Wait()
+	return s
+}
+
+func keyFor(n int) string { return strconv.Itoa(n) + strings.Repeat("x", n%250) }
+
+func TestEachKeyComesOnceWithAllItsValues(t *testing.T) {
+	for _, limit := range []int64{0, 30 << 20, 1 << 30} {
+		s := filled(t, limit)
+		var visited atomic.Int32
+		visit := func(key string, values [][]byte) {
+			visited.Add(1)
+			for _, value := range values {
+				if n := int(binary.LittleEndian.Uint32(value)); key != keyFor(n) || len(value) != 4+n%500 || len(values) != writers {
+					t.Errorf("limit %d: %s has %d values, one of them %d", limit, key, len(values), n)
+				}
+			}
+		}
+		if err := s.Each(t.Context(), []Visit{visit, visit}); err != nil || visited.Load() != keys {
+			t.Errorf("limit %d: visited %d keys, with the error %v", limit, visited.Load(), err)
+		}
+		if s.held > limit+writers*WriterBytes {
+			t.Errorf("limit %d: holds %d bytes", limit, s.held)
+		}
+	}
+}
+
+func TestASpillFileIsArrowIPC(t *testing.T) {
+	spill := filled(t, 0).writers[0].spill
+	stream, err := ipc.NewReader(io.NewSectionReader(spill.file, 0, 1<<40))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !stream.Next() || stream.Record().NumRows() != spillBlocks {
+		t.Errorf("no batch of %d blocks: %v", spillBlocks, stream.Err())
+	}
+}
