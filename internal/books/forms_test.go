@@ -160,7 +160,8 @@ func (g grid) parquet(amount arrow.DataType) []byte {
 	}
 	var saved bytes.Buffer
 	_ = pqarrow.WriteTable(array.NewTableFromRecords(builder.Schema(), []arrow.Record{builder.NewRecord()}), &saved, int64(len(g)/2+1),
-		parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDataPageSize(4096)), pqarrow.DefaultWriterProps())
+		parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDataPageSize(512), parquet.WithBatchSize(16),
+			parquet.WithDictionaryFor("order_id", false)), pqarrow.DefaultWriterProps())
 	return saved.Bytes()
 }
 

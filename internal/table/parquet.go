@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -35,6 +36,7 @@ func (f *File) addParquet(e *Entry) error {
 // parquetRows reads Parquet's own columns. The library's Arrow layer would label every timestamp as UTC,
 // and so move a merchant's local times by eight hours.
 type parquetRows struct {
+	entry   *Entry
 	source  *file.Reader
 	columns []int // those that hold one value for each row
 	cells   []cellAppender
@@ -54,7 +56,7 @@ func openParquet(e *Entry, content *io.SectionReader) (_ io.ReadCloser, err erro
 	if err != nil {
 		return nil, err
 	}
-	rows := &parquetRows{source: source}
+	rows := &parquetRows{entry: e, source: source}
 	var names []string
 	for i := range source.MetaData().Schema.NumColumns() {
 		if column := source.MetaData().Schema.Column(i); column.MaxRepetitionLevel() == 0 {
@@ -74,7 +76,7 @@ func (p *parquetRows) appendNext(text []byte) (_ []byte, err error) {
 		for _, i := range p.columns {
 			column, err := group.Column(i)
 			if err != nil {
-				return text, err
+				return text, p.entry.Fail("has a column that cannot be read ("+err.Error()+")", "write it again, compressed with Snappy, Zstandard or gzip")
 			}
 			p.cells = append(p.cells, appenderOf(column))
 		}
@@ -91,43 +93,49 @@ func (p *parquetRows) appendNext(text []byte) (_ []byte, err error) {
 }
 
 func appenderOf(column file.ColumnChunkReader) cellAppender {
-	logical := column.Descriptor().LogicalType()
+	logical, present := column.Descriptor().LogicalType(), column.Descriptor().MaxDefinitionLevel()
 	switch column := column.(type) {
 	case *file.BooleanColumnChunkReader:
-		return eachValue(column.ReadBatch, strconv.AppendBool)
+		return eachValue(present, column.ReadBatch, strconv.AppendBool)
 	case *file.Int32ColumnChunkReader:
-		return eachValue(column.ReadBatch, func(text []byte, value int32) []byte { return appendInteger(text, int64(value), logical) })
+		return eachValue(present, column.ReadBatch, func(text []byte, value int32) []byte { return appendInteger(text, int64(value), logical) })
 	case *file.Int64ColumnChunkReader:
-		return eachValue(column.ReadBatch, func(text []byte, value int64) []byte { return appendInteger(text, value, logical) })
+		return eachValue(present, column.ReadBatch, func(text []byte, value int64) []byte { return appendInteger(text, value, logical) })
 	case *file.Int96ColumnChunkReader:
-		return eachValue(column.ReadBatch, func(text []byte, value parquet.Int96) []byte {
+		return eachValue(present, column.ReadBatch, func(text []byte, value parquet.Int96) []byte {
 			return value.ToTime().UTC().AppendFormat(text, time.RFC3339)
 		})
 	case *file.Float32ColumnChunkReader:
-		return eachValue(column.ReadBatch, func(text []byte, value float32) []byte { return appendFloat(text, float64(value), 32, 1<<24) })
+		return eachValue(present, column.ReadBatch, func(text []byte, value float32) []byte { return appendFloat(text, float64(value), 32, 1<<24) })
 	case *file.Float64ColumnChunkReader:
-		return eachValue(column.ReadBatch, func(text []byte, value float64) []byte { return appendFloat(text, value, 64, 1e15) })
+		return eachValue(present, column.ReadBatch, func(text []byte, value float64) []byte { return appendFloat(text, value, 64, 1e15) })
 	case *file.ByteArrayColumnChunkReader:
-		return eachValue(column.ReadBatch, func(text []byte, value parquet.ByteArray) []byte { return appendBytes(text, value, logical) })
+		return eachValue(present, column.ReadBatch, func(text []byte, value parquet.ByteArray) []byte { return appendBytes(text, value, logical) })
 	default:
-		return eachValue(column.(*file.FixedLenByteArrayColumnChunkReader).ReadBatch,
+		return eachValue(present, column.(*file.FixedLenByteArrayColumnChunkReader).ReadBatch,
 			func(text []byte, value parquet.FixedLenByteArray) []byte { return appendBytes(text, value, logical) })
 	}
 }
 
-// eachValue reads one value at a time, because the bytes of a larger batch can be overwritten by its next page.
-func eachValue[Value any](read func(int64, []Value, []int16, []int16) (int64, int, error), write func([]byte, Value) []byte) cellAppender {
-	value, level := make([]Value, 1), make([]int16, 1)
+// eachValue hands out the values of a column, which it reads in batches. A null is an empty cell.
+func eachValue[Value any](present int16, read func(int64, []Value, []int16, []int16) (int64, int, error), write func([]byte, Value) []byte) cellAppender {
+	const batch = 256
+	valueBuffer, levelBuffer := make([]Value, batch), make([]int16, batch)
+	var values []Value
+	var levels []int16
 	return func(text []byte) ([]byte, error) {
-		switch rows, values, err := read(1, value, level, nil); {
-		case err != nil:
-			return text, err
-		case rows != 1:
-			return text, errors.New("a column ends before the others")
-		case values == 0: // null
-			return text, nil
+		if len(levels) == 0 {
+			rows, filled, err := read(batch, valueBuffer, levelBuffer, nil)
+			if err != nil || rows == 0 {
+				return text, cmp.Or(err, errors.New("a column ends before the others"))
+			}
+			values, levels = valueBuffer[:filled], levelBuffer[:rows]
 		}
-		return write(text, value[0]), nil
+		if levels[0] == present {
+			text, values = write(text, values[0]), values[1:]
+		}
+		levels = levels[1:]
+		return text, nil
 	}
 }
 
