@@ -1,0 +1,13 @@
+SELECT format('refund %s of order %s', id, order_id), problem FROM (
+    SELECT r.id, r.order_id, CASE
+        WHEN p.amount IS NULL THEN 'has no payment'
+        WHEN (r.order_id, r.account, r.currency) <> (p.order_id, p.account, p.currency) THEN 'differs from its payment in order, account or currency'
+        WHEN r.amount <= 0 THEN format('is for %s', r.amount)
+        WHEN r.status = 'FAILED' THEN NULL
+        WHEN r.unfailed > p.amount THEN format('is among refunds of %s, from a payment of %s', r.unfailed, p.amount)
+        WHEN r.automatic AND p.status = 'KEPT' THEN 'returns a payment that its order kept'
+        WHEN NOT r.automatic AND p.status <> 'KEPT' THEN 'is the shop''s refund of a payment that no order kept'
+    END AS problem
+    FROM (SELECT *, sum(amount) FILTER (WHERE status <> 'FAILED') OVER (PARTITION BY transaction_id, channel) AS unfailed FROM refunds) r
+    LEFT JOIN payments p USING (transaction_id, channel)
+) judged WHERE problem IS NOT NULL
