@@ -45,7 +45,7 @@ func BenchmarkSettlementFormats(b *testing.B) {
 			"3%018[1]d\t,2%027[1]d\t,SO%08[1]d\t,绿茶\t,2026-03-14 09:05:01,****y\t,1.00,0.00,%[1]d.00,支付宝,在线支付,\t\n",
 			"#支出合计：0笔，共0.00元\n#收入合计：%[1]d笔，共%[1]d.00元\n"},
 	} {
-		for _, rows := range []int{20_000, 200_000} {
+		for _, rows := range []int{10_000, 100_000} {
 			b.Run(fmt.Sprintf("%s/%d", s.format, rows), func(b *testing.B) {
 				content := s.write(rows)
 				for b.Loop() {

@@ -3,6 +3,7 @@ package statements_test
 import (
 	"archive/zip"
 	"bytes"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -93,7 +94,7 @@ func TestCamtEdits(t *testing.T) {
 		{"camt.052", "BkToCstmrStmt", "BkToCstmrAcctRpt", "refused: f: is a camt.052 intraday report"},
 		{"camt.054", "BkToCstmrStmt", "BkToCstmrDbtCdtNtfctn", "refused: f: is a camt.054 debit or credit advice"},
 		{"prefixed names", sample, prefixed, same},
-		{"an envelope", sample, "<Envelope><AppHdr/>" + sample[strings.Index(sample, "<Document"):] + "</Envelope>", same},
+		{"an envelope", sample, strings.Replace(sample, "<Document", "<Envelope><AppHdr/><Document", 1) + "</Envelope>", same},
 		{"a declared encoding", sample, strings.NewReplacer("UTF-8", "ISO-8859-1", "张三", "M\xfcller").Replace(sample), "counterparty=Müller"},
 		{"padded values", ">19.90<", ">\n 19.90\n<", same},
 		{"a time in another zone", "<BookgDt><Dt>2026-03-14</Dt>", "<BookgDt><DtTm>2026-03-14T22:00:00+01:00</DtTm>", "time=2026-03-14T22:00:00"},
@@ -109,6 +110,7 @@ func TestCamtEdits(t *testing.T) {
 		{"cut short after a statement", "</BkToCstmrStmt>\n</Document>", "", "the XML is damaged or cut short"},
 		{"an entity", "<Document", `<!DOCTYPE d [<!ENTITY a "b">]><Document`, "refused: f:2: a DOCTYPE or entity declaration is not allowed"},
 		{"deep nesting", "<Acct>", strings.Repeat("<a>", 100_000), "refused: f:7: elements are nested more than 64 deep"},
+		{"an endless batch", "<NtryDtls>", "<NtryDtls>" + strings.Repeat("<TxDtls/>", 100_001), "one entry has more than 100000 transfers"},
 		{"an endless text", "Credit reversed", strings.Repeat("x", 2<<20), "one tag or text is longer than 1 MiB"},
 	})
 }
@@ -123,6 +125,10 @@ func TestBankTableEdits(t *testing.T) {
 		{"other names", "收入,支出,余额", "贷方金额(元),借方金额/元,帐户余额", same},
 		{"a ledger's own sides, explained", "收入,支出", "借方(收入),贷方(支出)", same},
 		{"booked and traded amounts", "收入,支出,余额,摘要,对方户名", "记账金额(收入),记账金额(支出),余额,交易金额(收入),交易金额(支出)", same},
+		{"sides in one character", "收入,支出", "借方金额(收),贷方金额(支)", same},
+		{"English before and after", "收入,支出,余额", "Credit 贷方,借方发生额/元(支取),余额/Balance", same},
+		{"a currency in the header", "收入,支出", "收入(USD),支出(USD)", "balanced [{USD {1 10000} {1 3000} 0}]"},
+		{"an unknown currency above the table", "交易日期", "币种：挪威克朗\n交易日期", `"挪威克朗" is not a known currency`},
 		{"a minus on all money out", ",30.00", ",-30.00", same},
 		{"a time without its zero", "09:05:01", "90501", "time=2026-03-14T09:05:01"},
 		{"a time as a fraction of a day", "09:05:01", "0.375", "time=2026-03-14T09:00:00"},
@@ -164,8 +170,25 @@ func TestUnionPayEdits(t *testing.T) {
 	testEdits(t, "RD201026031401_777290058110048", sampleMember(t, path, "RD"), []edit{{"the RD file alone", "", "", "is only a summary, with no detail"}})
 }
 
+func TestUnionPayTotalsInOtherLayouts(t *testing.T) {
+	trades := sampleMember(t, "unionpay/record-missing.zip", "ZM_")
+	for totals, want := range map[string]string{
+		"│总  计│ 1 │ 0.00 │ 10.00 │ 0.06 │ 0.00 │ 0.00 │ 9.94 │": " balanced [",
+		"总计  1        10.00  0.06        9.94":                  " balanced [",
+		"总计  1        11.00  0.06        10.94":                 "总计's amount (贷 less 借) is 11.00, but the rows give 10.00",
+		"总计  1  10.00": "so only its count was checked",
+		"按交易类型":        "is cut short: it has no 总计 row",
+	} {
+		got, err := transcribe("f", unionPayZip(t, trades, totals))
+		if got += fmt.Sprint(err); !strings.Contains(got, want) {
+			t.Errorf("%s: want %q in:\n%s", totals, want, got)
+		}
+	}
+}
+
 func TestFundFlowEdits(t *testing.T) {
 	wechat := sampleText(t, "funds/wechat-payment-fee-refund-payout.csv")
+	rows, _, _ := strings.Cut(wechat, "资金流水总笔数")
 	testEdits(t, "f", wechat, []edit{
 		{"a wrong footer", "`105.00", "`105.01", "收入金额 is 105.01, but the rows give 105.00"},
 		{"a break in the balance", "`5.00,`5.00", "`5.00,`6.00", "f:6: the balance is 6.00, but the balance before it and the row's amount give 5.00"},
@@ -173,10 +196,10 @@ func TestFundFlowEdits(t *testing.T) {
 			"15 16:00:00,`1,`1,`充值/提现,`网银充值,`收入,`5.00,`6.00", " balanced ["},
 		{"a column filled down to the footer", "支出金额\r\n`5.0,`2.0,`105.00,`3.0,`100.00", "支出金额,,,,,,x\r\n`5.0,`2.0,`105.00,`3.0,`100.00,,,,,,x", " balanced ["},
 		{"a payout that came back", "`网银充值", "`提现退票", "time=2026-03-14T16:00:00  kind=PAYOUT"},
-		{"cut short", wechat, wechat[:strings.Index(wechat, "资金流水总笔数")], "the bill is cut short"},
+		{"cut short", wechat, rows, "the bill is cut short"},
 		{"an unknown direction", "`收入,`5.00", "`冻结,`5.00", `"冻结" is not 收入 or 支出`},
 		{"rounded ids", "`4200000000202603140000000001", "4.2E+27", "is an id that a spreadsheet has rounded"},
-		{"the totals alone", wechat, wechat[strings.Index(wechat, "资金流水总笔数"):], "is only a summary, with no detail"},
+		{"the totals alone", wechat, wechat[len(rows):], "is only a summary, with no detail"},
 	})
 	testEdits(t, "f", sampleText(t, "funds/alipay-saved-by-a-spreadsheet.csv"), []edit{
 		{"a wrong footer", "共-0.60", "共-0.70", "支出合计's sum is 0.70, but the rows give 0.60"},

@@ -44,21 +44,24 @@ func FuzzAlipayFunds(f *testing.F) { fuzzSamples(f, "funds/alipay*.csv") }
 func FuzzUnionPay(f *testing.F) {
 	const path = "unionpay/payments-refund-and-void.zip"
 	f.Add(sampleMember(f, path, "ZM_"), sampleMember(f, path, "RD"))
-	f.Fuzz(func(t *testing.T, trades, totals string) {
-		var content bytes.Buffer
-		archive := zip.NewWriter(&content)
-		for _, member := range [][2]string{{"INN26031488ZM_777290058110048", trades}, {"RD201026031401_777290058110048", totals}} {
-			w, err := archive.CreateHeader(&zip.FileHeader{Name: member[0], Method: zip.Store})
-			if err == nil {
-				_, err = io.WriteString(w, member[1])
-			}
-			if err != nil {
-				t.Fatal(err)
-			}
+	f.Fuzz(func(t *testing.T, trades, totals string) { readsOrIsLocated(t, unionPayZip(t, trades, totals)) })
+}
+
+func unionPayZip(t *testing.T, trades, totals string) []byte {
+	t.Helper()
+	var content bytes.Buffer
+	archive := zip.NewWriter(&content)
+	for _, member := range [][2]string{{"INN26031488ZM_777290058110048", trades}, {"RD201026031401_777290058110048", totals}} {
+		w, err := archive.CreateHeader(&zip.FileHeader{Name: member[0], Method: zip.Store})
+		if err == nil {
+			_, err = io.WriteString(w, member[1])
 		}
-		if err := archive.Close(); err != nil {
+		if err != nil {
 			t.Fatal(err)
 		}
-		readsOrIsLocated(t, content.Bytes())
-	})
+	}
+	if err := archive.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return content.Bytes()
 }

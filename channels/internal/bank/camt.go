@@ -31,6 +31,9 @@ var camtRoot = regexp.MustCompile(`(?s)^\s*<.*?(<([\w.-]+:)?BkToCstmr(Stmt|AcctR
 
 var xmlEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*encoding\s*=\s*["']([^"']+)`)
 
+// maxBalances allows for one in every currency, or on every day of a year.
+const maxBalances = 400
+
 const askForStatement = "ask the bank for the end-of-day statement, camt.053 or MT940"
 
 // camtReader streams one document, holding one entry at a time.
@@ -173,6 +176,9 @@ func (r *camtReader) balance(s *camtStatement, start xml.StartElement) error {
 	default:
 		return nil // what is available is not what was booked
 	}
+	if len(s.balances[balance.Type]) == maxBalances {
+		return r.fail(line, "", fmt.Sprintf("the statement has more than %d balances of one type", maxBalances))
+	}
 	booked, err := r.figure(s, line, balance.Amount, balance.Direction)
 	if err == nil && balance.Date.text() != "" {
 		var at time.Time
@@ -230,6 +236,7 @@ func (r *camtReader) time(line int, text string) (time.Time, error) {
 }
 
 func (r *camtReader) decode(into any, start xml.StartElement) error {
+	r.tokens.held = heldCount{}
 	if err := r.decoder.DecodeElement(into, &start); err != nil {
 		return r.malformed(err)
 	}

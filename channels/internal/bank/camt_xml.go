@@ -16,9 +16,16 @@ const (
 	maxXMLTokenSize = 1 << 20
 )
 
+// An entry is held whole. These allow for the largest batches that banks book.
+const (
+	maxTransfers     = 100_000
+	maxEntryElements = 40 * maxTransfers
+)
+
 var (
 	errXMLDepth   = fmt.Errorf("elements are nested more than %d deep, which no bank statement is", maxXMLDepth)
 	errXMLToken   = fmt.Errorf("one tag or text is longer than %d MiB, which none in a bank statement is", maxXMLTokenSize>>20)
+	errXMLEntry   = fmt.Errorf("one entry has more than %d transfers or %d elements", maxTransfers, maxEntryElements)
 	errXMLDoctype = errors.New("a DOCTYPE or entity declaration is not allowed in a bank statement")
 )
 
@@ -29,7 +36,11 @@ type guardedXML struct {
 	decoder   *xml.Decoder
 	depth     int
 	tokenSize int
+	held      heldCount
 }
+
+// heldCount counts what has been read since it was last reset.
+type heldCount struct{ elements, transfers int }
 
 // newGuardedXML reads text that is already UTF-8, whatever its declaration says.
 func newGuardedXML(ctx context.Context, text io.Reader) *guardedXML {
@@ -55,10 +66,16 @@ func (g *guardedXML) Token() (xml.Token, error) {
 	}
 	g.tokenSize = 0
 	token, err := g.decoder.RawToken()
-	switch token.(type) {
+	switch token := token.(type) {
 	case xml.StartElement:
 		if g.depth++; g.depth > maxXMLDepth {
 			return nil, errXMLDepth
+		}
+		if g.held.elements++; token.Name.Local == "TxDtls" {
+			g.held.transfers++
+		}
+		if g.held.elements > maxEntryElements || g.held.transfers > maxTransfers {
+			return nil, errXMLEntry
 		}
 	case xml.EndElement:
 		g.depth--

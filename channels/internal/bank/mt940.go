@@ -25,9 +25,9 @@ var MT940 = statement.Format{
 func isMT940(head []byte) bool {
 	var account, body bool
 	for line := range strings.Lines(string(head)) {
-		if tag := tagStart.FindStringSubmatch(line); tag != nil {
-			account = account || tag[1][0] == '2'
-			body = body || tag[1][0] == '6' || tag[1] == "34F"
+		if tag, _ := cutTag(line); tag != "" {
+			account = account || tag[0] == '2'
+			body = body || tag[0] == '6' || tag == "34F"
 		}
 	}
 	return account && body
@@ -54,15 +54,17 @@ func (l *ledger) readMT940(ctx context.Context) error {
 		l.entry.Legacy(charmap.Windows1252)
 	}
 	r := &mt940Reader{ledger: l}
-	// A page's date comes last, and its movements may need it. The second pass reports any fault.
-	_ = scanFields(ctx, l.entry, func(f field) error {
+	// A page's date comes last, and its movements may need it.
+	err := scanFields(ctx, l.entry, func(f field) error {
 		if strings.HasPrefix(f.tag, "62") {
-			closing, _ := r.balance(f)
+			closing, _ := r.balance(f) // the second pass reports its fault
 			r.closingDays = append(r.closingDays, closing.day)
 		}
 		return nil
 	})
-	err := scanFields(ctx, l.entry, r.take)
+	if err == nil {
+		err = scanFields(ctx, l.entry, r.take)
+	}
 	if err == nil && r.page != nil {
 		return r.unclosed()
 	}

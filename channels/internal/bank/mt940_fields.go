@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,13 +19,30 @@ import (
 const maxFieldSize = 1 << 20
 
 var (
-	// Only known tags start a field, since a wrapped time of day looks like a tag too. Some banks put
-	// the envelope on the line of the first field.
-	tagStart = regexp.MustCompile(`^(?:.*\{4:)?[\s\x00-\x1f\x{feff}]*:(2[0158][A-Z]?|6[01245][A-Z]?|86|13D?|34F|90[CD]|NS):`)
-
 	balanceField  = regexp.MustCompile(`^([CD]) *(\d{6}) *([A-Z]{3}) *(\d+(?:[,.]\d*)?)\s*(?:-?\}.*|-)?$`)
 	movementField = regexp.MustCompile(`^(\d{6})(\d{4}| {4})?(R?[CD])[A-Z]? *(\d+(?:[,.]\d*)?) *[A-Z](?:[A-Za-z0-9 ]{3}(.*)|[A-Z0-9]{0,2})$`)
 )
+
+// knownTags are those that start a field. A wrapped time of day looks like a tag too.
+var knownTags = strings.Fields("61 86 20 21 25 28 60 62 64 65 13 34 90 NS")
+
+// cutTag splits the first line of a field after its tag. The tag is empty for any other line.
+func cutTag(line string) (tag, rest string) {
+	// Some banks put the envelope on the line of the first field.
+	if _, inside, found := strings.Cut(line, "{4:"); found {
+		line = inside
+	}
+	line, opened := strings.CutPrefix(strings.TrimLeftFunc(line, isPadding), ":")
+	tag, rest, closed := strings.Cut(line, ":")
+	lettered := len(tag) == 3 && tag[2] >= 'A' && tag[2] <= 'Z'
+	if !opened || !closed || len(tag) != 2 && !lettered || !slices.Contains(knownTags, tag[:2]) {
+		return "", ""
+	}
+	return tag, rest
+}
+
+// isPadding includes the control bytes around a message, and the byte-order mark of a file joined on.
+func isPadding(r rune) bool { return r <= ' ' || r == '\ufeff' }
 
 // field is a tag with its lines.
 type field struct {
@@ -35,11 +53,11 @@ type field struct {
 
 // first gives the field's first line. What follows a balance is the envelope, if anything.
 func (f field) first() string {
-	return strings.TrimFunc(f.lines[0], func(r rune) bool { return r <= ' ' })
+	return strings.TrimFunc(f.lines[0], isPadding)
 }
 
-// isHeader reports whether the tag belongs before the opening balance.
-func isHeader(tag string) bool { return tag[0] == '2' || tag[0] == '1' || tag[0] == '3' }
+// isBody reports whether the tag can follow an opening balance in the same page.
+func isBody(tag string) bool { return tag[0] == '6' || tag == "86" || tag == "NS" }
 
 // scanFields calls use with each field, and passes over whatever precedes the first.
 func scanFields(ctx context.Context, e *table.Entry, use func(field) error) error {
@@ -54,8 +72,8 @@ func scanFields(ctx context.Context, e *table.Entry, use func(field) error) erro
 	size, inPage := 0, false
 	for number := 1; size <= maxFieldSize && lines.Scan(); number++ {
 		line := lines.Text()
-		tag := tagStart.FindStringSubmatch(line)
-		if tag == nil || inPage && current.tag == "86" && isHeader(tag[1]) {
+		tag, rest := cutTag(line)
+		if tag == "" || inPage && current.tag == "86" && !isBody(tag) {
 			current.lines, size = append(current.lines, line), size+len(line)+1
 			continue
 		}
@@ -64,7 +82,7 @@ func scanFields(ctx context.Context, e *table.Entry, use func(field) error) erro
 				return err
 			}
 		}
-		current, size = field{tag: tag[1], lines: []string{line[len(tag[0]):]}, line: number}, 0
+		current, size = field{tag: tag, lines: []string{rest}, line: number}, 0
 		inPage = strings.HasPrefix(current.tag, "60") || inPage && !strings.HasPrefix(current.tag, "62")
 	}
 	switch err := lines.Err(); {

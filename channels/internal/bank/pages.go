@@ -105,8 +105,8 @@ func (l *ledger) finish(p *page) error {
 	}
 	l.out.Merchant(p.account)
 	l.cover(p)
-	if p.openings != nil && p.closings != nil {
-		l.out.Total(p.openings[0].currency) // a quiet day has totals too
+	if p.count == 0 && p.closings != nil {
+		l.out.Total(p.closings[0].currency) // a quiet day has totals too
 	}
 	if before := l.last[p.account]; before != nil && before.continued && p.continues {
 		l.turn(before, p)

@@ -53,6 +53,7 @@ type tableReader struct {
 	// allIn says that nothing marks any amount as money out, so that only the balance bears out reading them as money in.
 	allIn bool
 
+	currency struct{ written, code string } // of the last row
 	margins  margins
 	accounts map[accountKey]*account
 	order    []accountKey
@@ -111,6 +112,7 @@ func newTableReader(t *table.Table, out *statement.Output) (*tableReader, error)
 		return nil, err
 	}
 	r := &tableReader{table: t, layout: l, out: out, accounts: map[accountKey]*account{}}
+	r.margins.currency = l.currency()
 	for role, i := range l.columns {
 		if r.column[role] = (&table.Column{Index: -1}); i >= 0 {
 			r.column[role] = t.ColumnAt(i)
@@ -154,9 +156,11 @@ func (r *tableReader) readAll(rows *table.Rows, movements *records.Stream[reconc
 // read takes a row that has a date, and reports whether it moves money.
 func (r *tableReader) read(rows *table.Rows, m *reconcile.Movement) bool {
 	rows.CheckShape()
-	written := cmp.Or(r.cell(rows, roleCurrency), r.margins.currency, "CNY")
-	if m.Currency = currencyNamed(written); m.Currency == "" && rows.OK() {
-		rows.FailRow(fmt.Sprintf("%q is not a known currency", written), "replace it with its ISO code, such as CNY")
+	if written := cmp.Or(r.cell(rows, roleCurrency), r.margins.currency, "CNY"); written != r.currency.written {
+		r.currency.written, r.currency.code = written, currencyNamed(written)
+	}
+	if m.Currency = r.currency.code; m.Currency == "" && rows.OK() {
+		rows.FailRow(fmt.Sprintf("%q is not a known currency", r.currency.written), "replace it with its ISO code, such as CNY")
 	}
 	if !rows.OK() {
 		return false

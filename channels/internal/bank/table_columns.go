@@ -44,7 +44,7 @@ var headerPatterns = [roleCount][]*regexp.Regexp{
 	roleDate:  names(`交易日期?`, `(记账|入账|账务|会计)日期?`, `发生日期|日期`),
 	roleClock: names(`交易(日期)?时间`, `(记账|入账|账务)时间`, `发生时间|时间|日期时间`),
 	roleIn:    sideNames(`收入|转入|存入|汇入|入账|进账|来账|收款|收`, `贷方?`),
-	roleOut:   sideNames(`支出|转出|支取|取出|汇出|出账|往账|付款|付`, `借方?`),
+	roleOut:   sideNames(`支出|转出|支取|取出|汇出|出账|往账|付款|付|支`, `借方?`),
 	roleAmount: names(`(记账|入账)金额`, `交易(金额|额|发生额)|发生金?额|(收/?支|收入/支出|存入/支[出取]|借/?贷)金额`,
 		`金额`, `收入/支出|支出/收入|存入/支[出取]`),
 	roleDirection: names(`(借/?贷|收/?支|收/?付|出/?入账)(标[志识记]|方向|类[型别]|状态)?|借方/贷方`,
@@ -66,7 +66,7 @@ var (
 	textHeader      = regexp.MustCompile(`摘要|用途|附言|备注|留言|说明|描述|注释|详情|事由|交易场所|交易地点|个性化信息`)
 
 	// decoration is what a header carries besides its name: a translation, a unit, a sign or padding.
-	decoration   = regexp.MustCompile(`\[.*|[(/](单位:)?(人民币)?[+-]?(元|人民币|CNY|RMB|¥)\)?|\([+-]\)|\([A-Za-z .'/]*\)|[A-Za-z][A-Za-z .'/]*$|[\s\p{Z}*:]`)
+	decoration   = regexp.MustCompile(`\[.*|[(/](单位:)?(人民币)?[+-]?(元|人民币|CNY|RMB|¥)\)?|\([+-]\)|\([A-Za-z .'/]*\)|/?[A-Za-z][A-Za-z .'/]*$|^[A-Za-z][A-Za-z .'/]*|\((美元|港[币元]|欧元|日元|英镑)\)|[\s\p{Z}*:]`)
 	headerSpells = strings.NewReplacer("帐", "账", "【", "[", "收(付)", "收付", "借(贷)", "借贷", "收(支)", "收支")
 )
 
@@ -198,6 +198,19 @@ func (l *layout) has(r role) bool { return l.columns[r] >= 0 }
 func (l *layout) dated() bool { return l.has(roleDate) || l.has(roleClock) }
 
 func (l *layout) paired() bool { return l.has(roleIn) && l.has(roleOut) }
+
+var bracketed = regexp.MustCompile(`\(([^()]+)\)`)
+
+// currency gives the one that the amount's header names, as in 金额(USD), or nothing.
+func (l *layout) currency() string {
+	name := l.header[max(l.columns[roleIn], l.columns[roleAmount])]
+	for _, match := range bracketed.FindAllStringSubmatch(width.Fold.String(name), -1) {
+		if code := currencyNamed(match[1]); code != "" {
+			return code
+		}
+	}
+	return ""
+}
 
 // reading says which column is read as what.
 func (l *layout) reading() []reconcile.ColumnRead {

@@ -23,7 +23,7 @@ var (
 	// A label is followed by its value in the same cell or the next, or stands above it.
 	label = regexp.MustCompile(`(?:^|[\s#])(` + strings.Join([]string{
 		`(?P<account>(?:查询|本方|银行|企业)?[账帐卡]\s*号)`,
-		`(?P<currency>币\s*[种别])`,
+		`(?P<currency>(?:记账|账户)?(?:币\s*[种别]|货币))`,
 		`(?P<from>(?:查询|交易)?(?:起始|开始)(?:日期|时间))`,
 		`(?P<to>(?:查询|交易)?(?:终止|结束|截止|截至)(?:日期|时间))`,
 		`(?P<period>(?:查询|交易|账单)?(?:起止日期|起止时间|时间范围|日期范围|时间段|期间|区间|周期))`,
@@ -31,6 +31,7 @@ var (
 		`(?P<out>总(?:支出|借方)(?:金额|发生额)?|(?:支出|借方|转出)(?:发生额?|金额)?(?:总金?额|[合总]计)(?:金额)?)`,
 	}, "|") + `)\s*(?:\[[A-Za-z .]*\]|\(元\))?\s*(?::\s*|$)`)
 
+	otherCurrency = regexp.MustCompile(`^\p{Han}+[元币镑朗郎盾索比特]$`)
 	accountNumber = regexp.MustCompile(`^\[?([\dA-Z*][\dA-Z* -]*[\d*])`)
 	writtenDate   = regexp.MustCompile(`20\d\d(?:\d{4}|[-/.年]\d\d?[-/.月]\d\d?)`)
 	writtenSum    = regexp.MustCompile(`^(?:\d+\s*笔[\s,]*共?)?\s*[¥+-]?(\d[\d,]*(?:\.\d+)?)\s*(?:$|[^\d\s笔.,]|\s+[^\s笔])`)
@@ -93,6 +94,8 @@ func (m *margins) take(kind, value string, line int) bool {
 		m.account = accountNumber.FindStringSubmatch(value)[1]
 	case kind == "currency" && currencyNamed(value) != "":
 		m.currency = currencyNamed(value)
+	case kind == "currency" && otherCurrency.MatchString(value):
+		m.currency = value // to be refused by name, not taken for yuan
 	case kind == "from" && len(dates) > 0:
 		m.from = dayWritten(dates[0])
 	case kind == "to" && len(dates) > 0:
@@ -191,7 +194,7 @@ func (r *tableReader) checkMargins() error {
 	r.margins.other.Note(r.out, r.table.Name, "remarks and subtotals")
 	sums := r.sums()
 	for _, total := range r.margins.totals {
-		currency := cmp.Or(total.currency, r.margins.currency, "CNY")
+		currency := cmp.Or(total.currency, "CNY")
 		if len(r.order) > 0 && total.currency == "" {
 			currency = r.order[0].currency
 		}

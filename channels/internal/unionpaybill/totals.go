@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	totalsRow   = regexp.MustCompile(`(?m)^[^\p{Han}\d,\n]*总 *计[^\p{Han}\d,\n]*(\d.*)`)
+	totalsRow   = regexp.MustCompile(`(?m)^[^\p{Han}\d,\n]*总[ \x{3000}]*计[^\p{Han}\d,\n]*(\d.*)`)
 	totalsValue = regexp.MustCompile(`\d[\d,]*(\.\d+)?`)
 )
 
@@ -23,7 +23,8 @@ func (s *sums) add(t trade) {
 // statedSums are an RD file's own. The line is zero if it has no 总计 row.
 type statedSums struct {
 	sums
-	line int
+	line      int
+	countOnly bool // the row is laid out in some other way
 }
 
 // readTotals reads the first 总计 row: a count, then a debit and a credit in yuan for the amount, for each
@@ -34,25 +35,26 @@ func readTotals(e *table.Entry) (statedSums, error) {
 	if err != nil || at == nil {
 		return statedSums{}, err
 	}
-	row := head[at[2]:at[3]]
 	stated := statedSums{line: 1 + bytes.Count(head[:at[2]], []byte("\n"))}
-	fault := &table.Error{File: e.Name, Line: stated.line, Value: string(bytes.Join(bytes.Fields(row), []byte(" "))), Advice: statement.Again,
-		Problem: "is not a count followed by a debit and a credit for the amount, the fees and the net"}
 	var values []int64
-	for _, text := range totalsValue.FindAll(row, -1) {
+	for _, text := range totalsValue.FindAll(head[at[2]:at[3]], -1) {
 		value, err := table.ParseNumber(string(text), table.Yuan)
 		if err != nil {
-			return stated, fault
+			return stated, &table.Error{File: e.Name, Line: stated.line, Value: string(text), Problem: err.Error(), Advice: statement.Again}
 		}
 		values = append(values, value)
 	}
-	if len(values) < 7 || len(values)%2 == 0 {
-		return stated, fault
-	}
 	last := len(values) - 1
-	stated.count, stated.amount, stated.net = values[0]/100, values[2]-values[1], values[last]-values[last-1]
-	for i := 3; i < last-1; i += 2 {
-		stated.fees += values[i+1] - values[i]
+	switch stated.count = values[0] / 100; {
+	case last == 3 && values[1]-values[2] == values[3]: // the unused sides are blank
+		stated.amount, stated.fees, stated.net = values[1], -values[2], values[3]
+	case last >= 6 && last%2 == 0:
+		stated.amount, stated.net = values[2]-values[1], values[last]-values[last-1]
+		for i := 3; i < last-1; i += 2 {
+			stated.fees += values[i+1] - values[i]
+		}
+	default:
+		stated.countOnly = true
 	}
 	return stated, nil
 }
@@ -72,12 +74,17 @@ func checkTotals(reports []*table.Entry, fromRows sums, out *statement.Output) e
 		if stated.line == 0 && fromRows.count > 0 {
 			return e.Fail("is cut short: it has no 总计 row", statement.Again)
 		}
-		all = statedSums{sums{all.count + stated.count, all.amount + stated.amount, all.fees + stated.fees, all.net + stated.net}, stated.line}
+		all = statedSums{sums{all.count + stated.count, all.amount + stated.amount, all.fees + stated.fees, all.net + stated.net},
+			stated.line, all.countOnly || stated.countOnly}
 	}
 	check := func(name, currency string, stated, fromRows int64) {
 		out.Check(statement.Figure{File: reports[len(reports)-1].Name, Line: all.line, Name: name, Currency: currency, Value: stated}, fromRows)
 	}
 	check("总计's count", "", all.count, fromRows.count)
+	if all.countOnly {
+		out.Notef("the RD file's 总计 row is not a debit and a credit for the amount, the fees and the net, so only its count was checked")
+		return nil
+	}
 	check("总计's amount (贷 less 借)", "CNY", all.amount, fromRows.amount)
 	check("总计's fee (借 less 贷)", "CNY", -all.fees, -fromRows.fees)
 	check("总计's net (贷 less 借)", "CNY", all.net, fromRows.net)
