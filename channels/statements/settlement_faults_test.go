@@ -65,7 +65,8 @@ func TestMT940Edits(t *testing.T) {
 	sample := sampleText(t, "bank/mt940-reversals.sta")
 	testEdits(t, "f", sample, []edit{
 		{"a wrong closing balance", "1104,62", "1104,63", "f:4: the closing balance is 1104.63, but the rows give 1104.62"},
-		{"cut short", ":62F:C260314EUR1104,62", "", "refused: f:4: the statement that opens here has no closing balance"},
+		{"cut short", ":62F:C260314EUR1104,62", "", "refused: f:1: the statement that starts here has no closing balance"},
+		{"cut short in a header", "-\r\n", ":20:NEXT\r\n:25:DE02", "refused: f:12: the statement that starts here"},
 		{"no opening balance", ":60F:", "", "refused: f:5: \":61:2603140314CR300,NTRFSO100001//B1\" is a movement outside any statement"},
 		{"a garbled amount", "CR300,N", "CR3?0,N", "refused: f:5: \":61:2603140314CR3?0,NTRFSO100001//B1\" is not a movement"},
 		{"a letter in an amount", "CR300,N", "CR3O0,N", "is not a movement"},
@@ -142,6 +143,7 @@ func TestBankTableEdits(t *testing.T) {
 		{"a masked balance", "70.00", "**.**", "is not an amount, so the running balance cannot be followed"},
 		{"two accounts", "2026-03-14,10:00:00,,30.00,70.00", "账号：6200002\n2026-03-14,10:00:00,,30.00,5.00", "nothing to check"},
 		{"a row with no date", "2026-03-14,10:00:00,,30.00,70.00,退货", ",10:00:00,,30.00,70.00,账号: 6200", `refused: f:3: column "交易日期": is empty`},
+		{"a transfer with no date", "2026-03-14,10:00:00,,30.00,70.00,退货", ",,,30.00,70.00,结转", `refused: f:3: column "交易日期": is empty`},
 		{"a row in one cell", "2026-03-14,10:00:00,,30.00,70.00,退货,李四", "2026-03-14;10:00:00;;30.00;70.00", "refused: f:3:"},
 		{"a row with no amount", ",30.00", ",", "refused: f:3: the row has no amount"},
 		{"an amount on both sides", "100.00,,", "100.00,5.00,", "stands beside an amount in 收入"},

@@ -41,6 +41,7 @@ type mt940Reader struct {
 	closingDays []reconcile.Day // of the pages not yet closed
 	account     string
 	number      string
+	begun       int   // the line on which a statement that is not yet closed starts
 	page        *page // nil between a closing balance and the next opening one
 
 	// A movement waits for the :86: fields that follow it.
@@ -65,13 +66,16 @@ func (l *ledger) readMT940(ctx context.Context) error {
 	if err == nil {
 		err = scanFields(ctx, l.entry, r.take)
 	}
-	if err == nil && r.page != nil {
+	if err == nil && r.begun != 0 {
 		return r.unclosed()
 	}
 	return err
 }
 
 func (r *mt940Reader) take(f field) error {
+	if r.begun == 0 && (f.tag[0] == '2' || strings.HasPrefix(f.tag, "60")) {
+		r.begun = f.line
+	}
 	switch f.tag[:2] {
 	case "25":
 		r.account = f.first()
@@ -113,7 +117,7 @@ func (r *mt940Reader) close(f field) error {
 		return err
 	}
 	closed := r.page
-	r.closingDays = r.closingDays[1:]
+	r.closingDays, r.begun = r.closingDays[1:], 0
 	closed.closings, closed.continued, r.page = []figure{closing}, f.tag == "62M", nil
 	return r.finish(closed)
 }
@@ -209,8 +213,8 @@ func (r *mt940Reader) amount(f field, text, currency string, out bool) (int64, e
 }
 
 func (r *mt940Reader) unclosed() error {
-	return &table.Error{File: r.entry.Name, Line: r.page.line,
-		Problem: "the statement that opens here has no closing balance (:62F:), so it is cut short", Advice: statement.Again}
+	return &table.Error{File: r.entry.Name, Line: r.begun,
+		Problem: "the statement that starts here has no closing balance (:62F:), so it is cut short", Advice: statement.Again}
 }
 
 func (r *mt940Reader) fail(f field, problem string) error {

@@ -142,7 +142,7 @@ func (r *tableReader) readMargin(rows *table.Rows) bool {
 	answers := len(r.margins.awaited) > 0 && rows.Line == r.margins.awaitedOn
 	title := slices.IndexFunc(filled, totalLabel.MatchString)
 	switch {
-	case title < 0 && !answers && !label.MatchString(width.Fold.String(filled[0])) && !isCarriedBalance(rows) && r.looksLikeData(rows, filled):
+	case title < 0 && !answers && !label.MatchString(width.Fold.String(filled[0])) && r.looksLikeData(rows, filled):
 		return false
 	case r.margins.readLabels(line):
 	case title >= 0 && !subtotalLabel.MatchString(filled[title]) && r.readTotals(rows, filled[title]):
@@ -181,9 +181,12 @@ func (r *tableReader) looksLikeData(rows *table.Rows, filled []string) bool {
 	if !strings.ContainsAny(strings.Join(filled, ""), "0123456789") {
 		return false
 	}
+	amounts := []string{r.cell(rows, roleIn), r.cell(rows, roleOut), r.cell(rows, roleAmount)}
+	if isCarriedBalance(rows) {
+		return strings.ContainsAny(strings.Join(amounts, ""), "123456789")
+	}
 	dated := writtenDate.FindStringIndex(filled[0])
-	return dated != nil && dated[0] == 0 || 2*len(filled) > len(r.table.Header.Cells) ||
-		hasNumber(r.cell(rows, roleIn)) || hasNumber(r.cell(rows, roleOut)) || hasNumber(r.cell(rows, roleAmount))
+	return dated != nil && dated[0] == 0 || 2*len(filled) > len(r.table.Header.Cells) || slices.ContainsFunc(amounts, hasNumber)
 }
 
 // checkMargins records the period, and compares each stated total with the rows.

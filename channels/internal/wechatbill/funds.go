@@ -3,7 +3,6 @@ package wechatbill
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
@@ -65,7 +64,7 @@ func readFunds(ctx context.Context, e *table.Entry, out *statement.Output) error
 	flow := out.FundFlow(e, true)
 	err = t.Scan(ctx, func(rows *table.Rows) error {
 		for rows.Next() {
-			if frame.keepsFundsFooter(rows, columns.direction) || !frame.isData(t, rows, columns.direction) {
+			if !frame.isData(t, rows, columns.direction) {
 				continue
 			}
 			if m, outward := columns.read(rows); rows.OK() {
@@ -92,20 +91,6 @@ func readFunds(ctx context.Context, e *table.Entry, out *statement.Output) error
 		totals.check(out, spent.Amount.Value, table.Yuan, "支出金额", "支出金额(元)"),
 		flow.Finish(),
 	)
-}
-
-// keepsFundsFooter keeps the footer's two rows by their names, since a column added in a spreadsheet makes
-// them as wide as data.
-func (f *frame) keepsFundsFooter(rows *table.Rows, direction *table.Column) bool {
-	if cell := rows.Cell(direction); string(cell) == "收入" || string(cell) == "支出" || rows.Blank() || len(f.others) >= statement.MaxOtherLines {
-		return false
-	}
-	line := rows.Keep()
-	if slices.Contains(line.Cells, fundsCount) || len(f.others) > 0 && slices.Contains(f.others[len(f.others)-1].Cells, fundsCount) {
-		f.others = append(f.others, line)
-		return true
-	}
-	return false
 }
 
 func (c *fundsColumns) read(rows *table.Rows) (m reconcile.Movement, outward bool) {
