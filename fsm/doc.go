@@ -8,7 +8,7 @@
 // its history, stock flow, payment or refund, ticket, follow-up work and the event for the shop. Events that
 // arrive together share a transaction, and no call returns before its commit.
 //
-// Locks are taken in one order: the brakes, orders by id, stock by SKU and segment, then the rest.
+// Locks are taken in one order: the brakes, orders by id, paying wallets, stock by SKU and segment, then the rest.
 //
 // The package calls no channel. It says what is to be done, as a [Task], and is told the answer as an event.
 // The schema comes from package sql.

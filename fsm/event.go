@@ -16,6 +16,7 @@ type subject struct {
 	transactionID string // must not be recorded yet, for any order
 	refundID      string // must not be in use yet, by any order
 	brakes        bool
+	wallet        bool // the order's user may be charged
 }
 
 // Outcome tells what an event did.

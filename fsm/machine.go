@@ -84,6 +84,9 @@ func (m *Machine) transact(ctx context.Context, work func(pgx.Tx) error) error {
 func (m *Machine) apply(ctx context.Context, tx pgx.Tx, events []Event) ([]batch.Answer[Result], error) {
 	c := newChanges(m.now())
 	orders, err := lockSubjects(ctx, tx, events, c)
+	if err == nil {
+		err = lockWallets(ctx, tx, events, orders, c)
+	}
 	if err != nil {
 		return nil, err
 	}

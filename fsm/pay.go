@@ -16,6 +16,7 @@ import (
 type Pay struct {
 	Capture
 	Origin Origin
+	Hold   bool // record it as held whatever its order's state, for a [Decide] in the same transaction
 }
 
 func (e Pay) subject() subject { return subject{orderID: e.OrderID, transactionID: e.TransactionID} }
@@ -29,20 +30,19 @@ func (e Pay) validate() error {
 }
 
 func (e Pay) decide(o *Order, c *changes) (Outcome, error) {
-	key := transactionKey{e.TransactionID, e.Channel}
-	if c.transactions[key] {
+	if c.transactions[transactionKey{e.TransactionID, e.Channel}] {
 		return Repeated, nil
 	}
-	c.transactions[key] = true
 	if e.PaidAt.IsZero() {
 		e.PaidAt = c.now
 	}
-	o.Payments = append(o.Payments, Payment{Capture: e.Capture, RecordedAt: c.now})
-	c.newPayments.add(e.TransactionID+"/"+e.Channel, paymentRef{o, len(o.Payments) - 1})
-	payment := &o.Payments[len(o.Payments)-1]
+	payment := c.record(o, e.Capture)
 	c.finishAttempt(o, e.Account, AttemptPaid)
 
 	switch {
+	case e.Hold:
+		c.hold(payment, "ORDER_MISSING", "a person is deciding it")
+		return Ticketed, nil
 	case !o.exists():
 		c.hold(payment, "ORDER_MISSING", "there is no such order")
 		return Ticketed, nil
@@ -62,6 +62,14 @@ func (e Pay) decide(o *Order, c *changes) (Outcome, error) {
 		c.giveBack(o, payment, Origin{"duplicate_payment", System})
 		return Returning, nil
 	}
+}
+
+// record adds a payment, whose status the caller sets.
+func (c *changes) record(o *Order, capture Capture) *Payment {
+	c.transactions[transactionKey{capture.TransactionID, capture.Channel}] = true
+	o.Payments = append(o.Payments, Payment{Capture: capture, RecordedAt: c.now})
+	c.newPayments.add(capture.TransactionID+"/"+capture.Channel, paymentRef{o, len(o.Payments) - 1})
+	return &o.Payments[len(o.Payments)-1]
 }
 
 func (c *changes) keep(o *Order, payment *Payment, origin Origin) {

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/reconctl/reconctl/internal/ledger"
 	"github.com/reconctl/reconctl/internal/refusal"
 )
 
-// RequestRefund starts a refund of part or all of an order's payment.
+// RequestRefund starts a refund of part or all of an order's payment. One to a wallet succeeds in the same commit.
 type RequestRefund struct {
 	OrderID  string
 	RefundID string
@@ -64,5 +65,9 @@ func (c *changes) startRefund(o *Order, payment *Payment, refund Refund) {
 	o.Refunds = append(o.Refunds, refund)
 	c.refundIDs[refund.ID] = true
 	c.refunds = append(c.refunds, refundRef{refund, true})
+	if refund.Channel == ledger.Channel && o.exists() {
+		c.refundToWallet(o, o.Refund(refund.ID))
+		return
+	}
 	c.tasks = append(c.tasks, Task{Kind: TaskSendRefund, OrderID: refund.OrderID, RefundID: refund.ID})
 }

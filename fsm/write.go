@@ -30,6 +30,9 @@ func (m *Machine) write(ctx context.Context, tx pgx.Tx, c *changes, stockIsLocke
 	// Stock comes late, so that the rows which other writers want are locked for the shortest time.
 	c.writeStock(statements, stockIsLocked)
 	c.writeAllowances(statements)
+	if err := c.wallets.Write(ctx, tx, statements); err != nil {
+		return err
+	}
 	for _, ticket := range c.tickets {
 		if ticket.settled != "" {
 			tickets.Settle(statements, ticket.Cause, ticket.settled, System, c.now)

@@ -36,16 +36,17 @@ type Account struct {
 type Cashier struct {
 	machine  *fsm.Machine
 	accounts map[string]Account
+	wallets  []string
 	logger   *slog.Logger
 	payments *prometheus.CounterVec
 	calls    *prometheus.CounterVec
 }
 
-// New makes a cashier, and registers its metrics.
-func New(machine *fsm.Machine, accounts []Account, logger *slog.Logger, registry prometheus.Registerer) *Cashier {
+// New makes a cashier, and registers its metrics. Wallets names the accounts that have no channel to call.
+func New(machine *fsm.Machine, accounts []Account, wallets []string, logger *slog.Logger, registry prometheus.Registerer) *Cashier {
 	metrics := promauto.With(registry)
 	c := &Cashier{
-		machine: machine, accounts: map[string]Account{}, logger: logger,
+		machine: machine, accounts: map[string]Account{}, wallets: wallets, logger: logger,
 		payments: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "reconctl_payments_total", Help: "Payments that channels reported, by what became of them.",
 		}, []string{"account", "outcome"}),
@@ -63,11 +64,15 @@ func New(machine *fsm.Machine, accounts []Account, logger *slog.Logger, registry
 func (c *Cashier) Account(name string) (Account, error) {
 	account, ok := c.accounts[name]
 	if !ok {
-		return Account{}, ErrUnknownAccount.With("there is no account %.64q; the accounts are: %s",
-			name, strings.Join(slices.Sorted(maps.Keys(c.accounts)), ", ")).At("channel")
+		names := slices.AppendSeq(slices.Clone(c.wallets), maps.Keys(c.accounts))
+		slices.Sort(names)
+		return Account{}, ErrUnknownAccount.With("there is no account %.64q; the accounts are: %s", name, strings.Join(names, ", ")).At("channel")
 	}
 	return account, nil
 }
+
+// Wallets names the accounts that are paid from users' wallets.
+func (c *Cashier) Wallets() []string { return c.wallets }
 
 // called counts a call, and reports whether it was answered.
 func (c *Cashier) called(account Account, call, orderID string, err error) bool {

@@ -48,6 +48,15 @@ func (c *Cashier) StartPayment(ctx context.Context, accountName string, request 
 	return checkout, order, err
 }
 
+// PayFromWallet pays an order on one of Wallets.
+func (c *Cashier) PayFromWallet(ctx context.Context, payment fsm.PayFromWallet) (fsm.Result, error) {
+	result, err := c.machine.Apply(ctx, payment)
+	if err == nil {
+		c.payments.WithLabelValues(payment.Account, string(result.Outcome)).Inc()
+	}
+	return result, err
+}
+
 // TakeNotice commits what a verified notice says. Acknowledge the notice only if this returns nil.
 func (c *Cashier) TakeNotice(ctx context.Context, account Account, notice channels.Notice) error {
 	switch notice.Kind {

@@ -3,11 +3,13 @@ package server
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/api"
+	"github.com/reconctl/reconctl/internal/ledger"
 	"github.com/reconctl/reconctl/internal/refusal"
 )
 
@@ -15,7 +17,7 @@ func (s *server) paymentRoutes() []route {
 	return []route{
 		withJSON(route{
 			method: http.MethodPost, path: "/v1/orders/{id}/payments", urgency: trade, roles: shopOnly, status: http.StatusCreated, timeout: channelTimeout,
-			summary: "Start a payment on an account, and get what the buyer needs in order to pay.",
+			summary: "Start a payment on an account, and get what the buyer needs in order to pay. A wallet pays at once.",
 		}, s.startPayment),
 		withJSON(route{
 			method: http.MethodPost, path: "/v1/orders/{id}/refunds", urgency: settlement, roles: shopOnly, status: http.StatusCreated,
@@ -25,6 +27,9 @@ func (s *server) paymentRoutes() []route {
 }
 
 func (s *server) startPayment(c *call, in api.NewPayment) (api.Checkout, error) {
+	if slices.Contains(s.Cashier.Wallets(), in.Account) {
+		return s.payFromWallet(c, in.Account)
+	}
 	method := cmp.Or(in.Method, channels.MethodQR)
 	switch {
 	case method == channels.MethodJSAPI && in.PayerID == "":
@@ -41,6 +46,13 @@ func (s *server) startPayment(c *call, in api.NewPayment) (api.Checkout, error) 
 	}, err
 }
 
+// payFromWallet says PAID even if the order has since been refunded, because a repeat gets the first answer.
+func (s *server) payFromWallet(c *call, account string) (api.Checkout, error) {
+	result, err := s.Cashier.PayFromWallet(c, fsm.PayFromWallet{OrderID: c.path("id"), Account: account, Origin: fsm.Origin{Author: c.caller.Name}})
+	c.noteRepeat(result.Outcome)
+	return api.Checkout{OrderID: result.Order.ID, Account: account, Status: fsm.Paid, ExpiresAt: result.Order.ExpiresAt.UTC()}, err
+}
+
 func (s *server) requestRefund(c *call, in api.NewRefund) (api.Refund, error) {
 	result, err := s.Machine.Apply(c, fsm.RequestRefund{
 		OrderID: c.path("id"), RefundID: in.RefundID, Amount: in.Amount, Items: in.Items, Origin: fsm.Origin{Author: c.caller.Name},
@@ -49,8 +61,10 @@ func (s *server) requestRefund(c *call, in api.NewRefund) (api.Refund, error) {
 		return api.Refund{}, err
 	}
 	c.noteRepeat(result.Outcome)
-	// A repeat gets the first answer, which was given before the channel was asked.
+	// A repeat gets the first answer, which was given before any channel was asked.
 	first := *result.Order.Refund(in.RefundID)
-	first.Status, first.Detail, first.FinishedAt = fsm.RefundPending, "", time.Time{}
+	if first.Channel != ledger.Channel {
+		first.Status, first.Detail, first.FinishedAt = fsm.RefundPending, "", time.Time{}
+	}
 	return api.RefundOf(first), nil
 }

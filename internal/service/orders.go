@@ -3,6 +3,8 @@ package service
 import (
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/cashier"
+	"github.com/reconctl/reconctl/internal/config"
+	"github.com/reconctl/reconctl/internal/ledger"
 )
 
 func (s *Service) addOrders() error {
@@ -11,6 +13,13 @@ func (s *Service) addOrders() error {
 	for name, gateway := range s.Gateways {
 		accounts = append(accounts, cashier.Account{Name: name, Channel: string(s.Settings.Accounts[name].Kind), Gateway: gateway})
 	}
-	s.Cashier = cashier.New(s.Machine, accounts, s.Logger, s.registry)
+	var wallets []string
+	for _, name := range s.Settings.AccountNames() {
+		if s.Settings.Accounts[name].Kind == config.KindWallet {
+			wallets = append(wallets, name)
+		}
+	}
+	s.Ledger = ledger.New(s.Pool, s.Now)
+	s.Cashier = cashier.New(s.Machine, accounts, wallets, s.Logger, s.registry)
 	return nil
 }
