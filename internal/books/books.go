@@ -29,6 +29,9 @@ var Kinds = []Kind{Orders, Items, Refunds, Stock}
 // File is an export whose columns have been found.
 type File struct {
 	*table.File
+	// ReadFlowTimes asks Read for the stock flow's times, which only a range of days needs.
+	ReadFlowTimes bool
+
 	parts []*part
 	notes []string
 }
@@ -105,8 +108,12 @@ func fitsAnotherBetter(p *part, mapping *Mapping) bool {
 // Read parses the rows on every core. Deliver is called from several goroutines at once and must not keep
 // a record. After an error, what was delivered is incomplete.
 func (f *File) Read(ctx context.Context, deliver records.Deliver) (Summary, error) {
-	summary := Summary{Columns: f.parts[0].columnsRead(), Notes: slices.Clone(f.notes)}
+	summary := Summary{Notes: slices.Clone(f.notes)}
 	for _, p := range f.parts {
+		if !f.ReadFlowTimes {
+			p.ignore(flowAt)
+		}
+		summary.Columns = p.columnsRead()
 		if err := p.checkColumns(ctx); err != nil {
 			return Summary{}, err
 		}

@@ -29,7 +29,7 @@ func save(tb testing.TB, name, content string) string {
 	return path
 }
 
-// read gives each row's fields but its line number, sorted.
+// read gives each row's fields but its line number and a flow's time, sorted.
 func read(kind books.Kind, path string, mapping *books.Mapping) ([]string, books.Summary, error) {
 	file, err := books.Open(kind, path, mapping, table.Options{})
 	if err != nil {
@@ -43,8 +43,10 @@ func read(kind books.Kind, path string, mapping *books.Mapping) ([]string, books
 		defer mu.Unlock()
 		for i := range int(record.NumRows()) {
 			var cells []string
-			for _, column := range record.Columns()[:record.NumCols()-1] {
-				cells = append(cells, column.ValueStr(i))
+			for j, column := range record.Columns() {
+				if name := record.ColumnName(j); name != "row" && name != "at" {
+					cells = append(cells, column.ValueStr(i))
+				}
 			}
 			rows = append(rows, strings.Join(cells, "|"))
 		}
@@ -79,6 +81,25 @@ func TestTheSummarySaysWhatWasReadAsWhat(t *testing.T) {
 	_, summary, _ := read(books.Orders, samples+"orders-chinese-gbk.csv", nil)
 	if got := fmt.Sprint(summary.Columns); got != "[{order_id 订单号} {status 订单状态} {channel 支付方式} {amount 实付金额(元)} {paid_at 支付时间} {currency 币种} {transaction_id 交易号}]" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestFlowTimesAreReadOnlyWhenAskedFor(t *testing.T) {
+	path := save(t, "s.csv", "order_id,sku,kind,quantity,操作时间\nA1,S,预占,1,2026/3/14 8:00\n")
+	for asked, want := range map[bool]string{true: "2026-03-14 00:00:00Z", false: "1970-01-01 00:00:00Z"} {
+		file, err := books.Open(books.Stock, path, nil, table.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got string
+		file.ReadFlowTimes = asked
+		_, err = file.Read(t.Context(), func(record arrow.Record) error {
+			got = record.Column(record.Schema().FieldIndices("at")[0]).ValueStr(0)
+			return nil
+		})
+		if err = errors.Join(err, file.Close()); err != nil || got != want {
+			t.Errorf("asked %v: got %s, %v", asked, got, err)
+		}
 	}
 }
 

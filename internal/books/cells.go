@@ -28,7 +28,7 @@ func newCodeCells[Code code](p *part) *codeCells[Code] {
 }
 
 func (c *codeCells[Code]) read(rows *table.Rows) Code {
-	value := c.memo.of(rows.Cell(c.column))
+	value := c.memo.of(rows, c.column)
 	if value == 0 && rows.Filled(c.column) {
 		rows.Fail(c.column, "is not a word that is known", c.advice)
 	}
@@ -60,7 +60,7 @@ func newMoneyCells(p *part) *moneyCells {
 
 // readAmount lets the amount of something that moved no money be empty.
 func (m *moneyCells) readAmount(rows *table.Rows, moved bool) (minor int64, code string) {
-	unit := m.units.of(rows.Cell(m.currency))
+	unit := m.units.of(rows, m.currency)
 	if unit.Currency == "" {
 		rows.Fail(m.currency, "is not a currency", "write its ISO code, such as CNY")
 		return 0, ""
@@ -86,7 +86,7 @@ func (m *moneyCells) readAccount(rows *table.Rows, needed bool) string {
 			return records.View(name)
 		}
 	}
-	name := m.channels.of(rows.Cell(m.channel))
+	name := m.channels.of(rows, m.channel)
 	if name == "" && needed {
 		rows.Fail(m.channel, "names no channel, though money moved", "fill it in, or give channel in a --mapping file")
 	}

@@ -90,7 +90,7 @@ type draft struct {
 // line writes a line of TOML, with a comment that is kept to that line.
 func (d *draft) line(entry, comment string) {
 	if comment != "" {
-		entry = strings.TrimLeft(fmt.Sprintf("%-36s # %s", entry, strings.Join(strings.Fields(strings.Map(printable, comment)), " ")), " ")
+		entry = strings.TrimLeft(fmt.Sprintf("%-38s # %s", entry, strings.Join(strings.Fields(strings.Map(printable, comment)), " ")), " ")
 	}
 	d.text.WriteString(entry + "\n")
 }
@@ -121,6 +121,9 @@ func (d *draft) writeSettings(file *table.File) {
 	if len(file.Entries) > 1 {
 		d.line(pair("sheet", strings.TrimPrefix(d.table.Name, file.Name+"/")), "")
 	}
+	if d.kind != Items {
+		d.setting("time_format", d.section.TimeFormat, "dd/MM/yyyy HH:mm:ss", "if times are not recognised; or unix, unix_ms")
+	}
 	if d.summed() != amount {
 		return
 	}
@@ -129,7 +132,6 @@ func (d *draft) writeSettings(file *table.File) {
 		unit = minorUnit
 	}
 	d.setting("amount_unit", unit, minorUnit, "if amounts are in fen, not yuan")
-	d.setting("time_format", d.section.TimeFormat, "dd/MM/yyyy HH:mm:ss", "if times are not recognised; or unix, unix_ms")
 	d.setting("currency", d.section.Currency, "CNY", "of rows that name none")
 	d.setting("channel", d.section.Channel, "wechat", "of rows that name none")
 }

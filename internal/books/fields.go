@@ -9,7 +9,7 @@ import (
 // Field is a column of the books by its own name.
 type Field string
 
-// The fields that are read. Times of creation are not: no rule needs them.
+// The fields that are read. An order's created_at is not: no rule needs it.
 const (
 	orderID       Field = "order_id"
 	status        Field = "status"
@@ -25,6 +25,7 @@ const (
 	refundedAt    Field = "refunded_at"
 	flowKind      Field = "kind"
 	flowID        Field = "flow_id"
+	flowAt        Field = "at"
 )
 
 // fieldSpec says under which headers a field is found. Its own name comes first, then each tier of synonyms
@@ -101,6 +102,7 @@ var specs = map[Kind][]fieldSpec{
 		required(flowKind, "flow_kind flow_type movement_type change_type 流水类型 变动类型 变更类型 操作类型 业务类型 库存操作 库存变动类型", "type action operation 类型 操作 動作 類型"),
 		required(quantity, "change_quantity 变动数量 变更数量 操作数量", quantityNames),
 		optional(flowID, "flow_no movement_id 库存流水号 流水号 流水ID 流水编号"),
+		optional(flowAt, "occurred_at moved_at 变动时间 变更时间 操作时间 发生时间 流水时间", "time timestamp created_at 时间 创建时间 時間", "date 日期"),
 	},
 }
 

@@ -119,8 +119,8 @@ func (s *Section) check(kind Kind) (problems []string) {
 		fields = append(fields, string(spec.field))
 	}
 	for _, field := range slices.Sorted(maps.Keys(s.Columns)) {
-		// The books may have these two, but nothing reads them.
-		if !slices.Contains(fields, string(field)) && field != "created_at" && field != "at" {
+		// The books may have created_at, but nothing reads it.
+		if !slices.Contains(fields, string(field)) && field != "created_at" {
 			complain("columns has %q; the fields are %s", field, strings.Join(fields, ", "))
 		}
 	}

@@ -69,7 +69,7 @@ func newPart(kind Kind, t *table.Table, section *Section) *part {
 		_, p.minor = splitUnit(t.Header.Keys[c.Index])
 		p.minor = section.AmountUnit == minorUnit || section.AmountUnit == "" && p.minor
 	}
-	if c := cmp.Or(p.columns[paidAt], p.columns[refundedAt]); c != nil {
+	if c := cmp.Or(p.columns[paidAt], p.columns[refundedAt], p.columns[flowAt]); c != nil {
 		c.Layout = section.layout
 	}
 	return p
@@ -91,6 +91,12 @@ func (p *part) choose(field Field, candidates []int) {
 			p.rivals[field] = append(p.rivals[field], p.table.ColumnAt(index))
 		}
 	}
+}
+
+// ignore leaves a field unread, as if the table lacked it.
+func (p *part) ignore(field Field) {
+	p.choose(field, nil)
+	delete(p.rivals, field)
 }
 
 func (p *part) columnsRead() []reconcile.ColumnRead {

@@ -98,7 +98,7 @@ func (p *part) refundParser() parser[reconcile.Refund] {
 }
 
 func (p *part) flowParser() parser[reconcile.Flow] {
-	order, product, units, id := p.columns[orderID], p.columns[sku], p.columns[quantity], p.columns[flowID]
+	order, product, units, id, at := p.columns[orderID], p.columns[sku], p.columns[quantity], p.columns[flowID], p.columns[flowAt]
 	kinds := newCodeCells[reconcile.FlowKind](p)
 	return func(rows *table.Rows, flow *reconcile.Flow) int64 {
 		flow.Row, flow.Kind, flow.OrderID = int64(rows.Line), kinds.read(rows), ""
@@ -109,6 +109,9 @@ func (p *part) flowParser() parser[reconcile.Flow] {
 		flow.SKU, flow.Quantity = records.View(rows.ID(product)), readQuantity(rows, units, adjusts)
 		if id.Found() {
 			flow.FlowID = records.View(rows.OptionalID(id))
+		}
+		if at.Found() {
+			flow.At = readTime(rows, at, false)
 		}
 		return flow.Quantity
 	}

@@ -102,23 +102,25 @@ type remembered[Value any] struct {
 	value Value
 }
 
-func (m *memo[Value]) of(cell []byte) Value {
+// of knows a cell by its raw bytes, so that it is cleaned only once.
+func (m *memo[Value]) of(rows *table.Rows, c *table.Column) Value {
+	cell := rows.Raw(c.Index)
 	for i := range m.first {
 		if m.first[i].word == string(cell) {
 			return m.first[i].value
 		}
 	}
-	return m.learn(cell)
+	return m.learn(cell, rows.Cell(c))
 }
 
-func (m *memo[Value]) learn(cell []byte) Value {
+func (m *memo[Value]) learn(cell, cleaned []byte) Value {
 	const searched, hashed, longest = 8, 1024, 256
 	value, known := m.rest[string(cell)]
 	if known {
 		return value
 	}
 	word := string(cell)
-	value = m.meaning(word)
+	value = m.meaning(string(cleaned))
 	switch {
 	case len(word) > longest:
 	case len(m.first) < searched:

@@ -141,9 +141,6 @@ func (e *Entry) chooseEncoding() error {
 	if err != nil {
 		return err
 	}
-	if len(start) == encodingSize {
-		start = start[:bytes.LastIndexAny(start, "\r\n")+1]
-	}
 	switch {
 	case bytes.HasPrefix(start, []byte("\ufeff")):
 		e.skip = len("\ufeff")
@@ -151,10 +148,20 @@ func (e *Entry) chooseEncoding() error {
 		e.encoding = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
 	case e.file.encoding != nil:
 		e.encoding = e.file.encoding
-	case !utf8.Valid(start):
+	case !mostlyUTF8(start):
 		e.encoding = simplifiedchinese.GB18030
 	}
 	return nil
+}
+
+// mostlyUTF8 forgives a few broken characters, as a database leaves when it cuts a product's name short.
+// In GBK text, about half of the bytes past ASCII are invalid as UTF-8.
+func mostlyUTF8(text []byte) bool {
+	if utf8.Valid(text) {
+		return true
+	}
+	valid := bytes.ToValidUTF8(text, nil)
+	return 10*(len(text)-len(valid)) < len(valid)-utf8.RuneCount(valid)
 }
 
 func (e *Entry) decoded() (io.ReadCloser, error) {

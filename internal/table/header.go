@@ -158,6 +158,8 @@ func (e *Entry) NoHeader(problem, advice string) *Error {
 		return e.Fail("is empty", "export or download it again")
 	case len(e.head) == headSize && bytes.IndexByte(e.head, '\n') < 0:
 		return e.Fail("has a first line of more than 64 KiB", "check that it is a table")
+	case e.encoding != nil && bytes.ContainsRune(e.head, unicode.ReplacementChar):
+		advice = "its text is garbled, so save it as UTF-8 or name its encoding with --encoding; or " + advice
 	}
 	return e.Fail(problem, advice)
 }

@@ -22,32 +22,28 @@ var scientific = regexp.MustCompile(`^\d([.,]\d+[eE]\+?|[eE]\+)\d+$`)
 
 // ID gives a cell that must hold an id.
 func (r *Rows) ID(c *Column) []byte {
-	id := r.At(c.Index)
-	if !isPlainID(id) {
-		if len(id) == 0 {
-			r.failEmpty(c)
-		}
-		return r.checkID(c, id)
+	if id := r.Raw(c.Index); isPlainID(id) {
+		return id
 	}
-	return id
+	r.Filled(c)
+	return r.checkID(c, r.Cell(c))
 }
 
 // OptionalID gives a cell that holds an id or nothing.
 func (r *Rows) OptionalID(c *Column) []byte {
-	id := r.At(c.Index)
-	if len(id) == 0 || isPlainID(id) {
+	if id := r.Raw(c.Index); len(id) == 0 || isPlainID(id) {
 		return id
 	}
-	if IsNull(id) {
-		return nil
+	if id := r.Cell(c); !IsNull(id) {
+		return r.checkID(c, id)
 	}
-	return r.checkID(c, id)
+	return nil
 }
 
-// isPlainID passes most ids at a glance: ASCII, and unlike anything that checkID refuses or IsNull knows.
+// isPlainID passes most ids at a glance: ASCII with no padding, and unlike anything that checkID refuses or IsNull knows.
 func isPlainID(id []byte) bool {
 	n := len(id)
-	if n < 5 || n > MaxID || id[0] < '0' || id[1] < '0' && id[1] != '-' || id[2] == '+' || id[n-2] == '.' {
+	if n < 5 || n > MaxID || id[0] < '0' || id[0] == '=' || id[1] < '-' || id[1] == '.' || id[2] == '+' || id[n-2] == '.' || id[n-1] < '0' {
 		return false
 	}
 	if n < 8 {
@@ -62,6 +58,7 @@ func isPlainID(id []byte) bool {
 
 func (r *Rows) checkID(c *Column, id []byte) []byte {
 	switch {
+	case isPlainID(id):
 	case len(id) < 2:
 		if !utf8.Valid(id) {
 			r.failEncoding(c)
@@ -74,7 +71,7 @@ func (r *Rows) checkID(c *Column, id []byte) []byte {
 		r.Fail(c, "starts with a quote that is never closed", "remove or close the quote")
 	case id[0] == '#' && (id[1] == '#' || id[len(id)-1] == '!' || string(id) == "#N/A" || string(id) == "#NAME?"):
 		r.Fail(c, "is a spreadsheet's error value", "correct the formula, or use the file as it was exported")
-	case isDigit(id[0]) && scientific.Match(id):
+	case len(id) > 3 && isDigit(id[0]) && scientific.Match(id):
 		r.Fail(c, "is an id that a spreadsheet has rounded", roundedAdvice)
 	case bytes.HasSuffix(id, []byte(".0")) && allDigits(id[:len(id)-2]):
 		r.Fail(c, "is an id that was saved as a decimal number", "export the column as text")

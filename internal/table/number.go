@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"errors"
 
 	"github.com/reconctl/reconctl/internal/money"
@@ -37,38 +38,49 @@ var scales = [...]int64{1, 10, 100, 1e3, 1e4, 1e5, 1e6}
 // Number reads a cell that must hold a number, as a count of the unit's smallest part: 19.90 yuan is 1990.
 // It accepts currency symbols, grouped digits, a decimal comma, and brackets or a trailing minus.
 func (r *Rows) Number(c *Column, unit Unit) int64 {
-	cell := r.At(c.Index)
-	// Plain digits with perhaps a point; twelve bytes cannot overflow.
-	var value int64
+	if value, ok := plainNumber(r.Raw(c.Index), unit.Places); ok {
+		return value
+	}
+	return r.writtenNumber(c, unit)
+}
+
+// plainNumber reads digits with perhaps a point, where they can mean only one thing and cannot overflow.
+func plainNumber(cell []byte, places int) (value int64, ok bool) {
 	i := 0
 	for ; i < len(cell) && isDigit(cell[i]); i++ {
 		value = value*10 + int64(cell[i]-'0')
 	}
-	places := unit.Places
 	if decimals := len(cell) - i - 1; i > 0 && decimals > 0 && cell[i] == '.' && decimals <= places && decimals != 3 {
 		for i++; i < len(cell) && isDigit(cell[i]); i++ {
 			value = value*10 + int64(cell[i]-'0')
 		}
 		places -= decimals
 	}
-	if i == len(cell) && i > 0 && i+places <= 12 {
-		return value * scales[places]
-	}
-	return r.writtenNumber(c, cell, unit)
+	return value * scales[places], i == len(cell) && i > 0 && i+places <= 12
 }
 
 // OptionalNumber is Number for a cell that may be empty, or hold a dash or NULL, which give zero.
 func (r *Rows) OptionalNumber(c *Column, unit Unit) int64 {
+	if value, ok := plainNumber(r.Raw(c.Index), unit.Places); ok {
+		return value
+	}
 	if IsNull(r.Cell(c)) {
 		return 0
 	}
-	return r.Number(c, unit)
+	return r.writtenNumber(c, unit)
 }
 
-func (r *Rows) writtenNumber(c *Column, cell []byte, unit Unit) int64 {
+func (r *Rows) writtenNumber(c *Column, unit Unit) int64 {
+	cell := r.Cell(c)
 	if len(cell) == 0 {
 		r.failEmpty(c)
 		return 0
+	}
+	digits, negative := bytes.CutPrefix(cell, []byte("-"))
+	if value, ok := plainNumber(digits, unit.Places); ok && negative {
+		return -value
+	} else if ok {
+		return value
 	}
 	n := scanNumber(cell)
 	marks := n.marks

@@ -24,7 +24,7 @@ type Rows struct {
 	index    []uint32 // of each cell in the chunk
 	cursor   int      // in index, of the next row
 	rowStart int      // in index, of this row
-	plain    int      // the cells of the last row without quotes
+	cells    int      // of every row in the chunk, if they are all alike and without quotes; else zero
 	nextLine int
 	faults   []*Error
 	zone     zoneSpan
@@ -47,20 +47,30 @@ func (r *Rows) Next() bool {
 	}
 	r.Line, r.rowStart = r.nextLine, r.cursor
 	r.nextLine++
+	if r.cells == 0 {
+		r.findRow()
+		return true
+	}
+	r.starts = r.index[r.cursor : r.cursor+r.cells+1]
+	r.cursor += r.cells
+	return true
+}
+
+// findRow is the search for a row's end, which a chunk of like rows does not need.
+func (r *Rows) findRow() {
 	starts := r.index[r.cursor:]
 	line := r.chunk.text[starts[0]:]
 	line = line[:bytes.IndexByte(line, '\n')+1]
 	if r.chunk.quoted && bytes.IndexByte(line, '"') >= 0 {
 		r.unquote()
-		return true
+		return
 	}
-	end := starts[0] + uint32(len(line))
-	if r.plain >= len(starts) || starts[r.plain] != end {
-		r.plain, _ = slices.BinarySearch(starts[:min(len(starts), len(line)+1)], end)
+	cells, end := 1, starts[0]+uint32(len(line))
+	for starts[cells] != end {
+		cells++
 	}
-	r.text, r.starts = r.chunk.text, starts[:r.plain+1]
-	r.cursor += r.plain
-	return true
+	r.text, r.starts = r.chunk.text, starts[:cells+1]
+	r.cursor += cells
 }
 
 func (r *Rows) refill() bool {
@@ -74,6 +84,17 @@ func (r *Rows) refill() bool {
 func (r *Rows) load(c chunk) {
 	r.chunk, r.cursor, r.nextLine = c, 0, c.line
 	r.index = indexCells(append(r.index[:0], 0), c.text, r.table.separator)
+	r.text, r.cells = c.text, 0
+	if c.quoted || c.lines == 0 || (len(r.index)-1)%c.lines != 0 {
+		return
+	}
+	cells := (len(r.index) - 1) / c.lines
+	for i := cells; i < len(r.index); i += cells {
+		if c.text[r.index[i]-1] != '\n' {
+			return
+		}
+	}
+	r.cells = cells
 }
 
 // offset is where the next row starts in the chunk.
@@ -88,17 +109,24 @@ func (r *Rows) Cell(c *Column) []byte { return r.At(c.Index) }
 // At gives the cell at a position, without its padding or the marks that keep it text in a spreadsheet:
 // a leading backtick or apostrophe, or ="...". A cell that the row lacks is empty.
 func (r *Rows) At(index int) []byte {
-	if index < 0 || index+1 >= len(r.starts) {
-		return nil
-	}
-	cell := r.text[r.starts[index] : r.starts[index+1]-1]
-	if len(cell) > 0 && cell[0] == '`' {
-		cell = cell[1:]
-	}
+	cell := r.Raw(index)
 	if len(cell) == 0 || mayPad[cell[0]]&padsStart|mayPad[cell[len(cell)-1]]&padsEnd == 0 {
 		return cell
 	}
 	return trim(cell)
+}
+
+// Raw is At with the padding left on, and is small enough to be inlined. It serves a reader that expects
+// certain bytes, and turns to At only if it finds others.
+func (r *Rows) Raw(index int) []byte {
+	if uint(index) >= uint(len(r.starts)-1) {
+		return nil
+	}
+	cell := r.text[r.starts[index] : r.starts[index+1]-1]
+	if len(cell) > 0 && cell[0] == '`' {
+		return cell[1:]
+	}
+	return cell
 }
 
 const (

@@ -30,6 +30,7 @@ func TestRows(t *testing.T) {
 		"semicolons":            {"sep=;\na;b\n1,5;2\n", "3:1,5|2"},
 		"titles and blank rows": {"Orders, March\n\n A ,b\n\n,\n1,2\n", "6:1|2"},
 		"GBK":                   {gbk, "2:已支付|2"},
+		"a broken character":    {"a,b\n" + strings.Repeat("支付", 9) + ",\xe5\xb7\n", "2:" + strings.Repeat("支付", 9) + "|\xe5\xb7"},
 		"UTF-16":                {utf16, "2:已支付|2"},
 		"UTF-16 with no BOM":    {"x\x00,\x00b\x00\n\x00", "!--encoding utf-16le"},
 		"quotes":                {"a,b\n\"1,\"\"x\"\"\", \"2\" \n", `2:1,"x"|2`},

@@ -70,7 +70,8 @@ func (t *Table) scan(ctx context.Context, workers int, read func(*Rows) error) e
 // chunk is a run of whole rows. Its text ends in a line feed.
 type chunk struct {
 	text    []byte
-	line    int  // the number of its first line
+	line    int // the number of its first line
+	lines   int
 	quoted  bool // some cell is in quotes
 	unended bool // the last line feed is not the file's own
 }
@@ -116,7 +117,8 @@ func (c *cutter) cut(buffer []byte) chunk {
 		if end > 0 || c.ended {
 			c.rest = append(c.rest[:0], next.text[end:]...)
 			next.text, next.quoted = next.text[:end], quoted
-			c.line += bytes.Count(next.text, []byte{'\n'})
+			next.lines = bytes.Count(next.text, []byte{'\n'})
+			c.line += next.lines
 			return next
 		}
 		if size == MaxLine {

@@ -10,8 +10,9 @@ import (
 const secondsPerDay = 24 * 60 * 60
 
 // Time reads a cell that must hold a time, as Unix seconds. A date alone is its midnight.
-func (r *Rows) Time(c *Column) int64 {
-	cell := r.At(c.Index)
+func (r *Rows) Time(c *Column) int64 { return r.timeIn(c, r.Cell(c)) }
+
+func (r *Rows) timeIn(c *Column, cell []byte) int64 {
 	if len(cell) == len(time.DateTime) && c.Layout == "" {
 		if wall, ok := r.usualTime(cell); ok {
 			return r.inZone(wall)
@@ -26,7 +27,7 @@ func (r *Rows) OptionalTime(c *Column) (seconds int64, present bool) {
 	if len(cell) == 0 || (cell[0] != '2' || len(cell) < 5) && isNoTime(cell) {
 		return 0, false
 	}
-	return r.Time(c), true
+	return r.timeIn(c, cell), true
 }
 
 func isNoTime(cell []byte) bool {

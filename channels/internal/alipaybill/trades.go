@@ -15,16 +15,8 @@ import (
 // Trades is the trade bill, 业务明细, in its 25 or 27 columns.
 var Trades = statement.Format{
 	Name: "alipay-trade", Channel: reconcile.ChannelAlipay, Covers: reconcile.CoversTrades,
-	Recognise: func(e *table.Entry) (statement.Role, error) {
-		if t, err := openTrades(e); t != nil || err != nil {
-			return statement.Detail, err
-		}
-		if t, err := openTradeSummary(e); t == nil {
-			return statement.Foreign, err
-		}
-		return statement.Summary, nil
-	},
-	Read: readTrades,
+	Recognise: statement.RecogniseBill(openTrades, openTradeSummary),
+	Read:      readTrades,
 }
 
 // openTrades asks for only some of the names, so that a bill that lacks a column is told so.

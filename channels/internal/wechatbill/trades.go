@@ -185,8 +185,8 @@ func (r *tradeReader) read(rows *table.Rows, line *reconcile.Line) bool {
 	r.sums.settled += line.FeeBase
 	r.sums.fee += line.Fee
 	r.sums.exactFee += fee
-	if status := rows.Cell(r.status); string(status) != "SUCCESS" {
-		r.readRefund(rows, string(status), line)
+	if string(rows.Raw(r.status.Index)) != "SUCCESS" && string(rows.Cell(r.status)) != "SUCCESS" {
+		r.readRefund(rows, string(rows.Cell(r.status)), line)
 	} else if line.Amount < 0 {
 		rows.Fail(r.gross, "is negative", statement.Again)
 	}
@@ -242,16 +242,16 @@ func (r *tradeReader) readRefund(rows *table.Rows, status string, line *reconcil
 
 // readAccount follows the currency and the merchant id, which seldom change from row to row.
 func (r *tradeReader) readAccount(rows *table.Rows) {
-	if currency := rows.Cell(r.currency); r.total == nil || string(currency) != r.total.Currency {
-		code := cmp.Or(string(currency), "CNY")
+	if r.total == nil || string(rows.Raw(r.currency.Index)) != r.total.Currency {
+		code := cmp.Or(string(rows.Cell(r.currency)), "CNY")
 		if places, known := money.Digits(code); !known || places != table.Yuan.Places {
 			rows.Fail(r.currency, "is not a currency with two decimal places", statement.Again)
 			return
 		}
 		r.total = r.found.Total(code)
 	}
-	if merchant := rows.Cell(r.merchant); string(merchant) != r.lastMerchant {
+	if merchant := rows.Raw(r.merchant.Index); string(merchant) != r.lastMerchant {
 		r.lastMerchant = string(merchant)
-		r.found.Merchant(r.lastMerchant)
+		r.found.Merchant(string(rows.Cell(r.merchant)))
 	}
 }
