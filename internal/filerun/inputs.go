@@ -83,6 +83,7 @@ func (job *Job) openBook(kind books.Kind, path string, mapping *books.Mapping) (
 	if err != nil {
 		return nil, err
 	}
+	file.ReadFlowTimes = job.Engine.LastDay > job.Engine.Day
 	in := &input{Input: reconcile.Input{Role: string(kind), Name: file.Name, Bytes: file.Size}, file: file}
 	in.feed = func(ctx context.Context, engine *reconcile.Engine) error {
 		summary, err := file.Read(ctx, engine.AddBooks)
