@@ -6,15 +6,20 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+	"github.com/jackc/pgx/v5/pgxpool"
 )
+
+// Stock names the brake on repairs of stock, which belongs to no account. No account can have this name.
+const Stock = "@stock"
 
 // Change is the setting or release of an account's brake.
 type Change struct {
 	Account string    `json:"account"`
 	Engaged bool      `json:"engaged"`
-	At      time.Time `json:"at"`
-	Author  string    `json:"author"`
-	Reason  string    `json:"reason"`
+	At      time.Time `json:"at,omitzero"`
+	Author  string    `json:"author,omitempty"`
+	Reason  string    `json:"reason,omitempty"`
 }
 
 // Read queues the statements that fill engaged with the accounts whose brake is on. The brakes cannot change
@@ -46,4 +51,28 @@ func Apply(ctx context.Context, tx pgx.Tx, change Change) (bool, error) {
 			change.Account, change.At)
 	}
 	return true, err
+}
+
+// Status is a brake's last change, if it has had one, and the work that waits for its release.
+type Status struct {
+	Change
+	HeldRefunds int64 `json:"held_refunds"`
+	HeldRepairs int64 `json:"held_repairs"`
+}
+
+// Statuses gives the brakes of the named accounts, and of any other that has had a change, by name.
+func Statuses(ctx context.Context, pool *pgxpool.Pool, accounts []string) ([]Status, error) {
+	rows, _ := pool.Query(ctx, `
+		SELECT account, coalesce(engaged, false), at, coalesce(author, ''), coalesce(reason, ''),
+		       (SELECT count(*) FROM refunds r
+		        WHERE engaged AND r.account = brakes.account AND r.due_at IS NOT NULL AND r.automatic AND r.author = 'system' AND r.sent_at IS NULL),
+		       (SELECT count(*) FROM tickets t WHERE engaged AND t.repair_due_at IS NOT NULL AND t.brake = brakes.account)
+		FROM (unnest($1::text[]) AS named (account)
+		      FULL JOIN (SELECT DISTINCT ON (account) * FROM brake_history ORDER BY account, id DESC) newest USING (account)) brakes
+		ORDER BY account COLLATE "C"`, accounts)
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (s Status, err error) {
+		err = row.Scan(&s.Account, &s.Engaged, (*zeronull.Timestamptz)(&s.At), &s.Author, &s.Reason, &s.HeldRefunds, &s.HeldRepairs)
+		s.At = s.At.UTC()
+		return s, err
+	})
 }

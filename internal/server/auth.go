@@ -17,6 +17,9 @@ var (
 	shopOnly        = []people.Role{people.Shop}
 	shopOrOperators = []people.Role{people.Shop, people.Operate, people.Approve}
 	anyToken        = []people.Role{people.Shop, people.View, people.Operate, people.Approve}
+	viewers         = []people.Role{people.View, people.Operate, people.Approve}
+	operators       = []people.Role{people.Operate, people.Approve}
+	approvers       = []people.Role{people.Approve}
 )
 
 var errForbidden = refusal.New(refusal.Forbidden, "forbidden", "this token's role does not allow it")
@@ -26,19 +29,32 @@ type tokenHash [sha256.Size]byte
 
 func hashToken(token string) tokenHash { return sha256.Sum256([]byte(token)) }
 
-func (s *server) authorise(c *call, roles []people.Role) error {
+func (s *server) authorise(c *call, roles []people.Role) (err error) {
 	if roles == nil {
 		return nil
 	}
-	scheme, token, _ := strings.Cut(c.request.Header.Get("Authorization"), " ")
-	hash := hashToken(token)
-	if !strings.EqualFold(scheme, "Bearer") || token == "" || subtle.ConstantTimeCompare(hash[:], s.shopToken[:]) != 1 {
-		c.Header().Set("WWW-Authenticate", "Bearer")
-		return &api.Problem{Status: http.StatusUnauthorized, Code: "unauthorized", Detail: "send a valid token as Authorization: Bearer TOKEN"}
+	if c.caller, err = s.identify(c); err != nil {
+		return err
 	}
-	c.caller = people.Person{Name: "shop", Role: people.Shop}
 	if !slices.Contains(roles, c.caller.Role) {
 		return errForbidden.With("the role %s does not allow this", c.caller.Role)
 	}
 	return nil
+}
+
+// identify looks a person's token up for each request, so that a revocation holds at once.
+func (s *server) identify(c *call) (people.Person, error) {
+	if person, ok := people.Vouched(c); ok {
+		return person, nil
+	}
+	if scheme, token, _ := strings.Cut(c.request.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") && token != "" {
+		if hash := hashToken(token); subtle.ConstantTimeCompare(hash[:], s.shopToken[:]) == 1 {
+			return people.Person{Name: "shop", Role: people.Shop}, nil
+		}
+		if person, found, err := people.Find(c, s.Pool, token); found || err != nil {
+			return person, err
+		}
+	}
+	c.Header().Set("WWW-Authenticate", "Bearer")
+	return people.Person{}, &api.Problem{Status: http.StatusUnauthorized, Code: "unauthorized", Detail: "send a valid token as Authorization: Bearer TOKEN"}
 }

@@ -1,3 +1,8 @@
 package service
 
-func (s *Service) addDesk() error { return nil }
+import "github.com/reconctl/reconctl/internal/desk"
+
+func (s *Service) addDesk() error {
+	s.Desk = desk.New(desk.Config{Settings: s.Settings, Pool: s.Pool, Machine: s.Machine, Cashier: s.Cashier, Now: s.Now, Alert: s.queue.Alert})
+	return nil
+}

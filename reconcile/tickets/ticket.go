@@ -36,10 +36,13 @@ type Ticket struct {
 	TransactionID string    `json:"transaction_id,omitempty"`
 	RefundID      string    `json:"refund_id,omitempty"`
 	SKU           string    `json:"sku,omitempty"`
+	MovementID    string    `json:"movement_id,omitempty"` // the wallet movement to reverse
 	Amount        int64     `json:"amount"`
 	Currency      string    `json:"currency,omitempty"`
 	Evidence      string    `json:"evidence"`
 	Owner         string    `json:"owner,omitempty"`
+	Proposal      string    `json:"proposal,omitempty"` // the action that waits for a second person
+	Proposer      string    `json:"proposer,omitempty"`
 	Resolution    string    `json:"resolution,omitempty"`
 	OpenedAt      time.Time `json:"opened_at"`
 	ClosedAt      time.Time `json:"closed_at,omitzero"`

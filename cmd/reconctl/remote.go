@@ -1,0 +1,88 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/reconctl/reconctl/internal/api"
+	"github.com/reconctl/reconctl/internal/config"
+	"github.com/reconctl/reconctl/internal/people"
+	"github.com/reconctl/reconctl/internal/server"
+	"github.com/reconctl/reconctl/internal/service"
+	"github.com/reconctl/reconctl/sql"
+)
+
+// remoteFlags are the flags of every command that goes through the HTTP API, after its own.
+func remoteFlags(own ...cli.Flag) []cli.Flag {
+	return settingsFlags(append(own,
+		&cli.StringFlag{Name: "server", Usage: "the `URL` of a server", DefaultText: "this machine's database", EnvVars: []string{"RECONCTL_SERVER"}},
+		// DefaultText keeps the help from showing the variable's value.
+		&cli.StringFlag{Name: "token", Usage: "your `TOKEN`", DefaultText: "on the server's machine, your login", EnvVars: []string{"RECONCTL_TOKEN"}},
+	)...)
+}
+
+// withClient runs a command's work against --server or, without one, against the API served in this process from the
+// local database. There the caller is the token's holder or else the operating-system user, and no job is worked.
+func withClient(c *cli.Context, work func(api.Client) error) error {
+	client := api.Client{Server: c.String("server"), Token: strings.TrimSpace(c.String("token"))}
+	if client.Server != "" {
+		if address, err := url.Parse(client.Server); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+			return errors.New("--server must be a URL such as https://pay.example.com")
+		}
+		if client.Token == "" {
+			return errors.New("--server needs --token or RECONCTL_TOKEN; `reconctl people add` on the server's machine issues one")
+		}
+		return work(client)
+	}
+	return withCurrentDatabase(c, func(settings *config.Config, db *config.Database) (err error) {
+		logger := slog.New(slog.NewTextHandler(c.App.ErrWriter, &slog.HandlerOptions{Level: slog.LevelError}))
+		// This shell may lack the server's secrets. The few requests that ask a channel then say so.
+		gateways, _ := settings.Gateways(time.Now)
+		local, err := service.New(service.Options{Settings: settings, Pool: db.Pool, Gateways: gateways, Now: time.Now, Logger: logger})
+		if err != nil {
+			return err
+		}
+		ctx := c.Context
+		if client.Token == "" {
+			ctx = people.Vouch(ctx, people.Local())
+		}
+		var stop func() error
+		client.Server = "http://localhost"
+		client.HTTP, stop = api.InProcess(ctx, server.NewHTTP(local.Handler, logger))
+		defer func() { err = errors.Join(err, stop(), local.Close()) }()
+		return work(client)
+	})
+}
+
+// withCurrentDatabase is withDatabase for work that needs this release's schema.
+func withCurrentDatabase(c *cli.Context, work func(*config.Config, *config.Database) error) error {
+	return withDatabase(c, func(settings *config.Config, db *config.Database) error {
+		switch applied, latest, err := sql.Versions(c.Context, db.Pool); {
+		case err != nil:
+			return err
+		case applied > latest:
+			return sql.ErrNewerSchema
+		case applied < latest:
+			return fmt.Errorf("the database's schema is at version %d, and this release needs %d; `reconctl serve` brings it up to date", applied, latest)
+		}
+		return work(settings, db)
+	})
+}
+
+func jsonFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "json", Usage: "print JSON, with amounts in minor units"}
+}
+
+func printJSON[Value any](c *cli.Context, value Value) error {
+	encoder := json.NewEncoder(c.App.Writer)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
