@@ -117,6 +117,7 @@ func TestOrders(t *testing.T) {
 		"rivals that differ":       {chinese + "订单金额,实付金额\nA1,已支付,微信,2026-03-14,25,19.90\n", `o.csv:2: columns "订单金额" and "实付金额" could both be the amount`},
 		"one name twice":           {"amount," + header + "5," + row, "rename or remove one"},
 		"a totals row":             {header + row + "Total,,,19.90,\n", `o.csv:3 was skipped as a totals row: "Total,,,19.90"]`},
+		"a total labelled last":    {"amount,status,channel,paid_at,order_id\n19.90,PAID,wechat,2026-03-14,A1\n19.90,,,,合计\n", "skipped as a totals row"},
 		"a total that differs":     {header + row + "合计,,,39.80,\n", "it says 39.80 but the rows add up to 19.90"},
 		"a row of bare sums":       {header + row + ",,,19.90,\n", "o.csv:3 was skipped as a row of sums"},
 		"a bare amount":            {header + row + ",,,5.00,\n", `o.csv:3: column "amount": "5.00" is in a row with no order id`},

@@ -86,7 +86,7 @@ func (p *part) roleOf(line table.Line) rowRole {
 		return ""
 	}
 	switch {
-	case totalsLabel.MatchString(filled[0]) && (id == "" || id == filled[0] || p.cell(line, field) == ""):
+	case totalsLabel.MatchString(id), slices.ContainsFunc(filled, totalsLabel.MatchString) && (id == "" || field != "" && p.cell(line, field) == "" && totalsLabel.MatchString(filled[0])):
 		return totalsRow
 	case id == "" && p.cell(line, sku) == "" && isNumber(p.cell(line, p.summed())) && !slices.ContainsFunc(filled, func(cell string) bool { return !isNumber(cell) }):
 		return unlabelledTotal

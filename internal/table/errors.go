@@ -45,8 +45,8 @@ func (e *Error) Error() string {
 	return text.String()
 }
 
-// Errors lists the first faults of a file, in line order.
-type Errors struct {
+// ListError lists the first faults of a file, in line order.
+type ListError struct {
 	List []*Error
 	More bool // reading stopped with faults left unlisted
 }
@@ -59,10 +59,10 @@ func Join(faults []*Error) error {
 	slices.SortStableFunc(faults, func(a, b *Error) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
-	return &Errors{List: faults[:min(len(faults), MaxErrors)], More: len(faults) > MaxErrors}
+	return &ListError{List: faults[:min(len(faults), MaxErrors)], More: len(faults) > MaxErrors}
 }
 
-func (e *Errors) Error() string {
+func (e *ListError) Error() string {
 	lines := make([]string, len(e.List))
 	for i, fault := range e.List {
 		lines[i] = fault.Error()
@@ -74,7 +74,7 @@ func (e *Errors) Error() string {
 }
 
 // Unwrap lets errors.As find the first *Error.
-func (e *Errors) Unwrap() []error {
+func (e *ListError) Unwrap() []error {
 	errs := make([]error, len(e.List))
 	for i, fault := range e.List {
 		errs[i] = fault

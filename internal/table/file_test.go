@@ -99,6 +99,7 @@ func TestWorkbooks(t *testing.T) {
 		"a format hides the clock":  {workbook(t, false, "yyyy-mm-dd", at), showTime, "260314T235959"},
 		"dates from 1904":           {workbook(t, true, "yyyy-mm-dd", at), showTime, "260314T235959"},
 		"a format rounds an amount": {workbook(t, false, "#,##0", 1234.56, 59.699999999999996, "1,000"), showYuan, "123456 5970 100000"},
+		"amounts as text":           {workbook(t, false, "@", "1.280", "19,9"), showYuan, "128000 1990"},
 		"a format pads an id":       {workbook(t, false, "000000", 12, "4200002718202603145182736401", "0012"), showID, "000012 4200002718202603145182736401 0012"},
 		"padding spares the clock":  {workbook(t, false, "000000", nil, at), showTime, "260314T235959"},
 		"gzipped":                   {gzipped(workbook(t, false, "@", "x")), showCells, "4:x"},

@@ -105,11 +105,8 @@ func (r *Rows) writtenNumber(c *Column, unit Unit) int64 {
 }
 
 func (r *Rows) settleMark(c *Column, n number, unit Unit) decimalMark {
-	if n.hasPoint && r.table.typed {
-		return point
-	}
 	marks := c.mark.settle(r, c, func(cell []byte) decimalMark { return scanNumber(cell).marks }) & eitherMark
-	if marks == eitherMark && n.hasPoint && unit.Places == 3 {
+	if marks == eitherMark && n.hasPoint && (r.table.typed || unit.Places == 3) {
 		return point
 	}
 	return marks

@@ -110,7 +110,7 @@ func TestTheFirstFaultsAreListedOnAnyNumberOfCores(t *testing.T) {
 			return nil
 		})
 		release()
-		list, _ := errors.AsType[*table.Errors](err)
+		list, _ := errors.AsType[*table.ListError](err)
 		if list == nil || len(list.List) != table.MaxErrors || !list.More {
 			t.Fatalf("%d workers: %v", workers, err)
 		}

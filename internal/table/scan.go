@@ -22,7 +22,7 @@ const MaxLine = 1 << 20
 const chunkSize = 128 << 10
 
 // Scan calls read once, with the rows below the header in their order. It returns read's error, or else
-// the faults that were noted on the rows, as *Errors.
+// the faults that were noted on the rows, as *ListError.
 func (t *Table) Scan(ctx context.Context, read func(*Rows) error) error { return t.scan(ctx, 1, read) }
 
 // ScanParallel is Scan with a call of read on every core. Each call gets a share of the rows.

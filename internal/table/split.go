@@ -111,7 +111,8 @@ func (t *Table) closeQuote(text []byte, open int) (closing, after int, state quo
 // unquote copies the row at the cursor without its quotes, and moves the cursor past it.
 func (r *Rows) unquote() {
 	text, t := r.chunk.text, r.table
-	row, starts := r.unquoted[:0], append(r.unquotedStarts[:0], 0)
+	row, starts := r.unquoted[:0], r.unquotedStarts[:0]
+	starts = append(starts, 0)
 	for {
 		start := int(r.index[r.cursor])
 		r.cursor++

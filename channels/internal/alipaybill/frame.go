@@ -60,7 +60,7 @@ type frame struct {
 func (f *frame) isData(t *table.Table, rows *table.Rows) bool {
 	switch first := rows.At(0); {
 	case len(first) == 0 && rows.Blank():
-	case len(first) > 0 && first[0] == '#' && len(f.remarks) < statement.MaxOtherLines:
+	case len(first) > 0 && first[0] == '#' && statement.MayKeep(rows, f.remarks):
 		f.remarks = append(f.remarks, rows.Keep())
 	case string(first) == t.Header.Cells[0] && rows.Keep().Text() == t.Header.Text(): // bills joined into one file
 	default:

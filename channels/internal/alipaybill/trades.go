@@ -173,7 +173,9 @@ func (r *tradeReader) read(rows *table.Rows, line *reconcile.Line) bool {
 		line.Amount, line.FeeBase = -line.Amount, -line.FeeBase
 		r.total.Out.Add(line.Amount)
 	default:
-		rows.Fail(r.kind, "is not 交易 or 退款", statement.Again)
+		if rows.Filled(r.kind) {
+			rows.Fail(r.kind, "is not 交易 or 退款", statement.Again)
+		}
 	}
 	if line.Amount < 0 && rows.OK() {
 		rows.Fail(r.gross, "has the wrong sign for its 业务类型", statement.Again)

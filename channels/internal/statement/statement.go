@@ -194,6 +194,11 @@ const Again = "download the statement again, and give it without opening and sav
 // MaxOtherLines bounds the rows of one entry that are no data, such as footers, and are kept in memory.
 const MaxOtherLines = 10_000
 
+// MayKeep reports whether one more such row is within that bound, and narrow enough to be a footer.
+func MayKeep(rows *table.Rows, kept []table.Line) bool {
+	return len(kept) < MaxOtherLines && rows.Len() <= 256
+}
+
 // OpenBill finds the header of a Chinese channel's bill, as the row with most of the names.
 // It returns nil unless that row has at least so many of them.
 func OpenBill(e *table.Entry, least int, names ...string) (*table.Table, error) {

@@ -31,7 +31,7 @@ func (f *frame) isData(t *table.Table, rows *table.Rows, marker *table.Column) b
 		f.lastData = rows.Line
 		return true
 	case rows.Blank():
-	case len(f.others) == statement.MaxOtherLines:
+	case !statement.MayKeep(rows, f.others):
 		rows.FailRow("the row is neither data nor a footer", statement.Again)
 	default:
 		f.others = append(f.others, rows.Keep())

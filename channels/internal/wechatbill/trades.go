@@ -220,7 +220,7 @@ func (r *tradeReader) readRefund(rows *table.Rows, status string, line *reconcil
 		rows.Fail(r.status, "is a refund in a bill that has no refund columns", statement.Again)
 	case status == "REVOKED":
 		line.Kind = reconcile.LineRevoked
-	default:
+	case rows.Filled(r.status):
 		rows.Fail(r.status, "is not SUCCESS, REFUND or REVOKED", statement.Again)
 	}
 	if !rows.OK() || !r.refund.Found() {
