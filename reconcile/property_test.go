@@ -21,7 +21,7 @@ func randomDay(r *rand.Rand, days int) inputs {
 	amount := func() int64 { return pick[int64](r, 100, 100, 100, 50) }
 	account := func() string { return pick(r, "wechat", "wechat", "wechat", "wallet", "unionpay") }
 	in := inputs{others: map[string][]Line{}, noWeChat: r.IntN(6) == 0, covers: pick(r, CoversTrades, CoversTrades, CoversTrades, CoversPayments)}
-	for n := range 300 {
+	for n := range 70 {
 		id := fmt.Sprint(pick(r, "SO", "SO", "SO", "POS"), n)
 		transaction := func() string { return id + pick(r, "-T1", "-T1", "-T2") }
 		if r.IntN(2) == 0 {

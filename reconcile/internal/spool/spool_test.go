@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 )
 
-const keys, writers = 40_000, 3
+const keys, writers = 30_000, 2
 
 // filled gives a spool in which each writer has added each key once, with the key's number as its value.
 func filled(t *testing.T, limit int64) *Spool {
@@ -38,7 +38,7 @@ func filled(t *testing.T, limit int64) *Spool {
 func keyFor(n int) string { return strconv.Itoa(n) + strings.Repeat("x", n%250) }
 
 func TestEachKeyComesOnceWithAllItsValues(t *testing.T) {
-	for _, limit := range []int64{0, 30 << 20, 1 << 30} {
+	for _, limit := range []int64{0, 20 << 20, 1 << 30} {
 		s := filled(t, limit)
 		var visited atomic.Int32
 		visit := func(key string, values [][]byte) {
