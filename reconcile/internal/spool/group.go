@@ -62,12 +62,13 @@ type grouper struct {
 	slots  []slot   // open addressing, by hash
 	used   []uint32 // the slots in use
 	links  []link   // the first is unused, so that zero ends a chain
+	rows   [][]byte // of one hash
 	values [][]byte
 }
 
 type slot struct{ hash, last uint32 }
 
-// link chains the rows of one key. Its place is a block's number and an offset in it.
+// link chains the rows of one hash. Its place is a block's number and an offset in it.
 type link struct{ place, previous uint32 }
 
 func (g *grouper) load(writers []*Writer, p int) (rows int, err error) {
@@ -99,6 +100,7 @@ func (g *grouper) load(writers []*Writer, p int) (rows int, err error) {
 	return rows, nil
 }
 
+// index chains the rows by hash alone. Comparing keys here would wait for memory that visit has to fetch anyway.
 func (g *grouper) index(rows int) {
 	size := 1 << bits.Len(uint(rows+rows/8))
 	g.slots = slices.Grow(g.slots[:0], size)[:size]
@@ -114,7 +116,7 @@ func (g *grouper) index(rows int) {
 			}
 			hash := binary.LittleEndian.Uint32(row)
 			at := hash & mask
-			for slots[at].last != 0 && (slots[at].hash != hash || keyOf(g.row(links[slots[at].last])) != keyOf(row)) {
+			for slots[at].last != 0 && slots[at].hash != hash {
 				at = (at + 1) & mask
 			}
 			if slots[at].last == 0 {
@@ -129,17 +131,30 @@ func (g *grouper) index(rows int) {
 }
 
 func (g *grouper) visit(visit Visit) {
-	values := g.values
-	for _, at := range g.used {
-		values = values[:0]
-		var row []byte
-		for i := g.slots[at].last; i != 0; i = g.links[i].previous {
-			row = g.row(g.links[i])
-			values = append(values, row[headerSize+int(row[headerSize-1]):sizeOf(row)])
+	const ahead = 3 // keys, whose rows are fetched meanwhile
+	rows, values := g.rows, g.values
+	for n, at := range g.used {
+		for i := g.slots[g.used[min(n+ahead, len(g.used)-1)]].last; i != 0; i = g.links[i].previous {
+			prefetch.Lines(unsafe.Pointer(&g.row(g.links[i])[0]), typicalRow)
 		}
-		visit(keyOf(row), values)
+		for i := g.slots[at].last; i != 0; i = g.links[i].previous {
+			rows = append(rows, g.row(g.links[i]))
+		}
+		for len(rows) > 0 { // more than once only if keys share a hash
+			key, others := keyOf(rows[0]), rows[:0]
+			values = values[:0]
+			for _, row := range rows {
+				if keyOf(row) == key {
+					values = append(values, row[headerSize+len(key):sizeOf(row)])
+				} else {
+					others = append(others, row)
+				}
+			}
+			visit(key, values)
+			rows = others
+		}
 	}
-	g.values = values
+	g.rows, g.values = rows, values
 }
 
 func (g *grouper) row(l link) []byte { return g.blocks[l.place>>blockBits][l.place&(blockSize-1):] }

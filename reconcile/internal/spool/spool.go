@@ -27,6 +27,7 @@ const (
 
 	// A row is its hash (4 bytes), its whole size (2), its key's length (1), its key and its value.
 	headerSize = 7
+	typicalRow = 128
 )
 
 // WriterBytes is the memory that each [Writer] may hold beyond the spool's limit.
@@ -113,7 +114,7 @@ func (w *Writer) Add(key string, size int) []byte {
 	w.open[p] = w.open[p][:start+size]
 	w.rows[p]++
 	row := w.open[p][start:]
-	prefetch.Lines(unsafe.Pointer(&row[size-1]), 3*64) // for the partition's next row
+	prefetch.Lines(unsafe.Pointer(&row[size-1]), typicalRow+1) // for the partition's next row
 	binary.LittleEndian.PutUint64(row, uint64(uint32(hash))|uint64(size)<<32|uint64(len(key))<<48)
 	copy(row[headerSize:], key)
 	return row[headerSize+len(key):]

@@ -1,8 +1,10 @@
 package spool
 
 import (
+	"bytes"
 	"encoding/binary"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -66,5 +68,18 @@ func TestASpillFileIsArrowIPC(t *testing.T) {
 	}
 	if !stream.Next() || stream.Record().NumRows() != spillBlocks {
 		t.Errorf("no batch of %d blocks: %v", spillBlocks, stream.Err())
+	}
+}
+
+func TestKeysThatShareAHashStayApart(t *testing.T) {
+	var g grouper
+	for _, key := range "abab" {
+		g.blocks = append(g.blocks, []byte{0, 0, 0, 0, headerSize + 2, 0, 1, byte(key), byte(key)})
+	}
+	var got []string
+	g.index(len(g.blocks))
+	g.visit(func(key string, values [][]byte) { got = append(got, key+"="+string(bytes.Join(values, nil))) })
+	if slices.Sort(got); !slices.Equal(got, []string{"a=aa", "b=bb"}) {
+		t.Errorf("got %q", got)
 	}
 }
