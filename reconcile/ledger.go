@@ -12,22 +12,14 @@ type ledger struct {
 	lastSums *tradeSums
 }
 
-type bridgeKey struct {
-	account  *account
-	currency string
-	leg      Leg
-}
-
-func (e *entry) bridgeKey() bridgeKey { return bridgeKey{e.account, e.Currency, e.leg()} }
-
-func (w *worker) bridge(k bridgeKey) *Bridge {
-	l := &w.ledgers[k.account.number]
+func (w *worker) bridge(a *account, currency string, leg Leg) *Bridge {
+	l := &w.ledgers[a.number]
 	for _, b := range l.bridges {
-		if b.Leg == k.leg && b.Currency == k.currency {
+		if b.Leg == leg && b.Currency == currency {
 			return b
 		}
 	}
-	l.bridges = append(l.bridges, &Bridge{Account: k.account.name, Currency: k.currency, Leg: k.leg, Steps: []Step{}})
+	l.bridges = append(l.bridges, &Bridge{Account: a.name, Currency: currency, Leg: leg, Steps: []Step{}})
 	return l.bridges[len(l.bridges)-1]
 }
 

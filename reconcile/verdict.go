@@ -10,9 +10,11 @@ import (
 
 // posting is one record's share in a step of a bridge.
 type posting struct {
-	entry  bridgeKey
-	class  Class
-	amount int64
+	account  *account
+	currency string
+	leg      Leg
+	class    Class
+	amount   int64
 }
 
 func (v *verdict) reset() {
@@ -45,7 +47,7 @@ func (j *judge) lineKey(what string, line *entry) string {
 // post adds to a step what the entry's leaving or entering does to the way from the books to the statement.
 func (j *judge) post(e *entry, class Class, amount int64) {
 	if j.checked(e) {
-		j.steps = append(j.steps, posting{e.bridgeKey(), class, amount})
+		j.steps = append(j.steps, posting{e.account, e.Currency, e.leg(), class, amount})
 	}
 }
 

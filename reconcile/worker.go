@@ -133,7 +133,7 @@ func (w *worker) runDay(t *today, exported bool) (carried bool) {
 	j.judgeOrder()
 
 	for _, step := range j.steps {
-		w.bridge(step.entry).add(step.class, Total{1, step.amount})
+		w.bridge(step.account, step.currency, step.leg).add(step.class, Total{1, step.amount})
 	}
 	for _, e := range j.unsure {
 		w.missed[NotChecked{e.Account, e.leg(), t.day}] = true
@@ -206,9 +206,9 @@ func (w *worker) total(t *today, e *entry) {
 			w.missed[NotChecked{e.Account, e.leg(), t.day}] = true
 		}
 	case e.table == tableLines:
-		w.bridge(e.bridgeKey()).Statement.add(Total{1, e.Amount})
+		w.bridge(e.account, e.Currency, e.leg()).Statement.add(Total{1, e.Amount})
 	default:
-		w.bridge(e.bridgeKey()).Books.add(Total{1, e.Amount})
+		w.bridge(e.account, e.Currency, e.leg()).Books.add(Total{1, e.Amount})
 	}
 }
 

@@ -1,7 +1,6 @@
 package filerun
 
 import (
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -81,9 +80,9 @@ func TestAMonthGivesEachFaultDayByDayAndAsARange(t *testing.T) {
 	for _, day := range days {
 		dailyBills.Statements = append(dailyBills.Statements, jobFor(t, day).Statements...)
 	}
-	want := digest(t, chained)
+	want := digest(chained)
 	for name, job := range map[string]Job{"one bill a month": jobFor(t, month), "one bill a day": dailyBills} {
-		for what, got := range digest(t, findsExactly(t, job, month.Expected)) {
+		for what, got := range digest(findsExactly(t, job, month.Expected)) {
 			if got != want[what] {
 				t.Errorf("%s: %s differ from those of the days one by one:\n%s\n%s", name, what, got, want[what])
 			}
@@ -92,7 +91,7 @@ func TestAMonthGivesEachFaultDayByDayAndAsARange(t *testing.T) {
 }
 
 // digest gives what does not depend on which files held the rows.
-func digest(t *testing.T, r *reconcile.Result) map[string]string {
+func digest(r *reconcile.Result) map[string]string {
 	parts := map[string]string{}
 	for what, findings := range map[string][]reconcile.Finding{"new": r.Findings, "open": r.Open, "cleared": r.Cleared, "dropped": r.Dropped} {
 		for _, f := range findings {
@@ -105,9 +104,15 @@ func digest(t *testing.T, r *reconcile.Result) map[string]string {
 	for _, p := range r.Payouts {
 		parts["payouts"] += fmt.Sprintln(p.Day, p.Account, p.State, p.Sent.Amount)
 	}
-	sums, err := json.Marshal(reconcile.Result{Bridges: r.Bridges, Settlements: r.Settlements})
-	must(t, err)
-	parts["sums"] = fmt.Sprint(string(sums), r.Counts.MatchedPayments, r.Counts.MatchedRefunds, len(r.Unassigned))
+	for _, b := range r.Bridges {
+		// A month's export knows how a PENDING refund ended, so a payment that it explains never waits.
+		steps := slices.DeleteFunc(slices.Clone(b.Steps), func(s reconcile.Step) bool {
+			return s.Class == reconcile.ClassWaitingIn || s.Class == reconcile.ClassWaitingOut
+		})
+		parts["bridges"] += fmt.Sprintln(b.Account, b.Currency, b.Leg, b.Books, steps, b.Statement)
+	}
+	parts["settlements"] = fmt.Sprint(r.Settlements)
+	parts["counts"] = fmt.Sprint(r.Counts.MatchedPayments, r.Counts.MatchedRefunds, len(r.Unassigned))
 	return parts
 }
 
