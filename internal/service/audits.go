@@ -1,3 +1,10 @@
 package service
 
-func (s *Service) addAuditor() error { return nil }
+import "github.com/reconctl/reconctl/internal/audit"
+
+func (s *Service) addAuditor() error {
+	s.Auditor = audit.New(audit.Config{
+		Settings: s.Settings, Pool: s.Pool, Wallets: s.Cashier.Wallets(), Alert: s.queue.Alert, Now: s.Now, Registry: s.registry,
+	})
+	return nil
+}
