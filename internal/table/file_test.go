@@ -49,6 +49,7 @@ func TestContainers(t *testing.T) {
 		"PDF":                 {[]byte("%PDF-1.7"), "!t: is a PDF"},
 		"PDF in a zip":        {zipped([]byte("%PDF-1.7"), "x.pdf"), "!t/x.pdf: is a PDF"},
 		"a web page as xls":   {[]byte("<html><table><tr><td>a"), "!is a web page"},
+		"XML too deep":        {zipped([]byte(strings.Repeat("<a>", 300)), "xl/workbook.xml"), "!nests more than 200 deep"},
 		"ods":                 {zipped(text, "content.xml"), "!save it as .xlsx"},
 		"Parquet that is not": {[]byte("PAR1 and no more"), "!is damaged"},
 	} {

@@ -1,24 +1,32 @@
 package table
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/klauspost/compress/zip"
 	"github.com/xuri/excelize/v2"
 )
 
-// MaxWorkbook is the most bytes that an .xlsx file may unpack to. A full sheet of orders is half of it.
-const MaxWorkbook = 1 << 30
+// Limits on an .xlsx file.
+const (
+	MaxWorkbook      = 1 << 30 // bytes unpacked; a full sheet of orders is half of it
+	MaxWorkbookDepth = 200     // of its XML
+)
 
 // days1904 is how much later than usual the dates of a workbook in the 1904 system start.
 const days1904 = 1462
 
-func (f *File) addWorkbook(e *Entry, content *io.SectionReader, unpacked int64) (err error) {
+func (f *File) addWorkbook(e *Entry, content *io.SectionReader, archive *zip.Reader, unpacked int64) (err error) {
 	if unpacked > MaxWorkbook {
 		return e.Fail(fmt.Sprintf("is a workbook that unpacks to more than %d GiB", MaxWorkbook>>30), "save the sheet as CSV")
+	}
+	if err := checkDepth(e, archive); err != nil {
+		return err
 	}
 	defer e.recoverDamage(&err)
 	book, err := excelize.OpenReader(io.NewSectionReader(content, 0, content.Size()),
@@ -87,60 +95,43 @@ func openSheet(sheet *Entry, book *excelize.File, name string, raw bool) (io.Rea
 	}, rows.Close), nil
 }
 
-var oneLine = strings.NewReplacer(`"`, `""`, "\r", " ", "\n", " ")
-
-// appendRow writes cells as one line of CSV, so that a line's number is its row's.
-func appendRow(text []byte, cells []string) []byte {
-	for i, cell := range cells {
-		if i > 0 {
-			text = append(text, ',')
+// checkDepth refuses deeply nested XML, for which the workbook library has no limit and pays in memory.
+func checkDepth(e *Entry, archive *zip.Reader) error {
+	for _, part := range archive.File {
+		if !strings.HasSuffix(part.Name, ".xml") {
+			continue
 		}
-		text = appendCell(text, cell)
+		stream, err := part.Open()
+		if err != nil {
+			return e.damaged(err)
+		}
+		deep := nestsTooDeep(bufio.NewReaderSize(stream, headSize))
+		if _ = stream.Close(); deep {
+			return e.Fail(fmt.Sprintf("is a workbook whose XML nests more than %d deep", MaxWorkbookDepth), "save the sheet as CSV")
+		}
 	}
-	return append(text, '\n')
+	return nil
 }
 
-func appendCell(text []byte, cell string) []byte {
-	if strings.ContainsAny(cell, "\",\r\n") {
-		return append(append(append(text, '"'), oneLine.Replace(cell)...), '"')
+// nestsTooDeep counts tags without parsing them, which would nearly double the time to read a sheet.
+func nestsTooDeep(xml *bufio.Reader) bool {
+	for depth := 0; depth <= MaxWorkbookDepth; {
+		// What lies between one < and the next: a tag, and the text after it.
+		piece, err := xml.ReadSlice('<')
+		tag, _, _ := bytes.Cut(piece, []byte(">"))
+		switch {
+		case len(tag) == 0 || tag[0] == '?' || tag[0] == '!' || tag[len(tag)-1] == '/':
+		case tag[0] == '/':
+			depth--
+		default:
+			depth++
+		}
+		for errors.Is(err, bufio.ErrBufferFull) {
+			_, err = xml.ReadSlice('<')
+		}
+		if err != nil {
+			return false // if that is damage, the library meets it too
+		}
 	}
-	return append(text, cell...)
-}
-
-// asText makes a stream of start and then the lines that more appends, until it returns an error or io.EOF.
-func (e *Entry) asText(start []byte, more func(text []byte) ([]byte, error), release func() error) io.ReadCloser {
-	text := &convertedText{entry: e, more: more, release: release, unread: start}
-	// Shared strings and dictionaries let a small file stand for any amount of text.
-	return readCloser{&limitedReader{text, e, e.file.unpackLimit()}, text}
-}
-
-type convertedText struct {
-	entry          *Entry
-	more           func([]byte) ([]byte, error)
-	release        func() error
-	buffer, unread []byte
-	err            error
-}
-
-func (c *convertedText) Read(into []byte) (n int, err error) {
-	defer c.entry.recoverDamage(&err)
-	for len(c.unread) == 0 && c.err == nil {
-		c.buffer, c.err = c.more(c.buffer[:0])
-		c.unread = c.buffer
-	}
-	if len(c.unread) == 0 {
-		return 0, c.err
-	}
-	n = copy(into, c.unread)
-	c.unread = c.unread[n:]
-	return n, nil
-}
-
-func (c *convertedText) Close() error { return c.release() }
-
-// recoverDamage turns a panic into an error: the workbook and Parquet libraries panic on some damaged files.
-func (e *Entry) recoverDamage(err *error) {
-	if cause := recover(); cause != nil {
-		*err = e.damaged(errors.New(fmt.Sprint(cause)))
-	}
+	return true
 }
