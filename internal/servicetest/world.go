@@ -29,6 +29,9 @@ var Channels = []string{"wechat", "alipay"}
 // Short keys sign several times faster.
 var keys = sync.OnceValues(func() (*sandbox.Keys, error) { return sandbox.NewKeys(1024) })
 
+// Keys are the keys of every world's sandbox.
+func Keys(t testing.TB) *sandbox.Keys { return Must(keys())(t) }
+
 // World is a database, a sandbox and a first server. Nothing runs by itself: Work and Pass do the jobs.
 type World struct {
 	*Server
@@ -65,7 +68,7 @@ func On(t testing.TB, databaseURL string, adjust ...func(*config.Config)) *World
 	for _, change := range adjust {
 		change(w.Settings)
 	}
-	w.Sandbox = Must(sandbox.New(sandbox.Config{Keys: Must(keys())(t), Now: w.Now, MerchantURL: "http://shop.test"}))(t)
+	w.Sandbox = Must(sandbox.New(sandbox.Config{Keys: Keys(t), Now: w.Now, MerchantURL: "http://shop.test"}))(t)
 	w.Server = w.AddServer()
 	return w
 }
