@@ -2,15 +2,19 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"golang.org/x/time/rate"
 )
 
 // sweepInterval leaves most of the five seconds in which an expired order must be closed to the channel.
 const sweepInterval = 500 * time.Millisecond
+
+const readOnlyTransaction = "25006"
 
 // duty is something that every server does now and then. Its SQL keeps two servers from doing the same part.
 type duty struct {
@@ -23,7 +27,14 @@ type duty struct {
 
 // every adds a duty whose pass is repeated at once for as long as it reports more to do.
 func (r *Runner) every(interval, timeout time.Duration, name string, pass func(context.Context) (more bool, err error)) {
-	r.duties = append(r.duties, &duty{name: name, interval: interval, timeout: timeout, pass: pass})
+	r.duties = append(r.duties, &duty{name: name, interval: interval, timeout: timeout, pass: func(ctx context.Context) (bool, error) {
+		more, err := pass(ctx)
+		if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == readOnlyTransaction {
+			// After a failover, connections to the old primary stay alive. New ones find the new primary.
+			r.config.Pool.Reset()
+		}
+		return more, err
+	}})
 }
 
 // sweep adds a duty that turns due rows into jobs while their queue has room.

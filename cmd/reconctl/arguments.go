@@ -16,6 +16,13 @@ func flagsFirst(commands []*cli.Command, args []string) []string {
 	for ; rest < len(args); rest++ {
 		i := slices.IndexFunc(commands, func(c *cli.Command) bool { return c.HasName(args[rest]) })
 		if i < 0 {
+			// A parent's own flags may stand before its subcommand.
+			if command != nil && len(commands) > 0 && strings.HasPrefix(args[rest], "-") {
+				if takesValue(command, strings.TrimLeft(args[rest], "-")) {
+					rest++
+				}
+				continue
+			}
 			break
 		}
 		command, commands = commands[i], commands[i].Subcommands

@@ -40,7 +40,10 @@ func TestAnOutageIsNeverAcknowledgedAndTheServerRecoversByItself(t *testing.T) {
 			st.Must(admin.Exec(t.Context(), alter+" SET default_transaction_read_only = on"))(t)
 			w.Pool.Reset()
 			// The connections made meanwhile stay read-only, as those to a demoted primary do.
-			return func() { st.Must(admin.Exec(t.Context(), alter+" RESET default_transaction_read_only"))(t) }
+			return func() {
+				st.Must(admin.Exec(t.Context(), alter+" RESET default_transaction_read_only"))(t)
+				_, _ = w.Jobs.Step(t.Context()) // fails on those connections, and so replaces them
+			}
 		})
 	})
 	t.Run("disk full", func(t *testing.T) {

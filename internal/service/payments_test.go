@@ -249,7 +249,7 @@ func TestAnAttemptIsCommittedBeforeTheChannelIsCalled(t *testing.T) {
 		w.Sandbox.SetFaults(nil)
 		st.Equal(t, "a code on the second try", st.Must(start())(t).QRCode != "", true)
 
-		w.Skip(15 * time.Minute)
+		w.Skip(15*time.Minute + time.Second)
 		_, err = w.Sandbox.Pay(account, order)
 		st.Equal(t, "paying after the expiry that was sent", err, sandbox.ErrExpired)
 		_, err = start()

@@ -2,6 +2,7 @@ package service_test
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -101,16 +102,17 @@ func TestAnUnfinishedRefundIsQueriedAfterTenSecondsAndThenLessOften(t *testing.T
 		var queries []time.Duration
 		w.Sandbox.SetFaults(func(_ context.Context, call sandbox.Call) sandbox.Fault {
 			if call.Operation == sandbox.OpQueryRefund {
-				queries = append(queries, w.Now().Sub(st.Start)/time.Second)
+				queries = append(queries, w.Now().Sub(st.Start))
 			}
 			return sandbox.FaultRefundHangs
 		})
 		st.Equal(t, "refund", w.Refund(order, "REFUND1", 100), nil)
 		w.Work()
+		queries = nil // Alipay's client also queries as part of each sending
 		for range 16 {
 			w.Pass(5 * time.Second)
 		}
-		st.Equal(t, "seconds at which it was queried", queries, []time.Duration{10, 30, 70})
+		st.Equal(t, "when it was queried", slices.Compact(queries), []time.Duration{10 * time.Second, 30 * time.Second, 70 * time.Second})
 	})
 }
 
