@@ -37,6 +37,10 @@ type Engine struct {
 	feeds []*Feed
 }
 
+// A run has three stages. Intake (intake.go, feed.go) packs each row into a spool under its order id. Finish works out
+// what the statements cover (coverage.go), and a worker (worker.go) takes each order's story through the rules (rules*.go).
+// The settlement leg (settle*.go) then does the same by transaction, and follows balances and payouts.
+
 // source is a file, and the statement that it belongs to, if any.
 type source struct {
 	file string

@@ -58,6 +58,8 @@ func TestAnAccountNotCheckedIsNeverCleanAndLaterRunsWarn(t *testing.T) {
 	equal(t, first.Complete(), false)
 	equal(t, fmt.Sprint(first.Checks[0]), "{payments wechat false true statement [2026-03-14]}")
 	equal(t, bridgeOf(first, "wechat", LegPayments), "none")
+	equal(t, run(t, defaults(), inputs{orders: []Order{unpaid(OrderInit)}, noWeChat: true}).Complete(), false)
+	equal(t, run(t, defaults(), inputs{orders: []Order{paid(at(-1, "12:00:00"))}, noWeChat: true}).Complete(), true)
 	third := run(t, next(t, defaults(), run(t, next(t, defaults(), first), inputs{})), inputs{})
 	equal(t, third.Complete(), true)
 	equal(t, third.Warnings[0].Text, "wechat was not checked on 2026-03-14. Run that day again with its statement, then the days after it.")

@@ -40,7 +40,7 @@ type Check struct {
 	Leg     Leg    `json:"leg"`
 	Account string `json:"account,omitempty"`
 	Checked bool   `json:"checked"`            // on every day of the run
-	InBooks bool   `json:"in_books,omitempty"` // the books have payments or refunds of this account that were due
+	InBooks bool   `json:"in_books,omitempty"` // the account had records due or waiting, or unpaid orders, on such a day
 	Missing string `json:"missing,omitempty"`  // what was not given: one of the Role constants
 	Days    []Day  `json:"days,omitempty"`     // the days that were not checked
 }

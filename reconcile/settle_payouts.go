@@ -151,7 +151,7 @@ func (s *settler) couldBe(p *payout, credit *bankLine) bool {
 // isNearest reports whether neither of the two has a partner that is nearer in amount.
 func (s *settler) isNearest(p *payout, credit *bankLine) bool {
 	nearer := func(q *payout, other *bankLine) bool {
-		return s.couldBe(q, other) && abs(other.Amount-q.Sent.Amount) < abs(credit.Amount-p.Sent.Amount)
+		return abs(other.Amount-q.Sent.Amount) < abs(credit.Amount-p.Sent.Amount) && s.couldBe(q, other)
 	}
 	return !slices.ContainsFunc(s.Payouts, func(q *payout) bool { return nearer(q, credit) }) &&
 		!slices.ContainsFunc(s.Credits, func(other *bankLine) bool { return nearer(p, other) })

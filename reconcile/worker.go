@@ -136,7 +136,7 @@ func (w *worker) runDay(t *today, exported bool) (carried bool) {
 		w.bridge(step.account, step.currency, step.leg).add(step.class, Total{1, step.amount})
 	}
 	for _, e := range j.unsure {
-		w.missed[NotChecked{e.Account, e.leg(), t.day}] = true
+		w.miss(t, e)
 	}
 	if len(j.reported)+len(j.cleared)+len(j.dropped) > 0 {
 		w.found.addVerdict(&j.verdict)
@@ -155,8 +155,11 @@ func (w *worker) layBooks(t *today) {
 		}
 		w.order, s.Order, s.inBooks = rows.orders[0], &w.order, true
 		w.order.progress, w.order.waited = earlier, waited
-		if w.order.Day == t.day && isPaid(w.order.orderStatus()) {
+		switch paid := isPaid(w.order.orderStatus()); {
+		case paid && w.order.Day == t.day:
 			w.total(t, &w.order)
+		case !paid && w.order.Account != "" && !t.checked(&w.order): // only a statement could show that it was paid
+			w.miss(t, &w.order)
 		}
 	}
 	if len(rows.refunds)+len(s.Refunds) == 0 {
@@ -202,13 +205,20 @@ func (w *worker) total(t *today, e *entry) {
 	e.today = true
 	switch {
 	case !t.checked(e):
-		if e.table != tableLines && !e.account.scope.excludes(w.story.id) {
-			w.missed[NotChecked{e.Account, e.leg(), t.day}] = true
+		if e.table != tableLines {
+			w.miss(t, e)
 		}
 	case e.table == tableLines:
 		w.bridge(e.account, e.Currency, e.leg()).Statement.add(Total{1, e.Amount})
 	default:
 		w.bridge(e.account, e.Currency, e.leg()).Books.add(Total{1, e.Amount})
+	}
+}
+
+// miss notes that the day had something to check on the entry's account, and could not.
+func (w *worker) miss(t *today, e *entry) {
+	if !e.account.scope.excludes(w.story.id) {
+		w.missed[NotChecked{e.Account, e.leg(), t.day}] = true
 	}
 }
 
