@@ -1,11 +1,9 @@
-package reconcile_test
+package reconcile
 
 import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
-
-	. "github.com/reconctl/reconctl/reconcile" //nolint:revive,staticcheck // the tables read as the rules do
 )
 
 // BenchmarkEngine runs a day of five shuffled rows an order, from rows in memory to the result, on one core.
@@ -29,7 +27,7 @@ func BenchmarkEngine(b *testing.B) {
 			options.Memory, options.TempDir = memory, b.TempDir()
 			b.ReportAllocs()
 			for b.Loop() {
-				equal(b, len(run(b, options, in).Findings), orders/1000)
+				equal(b, len(mustRun(b, options, in).Findings), orders/1000)
 			}
 			b.ReportMetric(float64(b.N*orders)/b.Elapsed().Seconds(), "orders/s")
 		})

@@ -1,12 +1,10 @@
-package reconcile_test
+package reconcile
 
 import (
 	"bytes"
 	"os"
 	"strings"
 	"testing"
-
-	. "github.com/reconctl/reconctl/reconcile" //nolint:revive,staticcheck // the tables read as the rules do
 )
 
 // firstCarry was written by version 1 of the format, and must open for good.
@@ -22,7 +20,7 @@ func TestTheFirstVersionStillOpens(t *testing.T) {
 		must(t, err)
 		options := defaults()
 		options.Day, options.Carry = firstDay+1, carry
-		result := run(t, options, inputs{
+		result := mustRun(t, options, inputs{
 			lines: []Line{charge("T1", at(1, "00:00:01"))},
 			funds: []Movement{moved(MovementPayment, "T1", 9940, 9941, at(1, "00:00:01"))},
 			bank:  []Movement{credit(1, 5000, "Tenpay", "")},

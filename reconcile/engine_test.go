@@ -1,4 +1,4 @@
-package reconcile_test
+package reconcile
 
 import (
 	"context"
@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	. "github.com/reconctl/reconctl/reconcile" //nolint:revive,staticcheck // the tables read as the rules do
 )
 
 func TestTheBridgeNamesEachDifference(t *testing.T) {
@@ -21,7 +19,7 @@ func TestTheBridgeNamesEachDifference(t *testing.T) {
 	}
 	options, tomorrow := defaults(), at(1, "12:00:00")
 	options.Scope.IgnorePrefixes = []string{"POS"}
-	first := run(t, options, inputs{
+	first := mustRun(t, options, inputs{
 		orders:  []Order{order("matched", 1, noon), order("late", 2, at(0, "23:59:59")), order("missing", 4, noon), order("less", 10, noon)},
 		refunds: []Refund{refund("R1", "T1", 32, RefundSucceeded, noon)},
 		lines: []Line{
@@ -36,42 +34,42 @@ func TestTheBridgeNamesEachDifference(t *testing.T) {
 	equal(t, bridgeOf(first, "wechat", LegRefunds), "32 revoked+64 failed+128 other_account-32 = 192")
 	equal(t, bridgeOf(first, "alipay", LegRefunds), "0 other_account+32 = 32")
 
-	second := run(t, next(t, options, first), inputs{lines: []Line{line("late", LinePayment, 2, tomorrow), line("missing", LinePayment, 4, tomorrow)}})
+	second := mustRun(t, next(t, options, first), inputs{lines: []Line{line("late", LinePayment, 2, tomorrow), line("missing", LinePayment, 4, tomorrow)}})
 	equal(t, bridgeOf(second, "wechat", LegPayments), "0 waiting_in+2 cleared+4 = 6")
 	equal(t, second.Open[0].Age, 1)
 }
 
 func TestAFindingHoldsBothSidesAndKeepsItsKey(t *testing.T) {
 	order, line := with(unpaid(OrderInit), func(o *Order) { o.Row = 7 }), with(charge("T1", noon), func(l *Line) { l.Row = 9 })
-	first := run(t, defaults(), inputs{orders: []Order{order}, lines: []Line{line}})
+	first := mustRun(t, defaults(), inputs{orders: []Order{order}, lines: []Line{line}})
 	f := first.Findings[0]
 	equal(t, fmt.Sprint(f.Key, " ", f.Amount, " ", f.Side, " ", f.Books.Status, " ", f.Books.Source, " ", f.Statement.Source, " ", f.Statement.Time),
 		"line/A/wechat/T1 10000 over INIT orders.csv:7 wechat.csv:9 2026-03-14 12:00:00 +0800 CST")
-	second := run(t, next(t, defaults(), first), inputs{orders: []Order{unpaid(OrderCancelled)}})
+	second := mustRun(t, next(t, defaults(), first), inputs{orders: []Order{unpaid(OrderCancelled)}})
 	equal(t, second.Findings[0].Key, f.Key)
 	equal(t, second.Findings[0].Statement.Source, f.Statement.Source)
 	equal(t, len(second.Open), 1)
 }
 
 func TestAnAccountNotCheckedIsNeverCleanAndLaterRunsWarn(t *testing.T) {
-	first := run(t, defaults(), inputs{orders: []Order{paid(noon)}, noWeChat: true})
+	first := mustRun(t, defaults(), inputs{orders: []Order{paid(noon)}, noWeChat: true})
 	equal(t, first.Complete(), false)
 	equal(t, fmt.Sprint(first.Checks[0]), "{payments wechat false true statement [2026-03-14]}")
 	equal(t, bridgeOf(first, "wechat", LegPayments), "none")
-	equal(t, run(t, defaults(), inputs{orders: []Order{unpaid(OrderInit)}, noWeChat: true}).Complete(), false)
-	equal(t, run(t, defaults(), inputs{orders: []Order{paid(at(-1, "12:00:00"))}, noWeChat: true}).Complete(), true)
-	third := run(t, next(t, defaults(), run(t, next(t, defaults(), first), inputs{})), inputs{})
+	equal(t, mustRun(t, defaults(), inputs{orders: []Order{unpaid(OrderInit)}, noWeChat: true}).Complete(), false)
+	equal(t, mustRun(t, defaults(), inputs{orders: []Order{paid(at(-1, "12:00:00"))}, noWeChat: true}).Complete(), true)
+	third := mustRun(t, next(t, defaults(), mustRun(t, next(t, defaults(), first), inputs{})), inputs{})
 	equal(t, third.Complete(), true)
 	equal(t, third.Warnings[0].Text, "wechat was not checked on 2026-03-14. Run that day again with its statement, then the days after it.")
 }
 
 func TestWithNoCarryAnEarlyFindingSaysSo(t *testing.T) {
 	in := inputs{lines: []Line{charge("T1", at(0, "00:09:59")), charge("T2", at(0, "00:10:00"))}}
-	result := run(t, defaults(), in)
+	result := mustRun(t, defaults(), in)
 	equal(t, fmt.Sprint(result.Findings[0].NeedsCarry, result.Findings[1].NeedsCarry, result.Warnings[0].Count), "true false 1")
 	options := defaults()
 	options.Carry = &Carry{Version: CarryVersion, Day: firstDay - 1}
-	equal(t, len(run(t, options, in).Warnings), 0)
+	equal(t, len(mustRun(t, options, in).Warnings), 0)
 }
 
 func TestTheDaysOfAStatementThatStatesNone(t *testing.T) {
@@ -103,7 +101,7 @@ func TestTheDaysOfAStatementThatStatesNone(t *testing.T) {
 func TestARangeChecksOnlyTheDaysThatItsStatementSpans(t *testing.T) {
 	options := defaults()
 	options.LastDay = firstDay + 3
-	result := run(t, options, inputs{
+	result := mustRun(t, options, inputs{
 		orders: []Order{paid(at(3, "12:00:00"))}, undated: true,
 		lines: []Line{payback("R1", 1, noon), payback("R2", 1, at(2, "12:00:00"))},
 	})
@@ -115,7 +113,7 @@ func TestARangeDatesWhatTheBooksShowOnlyAtItsEnd(t *testing.T) {
 	options := defaults()
 	options.LastDay = firstDay + 9
 	frozen := with(flow(FlowReserve, 1), func(f *Flow) { f.OrderID, f.At = "B", at(4, "12:00:00") })
-	result := run(t, options, inputs{
+	result := mustRun(t, options, inputs{
 		orders: []Order{paid(noon)}, refunds: []Refund{refund("R1", "T1", 1, RefundPending, 0)}, flows: []Flow{frozen},
 		lines: []Line{charge("T1", noon), payback("R1", 1, at(8, "12:00:00"))},
 	})
@@ -144,7 +142,7 @@ func TestRowsThatStopTheRun(t *testing.T) {
 		_, err := tryRun(t, defaults(), in)
 		failsWith(t, err, want)
 	}
-	equal(t, run(t, defaults(), inputs{orders: []Order{row(2, 5), row(3, 5)}}).Counts.Orders, 1)
+	equal(t, mustRun(t, defaults(), inputs{orders: []Order{row(2, 5), row(3, 5)}}).Counts.Orders, 1)
 }
 
 func TestOptionsThatAreRefused(t *testing.T) {

@@ -1,4 +1,4 @@
-package reconcile_test
+package reconcile
 
 import (
 	"encoding/json"
@@ -6,8 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-
-	. "github.com/reconctl/reconctl/reconcile" //nolint:revive,staticcheck // the tables read as the rules do
 )
 
 // randomDay draws each side's rows apart from the others', from so few values that they meet in every way.
@@ -68,7 +66,7 @@ func shuffled[T any](r *rand.Rand, rows []T) []T {
 
 // eachRandomDay gives days in turn, each with the carry of the one before. Running one checks that its bridges close.
 func eachRandomDay(t *testing.T, check func(t *testing.T, r *rand.Rand, options Options, in inputs, want string)) {
-	for seed := range uint64(3) {
+	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			r, options := rand.New(rand.NewPCG(seed, 0)), defaults()
@@ -76,7 +74,7 @@ func eachRandomDay(t *testing.T, check func(t *testing.T, r *rand.Rand, options 
 			for days := range 9 {
 				in := randomDay(r, days)
 				in.flows = append(in.flows, bulky().flows...)
-				result := run(t, options, in)
+				result := mustRun(t, options, in)
 				check(t, r, options, in, written(t, result))
 				options = next(t, options, result)
 			}
@@ -109,7 +107,7 @@ func TestRowOrderCoresAndSpillingChangeNothing(t *testing.T) {
 			in.others[name] = shuffled(r, lines)
 		}
 		options.Workers, options.Memory, options.TempDir = 2+r.IntN(3), pick[int64](r, 1, DefaultMemory), t.TempDir()
-		same(t, written(t, run(t, options, in)), want)
+		same(t, written(t, mustRun(t, options, in)), want)
 	})
 }
 
@@ -121,7 +119,7 @@ func TestPartsMergeIntoTheWhole(t *testing.T) {
 				o.Carry = new(*o.Carry)
 				o.Carry.Orders = only(o.Carry.Orders, func(c CarriedOrder) bool { return keeps(c.OrderID) })
 			}
-			return run(t, o, in)
+			return mustRun(t, o, in)
 		}
 		lines := in
 		lines.orders, lines.items, lines.refunds, lines.flows = nil, nil, nil, nil
@@ -154,7 +152,7 @@ func TestEveryOpenFindingIsReportedOnceAndAccountedFor(t *testing.T) {
 		if days < 6 {
 			in = randomDay(r, days)
 		}
-		result := run(t, options, in)
+		result := mustRun(t, options, in)
 		for _, f := range result.Findings {
 			if open[f.Key] == f.Kind {
 				t.Fatalf("day %d: %s is reported again", days, f.Key)

@@ -1,10 +1,6 @@
-package reconcile_test
+package reconcile
 
-import (
-	"testing"
-
-	. "github.com/reconctl/reconctl/reconcile" //nolint:revive,staticcheck // the tables read as the rules do
-)
+import "testing"
 
 func noTransaction(o *Order) { o.TransactionID = "" }
 

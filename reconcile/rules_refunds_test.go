@@ -1,10 +1,6 @@
-package reconcile_test
+package reconcile
 
-import (
-	"testing"
-
-	. "github.com/reconctl/reconctl/reconcile" //nolint:revive,staticcheck // the tables read as the rules do
-)
+import "testing"
 
 func TestRefunds(t *testing.T) {
 	order, tomorrow, late := paid(at(-5, "12:00:00")), at(1, "12:00:00"), at(0, "23:59:59")

@@ -1,10 +1,6 @@
-package reconcile_test
+package reconcile
 
-import (
-	"testing"
-
-	. "github.com/reconctl/reconctl/reconcile" //nolint:revive,staticcheck // the tables read as the rules do
-)
+import "testing"
 
 func TestStock(t *testing.T) {
 	sold, cancelled, two := paid(at(-1, "12:00:00")), unpaid(OrderCancelled), Item{OrderID: "A", SKU: "TEA", Quantity: 2}
@@ -53,7 +49,7 @@ func TestStock(t *testing.T) {
 }
 
 func TestStockTotalsBySKU(t *testing.T) {
-	result := run(t, defaults(), inputs{
+	result := mustRun(t, defaults(), inputs{
 		orders: []Order{paid(at(-1, "12:00:00"))}, items: []Item{{OrderID: "A", SKU: "TEA", Quantity: 2}},
 		flows: []Flow{flow(FlowReserve, 7), flow(FlowRelease, 4), flow(FlowConfirm, 3), flow(FlowReturn, 1), flow(FlowAdjust, -9)},
 	})

@@ -1,10 +1,6 @@
-package reconcile_test
+package reconcile
 
-import (
-	"testing"
-
-	. "github.com/reconctl/reconctl/reconcile" //nolint:revive,staticcheck // the tables read as the rules do
-)
+import "testing"
 
 func moved(kind MovementKind, transaction string, amount, balance, when int64) Movement {
 	return Movement{Kind: kind, TransactionID: transaction, Currency: "CNY", Amount: amount, Balance: balance, HasBalance: true, Time: when}
@@ -63,7 +59,7 @@ func TestTradesAgainstTheFundFlow(t *testing.T) {
 func TestAFundFlowMayRunNewestFirst(t *testing.T) {
 	newer := with(moved(MovementOther, "", 7, 112, noon), func(m *Movement) { m.Row = 1 })
 	older := with(moved(MovementOther, "", 5, 105, noon), func(m *Movement) { m.Row = 2 })
-	result := run(t, defaults(), inputs{funds: []Movement{newer, older}})
+	result := mustRun(t, defaults(), inputs{funds: []Movement{newer, older}})
 	equal(t, result.Settlements[0], Settlement{Account: "wechat", Currency: "CNY", HasFunds: true, Opening: 100, Other: 12, Closing: 112})
 }
 
@@ -166,16 +162,16 @@ func TestBankCredits(t *testing.T) {
 }
 
 func TestOtherBankLinesAreUnassigned(t *testing.T) {
-	result := run(t, defaults(), inputs{orders: []Order{paid(at(-1, "12:00:00"))}, bank: []Movement{credit(0, 10000, "", "interest"), credit(0, -10000, "", "A")}})
+	result := mustRun(t, defaults(), inputs{orders: []Order{paid(at(-1, "12:00:00"))}, bank: []Movement{credit(0, 10000, "", "interest"), credit(0, -10000, "", "A")}})
 	equal(t, outcome(result), "")
 	equal(t, len(result.Unassigned), 2)
 }
 
 func TestABankStatementThatReachesBackMakesUpForDaysWithNone(t *testing.T) {
-	friday := run(t, defaults(), inputs{funds: []Movement{moved(MovementPayout, "", -5000, 0, noon)}, bank: []Movement{}})
-	saturday := run(t, next(t, defaults(), friday), inputs{})
+	friday := mustRun(t, defaults(), inputs{funds: []Movement{moved(MovementPayout, "", -5000, 0, noon)}, bank: []Movement{}})
+	saturday := mustRun(t, next(t, defaults(), friday), inputs{})
 	equal(t, saturday.Carry.NotChecked[0], NotChecked{Account: "bank", Leg: LegBank, Day: firstDay + 1})
-	sunday := run(t, next(t, defaults(), saturday), inputs{undated: true, bank: []Movement{credit(1, 5000, "Tenpay", ""), credit(2, 1, "", "interest")}})
+	sunday := mustRun(t, next(t, defaults(), saturday), inputs{undated: true, bank: []Movement{credit(1, 5000, "Tenpay", ""), credit(2, 1, "", "interest")}})
 	equal(t, sunday.Payouts[0].State, PayoutArrived)
 	equal(t, len(sunday.Carry.NotChecked), 0)
 }

@@ -1,4 +1,4 @@
-package reconcile_test
+package reconcile
 
 import (
 	"cmp"
@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
-
-	. "github.com/reconctl/reconctl/reconcile" //nolint:revive,staticcheck // the tables read as the rules do
 )
 
 var (
@@ -139,7 +137,7 @@ func tryRun(t testing.TB, options Options, in inputs) (*Result, error) {
 	return e.Finish(t.Context())
 }
 
-func run(t testing.TB, options Options, in inputs) *Result {
+func mustRun(t testing.TB, options Options, in inputs) *Result {
 	t.Helper()
 	result, err := tryRun(t, options, in)
 	must(t, err)
@@ -225,7 +223,7 @@ func play(t *testing.T, scenarios []scenario) {
 			}
 			for _, d := range s.days {
 				for range max(1, d.times) {
-					result := run(t, options, d.inputs)
+					result := mustRun(t, options, d.inputs)
 					if got := outcome(result); got != d.want {
 						t.Fatalf("day %d: got %q, want %q", options.Day-firstDay, got, d.want)
 					}

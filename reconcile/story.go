@@ -107,7 +107,7 @@ type openFinding struct {
 func (s *story) replaceRefunds(today []entry, whole bool) {
 	carried := s.Refunds
 	if len(carried) == 0 {
-		s.Refunds = append(carried, today...)
+		s.Refunds = append(s.Refunds, today...)
 		return
 	}
 	s.Refunds = slices.Clone(today)

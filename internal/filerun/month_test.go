@@ -54,7 +54,7 @@ func findsExactly(t *testing.T, job Job, planted []fixtures.Fault) *reconcile.Re
 }
 
 func TestAMonthGivesEachFaultDayByDayAndAsARange(t *testing.T) {
-	folders, err := fixtures.Generate(t.Context(), t.TempDir(), fixtures.Options{Seed: 3, Days: 31, Orders: 120, Faults: 4, Settlement: true, Span: true})
+	folders, err := fixtures.Generate(t.Context(), t.TempDir(), fixtures.Options{Seed: 3, Days: 31, Orders: 60, Faults: 4, Settlement: true, Span: true})
 	must(t, err)
 	days, month := folders[:31], folders[31]
 

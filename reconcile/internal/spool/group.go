@@ -106,7 +106,8 @@ func (g *grouper) index(rows int) {
 	g.slots = slices.Grow(g.slots[:0], size)[:size]
 	clear(g.slots)
 	slots, mask := g.slots, uint32(size-1)
-	used, links := g.used[:0], append(g.links[:0], link{})
+	used, links := g.used[:0], g.links[:0]
+	links = append(links, link{})
 	for number, block := range g.blocks {
 		following := g.blocks[min(number+1, len(g.blocks)-1)]
 		for offset := 0; offset < len(block); {
