@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -74,15 +73,4 @@ func withCurrentDatabase(c *cli.Context, work func(*config.Config, *config.Datab
 		}
 		return work(settings, db)
 	})
-}
-
-func jsonFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "json", Usage: "print JSON, with amounts in minor units"}
-}
-
-func printJSON[Value any](c *cli.Context, value Value) error {
-	encoder := json.NewEncoder(c.App.Writer)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }

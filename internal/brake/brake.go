@@ -27,9 +27,7 @@ type Change struct {
 // Call it before locking anything else.
 func Read(statements *pgx.Batch, engaged *[]string) {
 	statements.Queue(`SELECT pg_advisory_xact_lock_shared(hashtext('reconctl.brake'))`)
-	statements.Queue(`
-		SELECT array_agg(account) FROM (SELECT DISTINCT ON (account) account, engaged FROM brake_history ORDER BY account, id DESC) newest
-		WHERE engaged`).QueryRow(func(row pgx.Row) error { return row.Scan(engaged) })
+	statements.Queue(`SELECT array_agg(account) FROM brakes WHERE engaged`).QueryRow(func(row pgx.Row) error { return row.Scan(engaged) })
 }
 
 // Apply records a change, and reports false if the brake was so already. A release makes the held refunds due.
@@ -39,7 +37,7 @@ func Apply(ctx context.Context, tx pgx.Tx, change Change) (bool, error) {
 	}
 	recorded, err := tx.Exec(ctx, `
 		INSERT INTO brake_history (account, engaged, at, author, reason) SELECT $1, $2, $3, $4, $5
-		WHERE $2 <> coalesce((SELECT engaged FROM brake_history WHERE account = $1 ORDER BY id DESC LIMIT 1), false)`,
+		WHERE $2 <> coalesce((SELECT engaged FROM brakes WHERE account = $1), false)`,
 		change.Account, change.Engaged, change.At, change.Author, change.Reason)
 	if err != nil || recorded.RowsAffected() == 0 {
 		return false, err
@@ -65,10 +63,9 @@ func Statuses(ctx context.Context, pool *pgxpool.Pool, accounts []string) ([]Sta
 	rows, _ := pool.Query(ctx, `
 		SELECT account, coalesce(engaged, false), at, coalesce(author, ''), coalesce(reason, ''),
 		       (SELECT count(*) FROM refunds r
-		        WHERE engaged AND r.account = brakes.account AND r.due_at IS NOT NULL AND r.automatic AND r.author = 'system' AND r.sent_at IS NULL),
-		       (SELECT count(*) FROM tickets t WHERE engaged AND t.repair_due_at IS NOT NULL AND t.brake = brakes.account)
-		FROM (unnest($1::text[]) AS named (account)
-		      FULL JOIN (SELECT DISTINCT ON (account) * FROM brake_history ORDER BY account, id DESC) newest USING (account)) brakes
+		        WHERE engaged AND r.account = b.account AND r.due_at IS NOT NULL AND r.automatic AND r.author = 'system' AND r.sent_at IS NULL),
+		       (SELECT count(*) FROM tickets t WHERE engaged AND t.repair_due_at IS NOT NULL AND t.brake = b.account)
+		FROM (unnest($1::text[]) AS named (account) FULL JOIN brakes USING (account)) b
 		ORDER BY account COLLATE "C"`, accounts)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (s Status, err error) {
 		err = row.Scan(&s.Account, &s.Engaged, (*zeronull.Timestamptz)(&s.At), &s.Author, &s.Reason, &s.HeldRefunds, &s.HeldRepairs)

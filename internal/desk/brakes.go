@@ -128,11 +128,3 @@ func (d *Desk) brakeAlert(change brake.Change) alerts.Message {
 		Severity: severity, Title: fmt.Sprintf(title, change.Author, change.Account), Text: change.Reason,
 	}
 }
-
-// checkWords refuses a reason or comment that is blank, long or not plain text.
-func checkWords(field, text string) error {
-	if strings.TrimSpace(text) == "" {
-		return refusal.ErrInvalidField.With("must be given").At(field)
-	}
-	return refusal.CheckText(field, text, 500)
-}

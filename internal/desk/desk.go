@@ -15,6 +15,7 @@ import (
 	"github.com/reconctl/reconctl/internal/alerts"
 	"github.com/reconctl/reconctl/internal/cashier"
 	"github.com/reconctl/reconctl/internal/config"
+	"github.com/reconctl/reconctl/internal/ledger"
 )
 
 // Config is what a desk works with.
@@ -23,6 +24,7 @@ type Config struct {
 	Pool     *pgxpool.Pool
 	Machine  *fsm.Machine
 	Cashier  *cashier.Cashier
+	Ledger   *ledger.Ledger
 	Now      func() time.Time
 	// Alert sends a message once the transaction commits.
 	Alert func(context.Context, pgx.Tx, alerts.Message) error

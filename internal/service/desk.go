@@ -3,6 +3,8 @@ package service
 import "github.com/reconctl/reconctl/internal/desk"
 
 func (s *Service) addDesk() error {
-	s.Desk = desk.New(desk.Config{Settings: s.Settings, Pool: s.Pool, Machine: s.Machine, Cashier: s.Cashier, Now: s.Now, Alert: s.queue.Alert})
-	return nil
+	s.Desk = desk.New(desk.Config{
+		Settings: s.Settings, Pool: s.Pool, Machine: s.Machine, Cashier: s.Cashier, Ledger: s.Ledger, Now: s.Now, Alert: s.queue.Alert,
+	})
+	return s.registry.Register(s.Desk)
 }

@@ -25,7 +25,7 @@ CREATE TABLE tickets (
     proposer       text NOT NULL DEFAULT '',
     -- When the service will next try to repair it.
     repair_due_at  timestamptz,
-    repair_tries   integer NOT NULL DEFAULT 0,
+    repair_tries   integer NOT NULL DEFAULT 0, -- that the channel did not answer
     brake          text GENERATED ALWAYS AS (CASE WHEN sku = '' THEN account ELSE '@stock' END) STORED, -- the one that stops its repair
     CONSTRAINT closed_ticket_has_a_time CHECK ((state = 'closed') = (closed_at IS NOT NULL)),
     CONSTRAINT proposed_ticket_has_a_proposal CHECK ((state = 'proposed') = (proposal <> '' AND proposer <> '')),
@@ -84,7 +84,6 @@ CREATE TABLE ticket_history (
 CREATE INDEX ticket_history_by_ticket ON ticket_history (ticket_id);
 CREATE TRIGGER ticket_history_is_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON ticket_history EXECUTE FUNCTION refuse();
 
--- An account's brake is as its newest row says.
 CREATE TABLE brake_history (
     id      bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     account text NOT NULL,
@@ -95,3 +94,6 @@ CREATE TABLE brake_history (
 );
 CREATE INDEX brake_history_by_account ON brake_history (account, id);
 CREATE TRIGGER brake_history_is_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON brake_history EXECUTE FUNCTION refuse();
+
+-- An account's brake is as its newest row says.
+CREATE VIEW brakes AS SELECT DISTINCT ON (account) account, engaged, at, author, reason FROM brake_history ORDER BY account, id DESC;

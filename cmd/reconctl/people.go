@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/reconctl/reconctl/internal/config"
+	"github.com/reconctl/reconctl/internal/people"
+)
+
+func init() { commands = append(commands, peopleCommand) }
+
+func peopleCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "people",
+		Usage: "issue and revoke the tokens of finance staff",
+		Description: `These commands open the database itself, so run them on the server's machine. No token can issue another,
+or an approver could be their own second person.
+
+Examples:
+  reconctl people add lina --role operate
+  reconctl people revoke lina`,
+		Subcommands: []*cli.Command{{
+			Name: "add", Usage: "issue a person's token, and print it once", ArgsUsage: "NAME",
+			Description: `The role view reads. The role operate also works tickets and sets a brake. The role approve also approves,
+rejects and releases a brake. If the person has a login on this machine, use that name.
+
+Examples:
+  reconctl people add lina --role operate`,
+			Flags:  settingsFlags(&cli.StringFlag{Name: "role", Usage: "view, operate or approve", Value: string(people.View)}),
+			Action: addPerson,
+		}, {
+			Name: "list", Usage: "list every token that was issued", Flags: settingsFlags(jsonFlag()), Before: noArguments, Action: listPeople,
+			Description: "Examples:\n  reconctl people list",
+		}, {
+			Name: "revoke", Usage: "end a person's token at once", ArgsUsage: "NAME", Flags: settingsFlags(), Action: revokePerson,
+			Description: "Examples:\n  reconctl people revoke lina",
+		}},
+	}
+}
+
+func addPerson(c *cli.Context) error {
+	name, err := onlyArgument(c)
+	if err != nil {
+		return err
+	}
+	return withCurrentDatabase(c, func(_ *config.Config, db *config.Database) error {
+		token, err := people.Add(c.Context, db.Pool, people.Person{Name: name, Role: people.Role(c.String("role"))}, people.Local().Name, time.Now())
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(c.App.ErrWriter, "This is the token of %s, who may %s. It cannot be shown again.\n", name, c.String("role"))
+		_, err = fmt.Fprintln(c.App.Writer, token)
+		return err
+	})
+}
+
+func listPeople(c *cli.Context) error {
+	return withCurrentDatabase(c, func(_ *config.Config, db *config.Database) error {
+		grants, err := people.List(c.Context, db.Pool)
+		if err != nil {
+			return err
+		}
+		if c.Bool("json") {
+			return printJSON(c, grants)
+		}
+		rows := [][]string{{"Name", "Role", "Issued", "By", "Revoked", "By"}}
+		for _, g := range grants {
+			rows = append(rows, []string{g.Name, string(g.Role), localTime(g.CreatedAt), g.CreatedBy, localTime(g.RevokedAt), g.RevokedBy})
+		}
+		printRows(c, rows)
+		return nil
+	})
+}
+
+func revokePerson(c *cli.Context) error {
+	name, err := onlyArgument(c)
+	if err != nil {
+		return err
+	}
+	return withCurrentDatabase(c, func(_ *config.Config, db *config.Database) error {
+		if err := people.Revoke(c.Context, db.Pool, name, people.Local().Name, time.Now()); err != nil {
+			return err
+		}
+		fmt.Fprintf(c.App.Writer, "The token of %s is revoked.\n", name)
+		return nil
+	})
+}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	pretty "github.com/jedib0t/go-pretty/v6/table"
+	"github.com/urfave/cli/v2"
+)
+
+func jsonFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "json", Usage: "print JSON, with amounts in minor units"}
+}
+
+func printJSON[Value any](c *cli.Context, value Value) error {
+	encoder := json.NewEncoder(c.App.Writer)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// printRows aligns columns by their width on a terminal, which no cell's text can drive.
+func printRows(c *cli.Context, rows [][]string) {
+	table := pretty.NewWriter()
+	table.Style().Options = pretty.OptionsNoBordersAndSeparators
+	table.Style().Box.PaddingLeft, table.Style().Box.PaddingRight = "", "  "
+	table.SuppressTrailingSpaces()
+	for _, cells := range rows {
+		row := make(pretty.Row, len(cells))
+		for i, cell := range cells {
+			row[i] = strings.Join(strings.FieldsFunc(cell, unicode.IsControl), " ")
+		}
+		table.AppendRow(row)
+	}
+	fmt.Fprintln(c.App.Writer, table.Render())
+}
+
+func localTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.Local().Format("2006-01-02 15:04:05 -07:00")
+}

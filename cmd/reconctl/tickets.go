@@ -1,0 +1,184 @@
+package main
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/reconctl/reconctl/internal/api"
+	"github.com/reconctl/reconctl/internal/desk"
+)
+
+func init() { commands = append(commands, ticketsCommand) }
+
+func ticketsCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "tickets",
+		Usage: "work what the service has left to a person",
+		Description: `On the server's machine these commands need no set-up. From another, give --server and your --token.
+
+Examples:
+  reconctl tickets list --severity high
+  reconctl tickets show 12
+  reconctl tickets resolve 12 --action refund --reason "The buyer paid a stale price"`,
+		Subcommands: []*cli.Command{{
+			Name: "list", Usage: "list tickets, oldest first", Before: noArguments, Action: listTickets,
+			Description: "Examples:\n  reconctl tickets list --owner lina\n  reconctl tickets list --date 2026-03-14 --state all --json",
+			Flags:       remoteFlags(append(ticketFilterFlags(), jsonFlag())...),
+		}, {
+			Name: "show", Usage: "show a ticket's evidence and history, and what to do", ArgsUsage: "ID", Action: showTicket,
+			Description: "Examples:\n  reconctl tickets show 12 --lang zh",
+			Flags:       remoteFlags(&cli.StringFlag{Name: "lang", Usage: "the advice's `LANGUAGE`, en or zh (default: from the locale)"}, jsonFlag()),
+		}, {
+			Name: "assign", Usage: "give a ticket an owner", ArgsUsage: "ID",
+			Description: "Examples:\n  reconctl tickets assign 12 --to lina\n  reconctl tickets assign 12 --to \"\"",
+			Flags:       remoteFlags(&cli.StringFlag{Name: "to", Usage: "the owner's `NAME`, or nothing for no owner"}, jsonFlag()),
+			Before:      needsFlag("to"),
+			Action:      changeTicket("assign", func(c *cli.Context) api.Assignment { return api.Assignment{Owner: c.String("to")} }),
+		}, {
+			Name: "comment", Usage: "add to a ticket's history", ArgsUsage: "ID",
+			Description: "Examples:\n  reconctl tickets comment 12 --text \"Asked the channel; their case is 8841\"",
+			Flags:       remoteFlags(&cli.StringFlag{Name: "text", Usage: "the `COMMENT`"}, jsonFlag()),
+			Before:      needsFlag("text"),
+			Action:      changeTicket("comments", func(c *cli.Context) api.Comment { return api.Comment{Text: c.String("text")} }),
+		}, {
+			Name: "resolve", Usage: "carry out an action and close the ticket", ArgsUsage: "ID",
+			Description: `The actions are:
+  apply      pay the order with the payment, whatever its amount
+  refund     return the payment in full
+  release    give back the stock that the order should not hold
+  deduct     take the stock that the order lacks
+  write_off  bear the difference, and leave the money where it is
+  accept     nothing is wrong, or it was put right elsewhere
+
+With more at stake than tickets.approval_above, it is only proposed, and another person approves it.
+
+Examples:
+  reconctl tickets resolve 12 --action refund --reason "The buyer paid a stale price"`,
+			Flags:  remoteFlags(&cli.StringFlag{Name: "action", Usage: "the `ACTION`"}, reasonFlag(), jsonFlag()),
+			Before: needsFlag("action", "reason"),
+			Action: changeTicket("resolve", func(c *cli.Context) api.Resolution {
+				return api.Resolution{Action: actionOf(c), Reason: c.String("reason")}
+			}),
+		}, {
+			Name: "approve", Usage: "carry out what another person proposed", ArgsUsage: "ID",
+			Description: "Examples:\n  reconctl tickets list --state proposed\n  reconctl tickets approve 12 --action refund",
+			Flags:       remoteFlags(&cli.StringFlag{Name: "action", Usage: "refuse unless this is the proposed `ACTION`"}, reasonFlag(), jsonFlag()),
+			Action: changeTicket("approve", func(c *cli.Context) api.Approval {
+				return api.Approval{Action: actionOf(c), Reason: c.String("reason")}
+			}),
+		}, {
+			Name: "reject", Usage: "turn a proposal down", ArgsUsage: "ID",
+			Description: "Examples:\n  reconctl tickets reject 12 --reason \"The goods have been shipped\"",
+			Flags:       remoteFlags(reasonFlag(), jsonFlag()),
+			Before:      needsFlag("reason"),
+			Action:      changeTicket("reject", func(c *cli.Context) api.Grounds { return api.Grounds{Reason: c.String("reason")} }),
+		}, {
+			Name: "reverse", Usage: "propose to undo a wallet's top-up, deduction or transfer", ArgsUsage: "MOVEMENT",
+			Description: "Another person must approve it, whatever the amount.\n\nExamples:\n  reconctl tickets reverse top_up/T1001 --reason \"Credited to the wrong user\"",
+			Flags:       remoteFlags(reasonFlag(), jsonFlag()),
+			Before:      needsFlag("reason"),
+			Action: func(c *cli.Context) error {
+				return postTicket(c, "/v1/tickets", api.Reversal{MovementID: c.Args().First(), Reason: c.String("reason")})
+			},
+		}},
+	}
+}
+
+func reasonFlag() cli.Flag {
+	return &cli.StringFlag{Name: "reason", Usage: "`WHY`, for the record"}
+}
+
+// needsFlag is a flag's Required without the page of help.
+func needsFlag(names ...string) cli.BeforeFunc {
+	return func(c *cli.Context) error {
+		for _, name := range names {
+			if !c.IsSet(name) {
+				return usageError(c, fmt.Errorf("give --%s", name), false)
+			}
+		}
+		return nil
+	}
+}
+
+func actionOf(c *cli.Context) string { return strings.ReplaceAll(c.String("action"), "-", "_") }
+
+// ticketFilterFlags are named as the query's parameters, with dashes.
+func ticketFilterFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "state", Usage: "open, proposed, closed or all", DefaultText: "not closed"},
+		&cli.StringFlag{Name: "severity", Usage: "high, medium or low"},
+		&cli.StringFlag{Name: "kind", Usage: "a `KIND` such as CALLBACK_LOST"},
+		&cli.StringFlag{Name: "account", Usage: "an account's `NAME`"},
+		&cli.StringFlag{Name: "order-id", Usage: "an order's `ID`"},
+		&cli.StringFlag{Name: "owner", Usage: "a person's `NAME`"},
+		&cli.StringFlag{Name: "date", Usage: "the `DAY` whose run found them"},
+		&cli.StringFlag{Name: "older-than-days", Usage: "opened more than `N` days ago"},
+	}
+}
+
+func listTickets(c *cli.Context) error {
+	query := url.Values{"limit": {"1000"}}
+	for _, flag := range ticketFilterFlags() {
+		if name := flag.Names()[0]; c.String(name) != "" {
+			query.Set(strings.ReplaceAll(name, "-", "_"), c.String(name))
+		}
+	}
+	return withClient(c, func(client api.Client) error {
+		all := api.Tickets{Tickets: []api.Ticket{}}
+		for more := true; more; {
+			page, err := api.Get[api.Tickets](c.Context, client, "/v1/tickets?"+query.Encode())
+			if err != nil {
+				return err
+			}
+			all.Tickets, more = append(all.Tickets, page.Tickets...), page.NextCursor != ""
+			query.Set("cursor", page.NextCursor)
+		}
+		if c.Bool("json") {
+			return printJSON(c, all)
+		}
+		printTickets(c, all.Tickets)
+		return nil
+	})
+}
+
+func ticketPath(c *cli.Context) string { return "/v1/tickets/" + url.PathEscape(c.Args().First()) }
+
+func showTicket(c *cli.Context) error {
+	if _, err := onlyArgument(c); err != nil {
+		return err
+	}
+	return withClient(c, func(client api.Client) error {
+		ticket, err := api.Get[desk.Case](c.Context, client, ticketPath(c))
+		if err != nil {
+			return err
+		}
+		if c.Bool("json") {
+			return printJSON(c, ticket)
+		}
+		return printCase(c, ticket)
+	})
+}
+
+func changeTicket[In any](verb string, body func(*cli.Context) In) cli.ActionFunc {
+	return func(c *cli.Context) error { return postTicket(c, ticketPath(c)+"/"+verb, body(c)) }
+}
+
+func postTicket[In any](c *cli.Context, path string, body In) error {
+	if _, err := onlyArgument(c); err != nil {
+		return err
+	}
+	return withClient(c, func(client api.Client) error {
+		ticket, err := api.Post[desk.Case](c.Context, client, path, body)
+		if err != nil {
+			return err
+		}
+		if c.Bool("json") {
+			return printJSON(c, ticket)
+		}
+		printChange(c, ticket)
+		return nil
+	})
+}
