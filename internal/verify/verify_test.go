@@ -8,6 +8,8 @@ import (
 
 	"github.com/reconctl/reconctl/channels/sandbox"
 	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/internal/api"
+	"github.com/reconctl/reconctl/internal/config"
 	st "github.com/reconctl/reconctl/internal/servicetest"
 	"github.com/reconctl/reconctl/internal/verify"
 )
@@ -15,7 +17,7 @@ import (
 // trade leaves an order in each state, and a payment with each outcome.
 func trade(t *testing.T) *st.World {
 	t.Helper()
-	w := st.New(t)
+	w := st.New(t, func(c *config.Config) { c.Accounts["wallet"] = config.Account{Kind: config.KindWallet} })
 	w.Restock(st.SKU, 30)
 	sale := fsm.Sale{ID: "spring", SKU: st.SKU, StartsAt: w.Now(), EndsAt: w.Now().Add(time.Hour), UserLimit: 10}
 	st.Must(w.Machine.DeclareSale(t.Context(), sale))(t)
@@ -23,6 +25,9 @@ func trade(t *testing.T) *st.World {
 	w.Sell("KEPT_1", "wechat")
 	w.Sell("REFUNDED", "alipay")
 	st.Equal(t, "refund", w.Refund("REFUNDED", "REFUND_1", st.Price, fsm.Item{SKU: st.SKU, Quantity: 1}), nil)
+	st.Must(api.Post[api.Movement](t.Context(), w.Shop, "/v1/wallets/buyer/top-ups", api.NewMovement{ID: "gift", Amount: 5000, Currency: "CNY"}))(t)
+	w.Place("BY_WALLET", "wallet")
+	st.Equal(t, "refund", w.Refund("BY_WALLET", "REFUND_3", 10), nil)
 	w.Place("CANCELLED", "wechat")
 	st.Equal(t, "cancel", w.Cancel("CANCELLED"), nil)
 	st.Must(w.Sandbox.Force(sandbox.Capture{Account: "wechat", OrderID: "CANCELLED"}))(t)
@@ -39,7 +44,7 @@ func TestTheServicesOwnRowsPass(t *testing.T) {
 	t.Parallel()
 	w := trade(t)
 	report := st.Must(verify.Run(t.Context(), w.Pool, w.Now()))(t)
-	st.Equal(t, "summary", report.Summary(), "The promises hold over 4 orders, 4 payments and 3 refunds.")
+	st.Equal(t, "summary", report.Summary(), "The promises hold over 5 orders, 5 payments and 4 refunds.")
 
 	// With no server at work the promises still hold, and there is a warning.
 	report = st.Must(verify.Run(t.Context(), w.Pool, w.Now().Add(time.Hour)))(t)
@@ -68,14 +73,19 @@ func TestEachKindOfDamageIsNamed(t *testing.T) {
 		{"a step is missing", `DELETE FROM order_history WHERE order_id = 'REFUNDED' AND version = 2`, "history", "1. >INIT, 3. PAID>REFUNDED"},
 		{"a step is illegal", `UPDATE order_history SET from_status = 'CANCELLED' WHERE to_status = 'PAID'`, "history", "CANCELLED>PAID"},
 		{"an order is deleted", `DELETE FROM orders WHERE id = 'UNPAID'`, "history", "UNPAID: has a history, and does not exist"},
-		{"a balance is overwritten", `UPDATE stock SET available = available + 1 WHERE segment = 3`, "stock_balances", "SKU CUP: has 29 available"},
+		{"a balance is overwritten", `UPDATE stock SET available = available + 1 WHERE segment = 3`, "stock_balances", "SKU CUP: has 28 available"},
 		{"stock is released twice", `INSERT INTO stock_flow (order_id, sku, kind, cause, quantity, at) VALUES ('CANCELLED', 'CUP', 'RELEASE', 'again', 1, now())`,
 			"order_stock", "order CANCELLED, SKU CUP: should have taken 0 and sold 0; its flow has taken -1"},
 		{"a sale is not confirmed", `DELETE FROM stock_flow WHERE order_id = 'KEPT_1' AND kind = 'CONFIRM'`, "order_stock", "KEPT_1"},
 		{"goods come back too soon", `INSERT INTO stock_flow (order_id, sku, kind, cause, quantity, at) VALUES ('KEPT_1', 'CUP', 'RETURN', 'REFUND_2', 1, now())`,
 			"returns", "should have put back 0"},
-		{"an allowance is forgotten", `UPDATE sale_allowances SET taken = 0`, "sales", "user buyer in sale spring: holds 3"},
+		{"an allowance is forgotten", `UPDATE sale_allowances SET taken = 0`, "sales", "user buyer in sale spring: holds 4"},
 		{"a user is past the limit", `UPDATE sales SET user_limit = 2`, "sales", "the limit is 2"},
+		{"a wallet is overwritten", `UPDATE wallet_balances SET amount = 0 WHERE holder = 'user:buyer'`, "wallet_balances", "user:buyer in CNY: holds 0; its entries give 3020"},
+		{"half a movement is gone", `DELETE FROM wallet_entries WHERE cause = 'gift' AND amount < 0`, "wallet_entries", "top_up/gift: has 1 entries"},
+		{"a reversal undoes nothing", `UPDATE wallet_entries SET kind = 'reversal' WHERE cause = 'gift'`, "wallet_entries", "does not undo"},
+		{"a wallet did not pay", `DELETE FROM wallet_entries WHERE kind = 'payment'`, "wallet_orders", "payment/BY_WALLET: should have moved -1990"},
+		{"a wallet is refunded more", `UPDATE wallet_entries SET amount = 2 * amount WHERE kind = 'refund'`, "wallet_orders", "and has moved 20"},
 		{"an event is repeated", `INSERT INTO events (type, at, order_id, user_id, amount, currency, due_at) VALUES ('order.paid', now(), 'KEPT_1', '', 1, '', '2026-03-14')`,
 			"events", "KEPT_1: has 2 events order.paid"},
 		{"a refund is never due", `UPDATE refunds SET due_at = 'infinity' WHERE status = 'PENDING'`, "unfinished_work", "REFUND_2"},
