@@ -32,6 +32,9 @@ func (r *Runner) addEventJobs() {
 	r.queues[queueEvents] = river.QueueConfig{MaxWorkers: 32}
 	handle(r, jobTimeout, func(ctx context.Context, job deliverEvent) error { return c.Courier.Deliver(ctx, events.Delivery(job)) })
 	r.sweep("events", queueEvents, func(ctx context.Context) (more bool, err error) {
+		if !c.Limiter.MayDeliverEvents() {
+			return false, nil
+		}
 		err = pgx.BeginFunc(ctx, c.Pool, func(tx pgx.Tx) error {
 			claimed, err := c.Courier.Claim(ctx, tx, eventsPerSweep)
 			if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/reconctl/reconctl/internal/bench"
+	"github.com/reconctl/reconctl/internal/config"
 	"github.com/reconctl/reconctl/internal/sandboxserver"
 )
 
@@ -21,13 +22,16 @@ func benchCommand() *cli.Command {
 		Name:      "bench",
 		Usage:     "measure a test server under load; writes real orders",
 		ArgsUsage: "LOAD...",
-		Description: `Runs each load in turn, and prints its rate, latency and outcomes. The orders and payments that it makes are
-real and can never be deleted, so give it a server with a throwaway database, never your live books.
+		Description: `Runs each load in turn, prints its rate, latency and outcomes, and then runs verify. The orders and payments that
+it makes are real and can never be deleted, so give it a server with a throwaway database, never your live books.
 
 Loads:
-  orders    every buyer wants one SKU, and there is enough
-  refusals  every buyer wants one SKU, and it is sold out
-  notices   signed WeChat Pay notices for orders over 100 SKUs; the server must use the sandbox's configuration
+  orders       every buyer wants one SKU, and there is enough (8 s)
+  refusals     every buyer wants one SKU, and it is sold out (8 s)
+  notices      20,000 signed WeChat Pay notices for orders over 100 SKUs; the server must use the sandbox's keys
+  wallet       deductions from one wallet (8 s); the server needs an account of kind "wallet"
+  sale         100,000 buyers go for 1,000 units, one each; every tenth tries for two
+  queued-sale  the same with Prefer: respond-async
 
 Examples:
   reconctl bench --throwaway orders refusals
@@ -37,10 +41,12 @@ Examples:
 			&cli.StringSliceFlag{Name: "server", Value: cli.NewStringSlice("http://127.0.0.1:8080"), Usage: "the server's `URL`; repeat it to spread the load"},
 			&cli.StringFlag{Name: "token", Usage: "the shop's `TOKEN`", DefaultText: "the configuration's"},
 			&cli.IntFlag{Name: "connections", Value: 64, Usage: "keep-alive connections"},
-			&cli.IntFlag{Name: "requests", Usage: "the most requests in a load", DefaultText: "the load's own"},
+			&cli.IntFlag{Name: "requests", Usage: "the most requests in a load, or a sale's buyers", DefaultText: "the load's own"},
 			&cli.DurationFlag{Name: "duration", Usage: "the longest that a load is timed", DefaultText: "the load's own"},
 			&cli.StringFlag{Name: "sandbox-dir", Value: sandboxserver.DefaultDir, Usage: "the sandbox's `FOLDER`, whose keys sign the notices"},
-			&cli.BoolFlag{Name: "json", Usage: "print a line of JSON for each load"},
+			&cli.IntFlag{Name: "units", Value: 1000, Usage: "the units on sale in a sale"},
+			&cli.BoolFlag{Name: "no-verify", Usage: "do not run verify afterwards, and so need no database"},
+			&cli.BoolFlag{Name: "json", Usage: "print a line of JSON for each load, and one for verify"},
 		),
 		Action: runBench,
 	}
@@ -51,6 +57,21 @@ func runBench(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.Bool("no-verify") {
+		return runLoads(c, options)
+	}
+	return withDatabase(c, func(_ *config.Config, db *config.Database) error {
+		if err := bench.CheckDatabase(c.Context, options, db.Pool); err != nil {
+			return err
+		}
+		if err := runLoads(c, options); err != nil {
+			return err
+		}
+		return verifyDatabase(c, db)
+	})
+}
+
+func runLoads(c *cli.Context, options bench.Options) error {
 	for _, load := range c.Args().Slice() {
 		result, err := bench.Run(c.Context, load, options)
 		if err != nil {
@@ -66,7 +87,9 @@ func runBench(c *cli.Context) error {
 }
 
 func benchOptions(c *cli.Context) (bench.Options, error) {
-	options := bench.Options{Servers: c.StringSlice("server"), Connections: c.Int("connections"), Requests: c.Int("requests"), Duration: c.Duration("duration")}
+	options := bench.Options{
+		Servers: c.StringSlice("server"), Connections: c.Int("connections"), Requests: c.Int("requests"), Duration: c.Duration("duration"), Units: c.Int("units"),
+	}
 	if !c.Args().Present() {
 		return options, usageError(c, errors.New("name at least one load"), false)
 	}

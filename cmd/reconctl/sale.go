@@ -1,0 +1,117 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"text/tabwriter"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/internal/api"
+)
+
+func init() { commands = append(commands, saleCommand) }
+
+func saleCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "sale",
+		Usage: "declare, list and remove flash sales",
+		Description: `Until a sale is removed, its SKU can be ordered only in its window, and up to its limit for each user.
+A time with no offset is in the configuration's zone.
+
+Examples:
+  reconctl sale add spring --sku CUP --starts "2026-03-14 20:00" --ends "2026-03-14 20:30" --user-limit 1
+  reconctl sale list
+  reconctl sale remove spring`,
+		Action: showHelp,
+		Subcommands: []*cli.Command{
+			{
+				Name: "add", Usage: "declare a sale", ArgsUsage: "SALE_ID", Action: addSale,
+				Flags: remoteFlags(
+					&cli.StringFlag{Name: "sku", Usage: "the `SKU` on sale"},
+					&cli.StringFlag{Name: "starts", Usage: "the `TIME` at which it opens"},
+					&cli.StringFlag{Name: "ends", Usage: "the `TIME` at which it closes"},
+					&cli.Int64Flag{Name: "user-limit", Value: 1, Usage: "the most `UNITS` for each user"},
+				),
+			},
+			{Name: "list", Usage: "list the sales that have not been removed", Flags: remoteFlags(jsonFlag()), Before: noArguments, Action: listSales},
+			{Name: "remove", Usage: "make a sale's SKU an ordinary one again", ArgsUsage: "SALE_ID", Flags: remoteFlags(), Action: removeSale},
+		},
+	}
+}
+
+func addSale(c *cli.Context) error {
+	if c.NArg() != 1 {
+		return usageError(c, errors.New("give the sale one id"), false)
+	}
+	settings, err := loadSettings(c)
+	if err != nil {
+		return err
+	}
+	sale := fsm.Sale{ID: c.Args().First(), SKU: c.String("sku"), UserLimit: c.Int64("user-limit")}
+	if sale.StartsAt, err = saleTime(c, "starts", settings.Zone.Location); err != nil {
+		return err
+	}
+	if sale.EndsAt, err = saleTime(c, "ends", settings.Zone.Location); err != nil {
+		return err
+	}
+	return withClient(c, func(client api.Client) error {
+		if _, err := api.Post[fsm.Sale](c.Context, client, "/v1/sales", sale); err != nil {
+			return err
+		}
+		return printSales(c, settings.Zone.Location, sale)
+	})
+}
+
+func saleTime(c *cli.Context, flag string, zone *time.Location) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04"} {
+		if at, err := time.ParseInLocation(layout, c.String(flag), zone); err == nil {
+			return at, nil
+		}
+	}
+	return time.Time{}, fmt.Errorf(`--%s must be a time such as "2026-03-14 20:00" or 2026-03-14T20:00:00+08:00, not %q`, flag, c.String(flag))
+}
+
+func listSales(c *cli.Context) error {
+	settings, err := loadSettings(c)
+	if err != nil {
+		return err
+	}
+	return withClient(c, func(client api.Client) error {
+		list, err := api.Get[api.Sales](c.Context, client, "/v1/sales")
+		if err != nil {
+			return err
+		}
+		if c.Bool("json") {
+			return printJSON(c, list)
+		}
+		return printSales(c, settings.Zone.Location, list.Sales...)
+	})
+}
+
+func printSales(c *cli.Context, zone *time.Location, sales ...fsm.Sale) error {
+	table := tabwriter.NewWriter(c.App.Writer, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "SALE\tSKU\tSTARTS\tENDS\tUSER LIMIT")
+	for _, s := range sales {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\n", s.ID, s.SKU, s.StartsAt.In(zone).Format(time.RFC3339), s.EndsAt.In(zone).Format(time.RFC3339), s.UserLimit)
+	}
+	return table.Flush()
+}
+
+func removeSale(c *cli.Context) error {
+	if c.NArg() != 1 {
+		return usageError(c, errors.New("name one sale"), false)
+	}
+	return withClient(c, func(client api.Client) error {
+		answer, err := client.Open(c.Context, http.MethodDelete, "/v1/sales/"+url.PathEscape(c.Args().First()), "", nil)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(c.App.Writer, "The sale %s is removed, and its SKU can be ordered freely.\n", c.Args().First())
+		return answer.Close()
+	})
+}
