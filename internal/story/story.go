@@ -16,12 +16,11 @@ import (
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/api"
 	"github.com/reconctl/reconctl/internal/money"
-	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
 // Tickets gives an order's tickets, or none to a token that may not read them.
-func Tickets(ctx context.Context, client api.Client, orderID string) ([]tickets.Ticket, error) {
-	page, err := api.Get[api.TicketPage](ctx, client, "/v1/tickets?state=all&limit=1000&order_id="+url.QueryEscape(orderID))
+func Tickets(ctx context.Context, client api.Client, orderID string) ([]api.Ticket, error) {
+	page, err := api.Get[api.Tickets](ctx, client, "/v1/tickets?state=all&limit=1000&order_id="+url.QueryEscape(orderID))
 	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Status == http.StatusForbidden {
 		return nil, nil
 	}
@@ -34,7 +33,7 @@ type line struct {
 }
 
 // Write prints the story, with its times in a zone.
-func Write(w io.Writer, order api.Order, filed []tickets.Ticket, zone *time.Location) error {
+func Write(w io.Writer, order api.Order, filed []api.Ticket, zone *time.Location) error {
 	var items []string
 	for _, item := range order.Items {
 		items = append(items, fmt.Sprintf("%d × %s", item.Quantity, item.SKU))
@@ -55,7 +54,7 @@ func Write(w io.Writer, order api.Order, filed []tickets.Ticket, zone *time.Loca
 }
 
 // linesOf lists causes before their effects, which a stable sort keeps for the rows of one commit.
-func linesOf(order api.Order, filed []tickets.Ticket) (lines []line) {
+func linesOf(order api.Order, filed []api.Ticket) (lines []line) {
 	for _, p := range order.Payments {
 		lines = append(lines, line{p.RecordedAt, "payment", fmt.Sprintf("%s on %s, transaction %s; now %s", amount(p.Amount, p.Currency), p.Account, p.TransactionID, p.Status)})
 	}
