@@ -6,14 +6,14 @@ import (
 	"github.com/reconctl/reconctl/reconcile"
 )
 
-// Guidance tells a person about one kind of finding.
+// Guidance tells a person about one kind of finding or ticket.
 type Guidance struct {
 	Name    string
 	Meaning string
 	Action  string
 }
 
-// Explain gives the guidance for a kind. One that the engine does not raise has only its code, as its name.
+// Explain gives the guidance for a kind. One that it does not know has only its code, as its name.
 func Explain(kind reconcile.Kind, language Language) Guidance {
 	g := guidance[kind]
 	return Guidance{cmp.Or(language.say(g.name), string(kind)), language.say(g.meaning), language.say(g.action)}
@@ -86,8 +86,8 @@ var guidance = map[reconcile.Kind]struct{ name, meaning, action phrase }{
 		phrase{"Check what was approved. Refund any shortfall, or recover the excess, and correct the books.", "核实审批金额，少退补退、多退追回，并更正账面。"},
 	},
 	reconcile.RefundStuck: {
-		phrase{"Refund pending for a week", "退款超期未完成"},
-		phrase{"The refund is still pending after seven days.", "退款发起七天后仍在处理中。"},
+		phrase{"Refund overdue", "退款超期未完成"},
+		phrase{"The refund is still pending after seven days or, in the service, after three bad answers.", "退款发起七天后仍在处理中，或服务已三次未能完成。"},
 		phrase{"Look it up at the channel: the balance may be too low, or the buyer's card closed. Do not start a second refund.", "到渠道后台查询：可能是余额不足或买家银行卡已注销。不要另行发起退款。"},
 	},
 	reconcile.OverRefund: {
@@ -149,5 +149,42 @@ var guidance = map[reconcile.Kind]struct{ name, meaning, action phrase }{
 		phrase{"Payout of another amount", "到账金额不符"},
 		phrase{"The bank credited another amount than the channel paid out.", "银行入账金额与渠道提现金额不一致。"},
 		phrase{"Look for a transfer charge and record it. Otherwise ask the bank and the channel.", "查看是否扣了转账手续费并入账；否则向银行和渠道核实。"},
+	},
+
+	// Tickets that the service raises outside a run.
+	"REFUND_FAILED": {
+		phrase{"Automatic refund refused", "自动退款被拒"},
+		phrase{"The channel refused to return a payment that no order kept, so the buyer is still owed it.", "渠道拒绝退回一笔未入账的收款，这笔钱仍欠买家。"},
+		phrase{"Put right what the channel's answer names, and refund again. If the buyer was repaid another way, accept it and say how.", "按渠道给出的原因处理后再次退款；若已通过其他方式退给买家，选择接受并写明经过。"},
+	},
+	"WALLET_REVERSAL": {
+		phrase{"Wallet reversal", "钱包冲正申请"},
+		phrase{"Someone asks to undo a top-up, deduction or transfer.", "有人申请撤销一笔充值、扣款或转账。"},
+		phrase{"Check the reason against the wallet's flow, then approve or reject it.", "对照钱包流水核实原因，再批准或驳回。"},
+	},
+	"STOCK_BALANCE_MISMATCH": {
+		phrase{"Stock balance differs from its flow", "库存余额与流水不符"},
+		phrase{"A SKU's stored balance is not the sum of its movements: the database was edited.", "商品的库存余额与流水合计不一致，数据库被人改动过。"},
+		phrase{"Have an engineer find the edit and put the balance back. The next audit then closes the ticket.", "请技术人员查明改动并恢复余额，下一次巡检会自动关闭工单。"},
+	},
+	"WALLET_BALANCE_MISMATCH": {
+		phrase{"Wallet balance differs from its flow", "钱包余额与流水不符"},
+		phrase{"A wallet's stored balance is not the sum of its entries: the database was edited.", "钱包余额与流水合计不一致，数据库被人改动过。"},
+		phrase{"Have an engineer find the edit and put the balance back. Once the next audit has closed the ticket, release the brake.", "请技术人员查明改动并恢复余额；待下一次巡检关闭工单后，解除熔断。"},
+	},
+	"VERIFY_FAILED": {
+		phrase{"The books contradict themselves", "账本自检未通过"},
+		phrase{"The nightly check found rows that the service cannot have written.", "夜间自检发现了系统不可能写出的记录。"},
+		phrase{"Take a backup, correct nothing by hand, and give an engineer the output of `reconctl verify`.", "先备份，不要手工改数据，把 `reconctl verify` 的输出交给技术人员。"},
+	},
+	"JOB_FAILING": {
+		phrase{"Background work keeps failing", "后台任务持续失败"},
+		phrase{"A job has failed every attempt. Other work goes on.", "某个后台任务多次重试仍然失败，其他任务不受影响。"},
+		phrase{"Give an engineer the error on the ticket. Accept the ticket once its cause is fixed.", "把工单中的错误信息交给技术人员，问题解决后选择接受。"},
+	},
+	"EVENTS_UNDELIVERED": {
+		phrase{"The shop is not taking events", "事件未送达商城"},
+		phrase{"The shop has not been told of payments and refunds, so paid orders may not be shipped.", "支付和退款事件未能送达商城，已付款的订单可能不会发货。"},
+		phrase{"Have an engineer check the shop's address for events. No event is lost, and tries go on.", "请技术人员检查商城的事件接收地址。事件不会丢失，系统会持续重试。"},
 	},
 }

@@ -145,5 +145,11 @@ func TestEveryKindIsExplainedHereAndInTheRunbook(t *testing.T) {
 				t.Errorf("%s lacks the row\n%s", path, row)
 			}
 		}
+		for kind := range guidance {
+			g := Explain(kind, language)
+			if !bytes.Contains(runbook, []byte(g.Name+"<br>`"+string(kind)+"`")) || !bytes.Contains(runbook, []byte(g.Meaning+" | "+g.Action)) {
+				t.Errorf("%s lacks %s", path, kind)
+			}
+		}
 	}
 }

@@ -27,11 +27,11 @@ Examples:
 			Description: "Examples:\n  reconctl brake status",
 		}, {
 			Name: "set", Usage: "stop an account's repairs and automatic refunds", ArgsUsage: "ACCOUNT",
-			Flags: remoteFlags(reasonFlag(), jsonFlag()), Action: moveBrake,
+			Flags: remoteFlags(reasonFlag(), jsonFlag()), Before: needsFlag("reason"), Action: moveBrake,
 			Description: "Examples:\n  reconctl brake set wechat --reason \"The channel reports an incident\"",
 		}, {
 			Name: "release", Usage: "let what a brake held go out", ArgsUsage: "ACCOUNT",
-			Flags: remoteFlags(reasonFlag(), jsonFlag()), Action: moveBrake,
+			Flags: remoteFlags(reasonFlag(), jsonFlag()), Before: needsFlag("reason"), Action: moveBrake,
 			Description: "Needs the role approve.\n\nExamples:\n  reconctl brake release wechat --reason \"Ticket 12 explains it\"",
 		}},
 	}

@@ -71,7 +71,7 @@ func checkFits(t tickets.Ticket, action Action) error {
 	for i, a := range fitting {
 		names[i] = string(a)
 	}
-	return errUnfit.With("ticket %d is a %s, so must be one of %s, not %.20q", t.ID, t.Kind, strings.Join(names, ", "), action).At("action")
+	return errUnfit.With("for this %s it must be one of %s, not %.20q", t.Kind, strings.Join(names, ", "), action).At("action")
 }
 
 func isPayment(t tickets.Ticket) bool {

@@ -18,6 +18,7 @@ type hand struct {
 	now time.Time
 
 	repairDue     bool
+	brake         string // the one that stops its repair
 	openings      int
 	orderStatus   fsm.Status // empty if there is no such order
 	orderAmount   int64
@@ -37,11 +38,11 @@ func (d *Desk) take(ctx context.Context, tx pgx.Tx, id int64) (*hand, error) {
 	statements.Queue(`SELECT FROM payments WHERE order_id = $1 ORDER BY recorded_at, transaction_id FOR NO KEY UPDATE`, t.OrderID)
 	statements.Queue(`SELECT FROM tickets WHERE id = $1 FOR NO KEY UPDATE`, id)
 	statements.Queue(`
-		SELECT repair_due_at IS NOT NULL, (SELECT count(*) FROM ticket_history WHERE ticket_id = $1 AND action = 'opened'),
+		SELECT repair_due_at IS NOT NULL, brake, (SELECT count(*) FROM ticket_history WHERE ticket_id = $1 AND action = 'opened'),
 		       coalesce(o.status, ''), coalesce(o.amount, 0), coalesce(p.status, ''), coalesce(p.amount, 0)
 		FROM tickets LEFT JOIN orders o ON o.id = $2 LEFT JOIN payments p ON p.transaction_id = $3 AND p.account = $4
 		WHERE tickets.id = $1`, id, t.OrderID, t.TransactionID, t.Account).QueryRow(func(row pgx.Row) error {
-		return row.Scan(&h.repairDue, &h.openings, &h.orderStatus, &h.orderAmount, &h.paymentStatus, &h.paymentAmount)
+		return row.Scan(&h.repairDue, &h.brake, &h.openings, &h.orderStatus, &h.orderAmount, &h.paymentStatus, &h.paymentAmount)
 	})
 	if err := tx.SendBatch(ctx, statements).Close(); err != nil {
 		return nil, err

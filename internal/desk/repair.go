@@ -104,7 +104,7 @@ func (d *Desk) tryRepair(ctx context.Context, id int64) error {
 		if err != nil || !h.repairDue {
 			return err
 		}
-		if h.Amount != seen.Amount || slices.Contains(braked, brakeOn(h.Ticket)) {
+		if h.Amount != seen.Amount || slices.Contains(braked, h.brake) {
 			_, err := tx.Exec(ctx, `UPDATE tickets SET repair_due_at = $2 WHERE id = $1`, id, h.now)
 			return err
 		}
@@ -113,14 +113,6 @@ func (d *Desk) tryRepair(ctx context.Context, id int64) error {
 		}
 		return d.repairPayment(ctx, h, capture)
 	})
-}
-
-// brakeOn is the column tickets.brake.
-func brakeOn(t tickets.Ticket) string {
-	if t.SKU != "" {
-		return brake.Stock
-	}
-	return t.Account
 }
 
 // repairStock asks no channel: CANCELLED is final, and a payment that comes later is refunded.

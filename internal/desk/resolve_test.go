@@ -11,6 +11,7 @@ import (
 	"github.com/reconctl/reconctl/internal/api"
 	"github.com/reconctl/reconctl/internal/config"
 	"github.com/reconctl/reconctl/internal/desk"
+	"github.com/reconctl/reconctl/internal/ledger"
 	"github.com/reconctl/reconctl/internal/people"
 	st "github.com/reconctl/reconctl/internal/servicetest"
 	"github.com/reconctl/reconctl/internal/verify"
@@ -251,4 +252,32 @@ func TestOwnersCommentsAndFilters(t *testing.T) {
 			t.Errorf("the metrics lack %s", line)
 		}
 	}
+}
+
+func TestAReversalAlwaysNeedsASecondPerson(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t)
+	anna, bo := o.hire("anna", people.Approve), o.hire("bo", people.Approve)
+	st.Must(o.Ledger.Move(t.Context(), ledger.Movement{Kind: ledger.TopUp, Cause: "T1", From: ledger.Funding, To: ledger.User("u"), Amount: 1, Currency: "CNY"}))(t)
+	request := func(c clerk, movement string) string {
+		_, err := api.Post[desk.Case](t.Context(), c.Client, "/v1/tickets", api.Reversal{MovementID: movement, Reason: "wrong user"})
+		return st.Code(err)
+	}
+	balance := func() int64 { return st.Must(o.Ledger.Balances(t.Context(), "u"))(t)[0].Amount }
+
+	st.Equal(t, "an unknown movement", request(anna, "top_up/T2"), "movement_not_found")
+	st.Equal(t, "request", request(anna, "top_up/T1"), "")
+	st.Equal(t, "another's request", request(bo, "top_up/T1"), "ticket_proposed")
+	st.Equal(t, "resolve", anna.resolve(1, desk.Reverse), "ticket_proposed")
+	st.Equal(t, "her own", anna.approve(1), "own_proposal")
+	st.Equal(t, "reject", bo.reject(1), "")
+	o.expect("WALLET_REVERSAL closed rejected")
+	st.Equal(t, "balance", balance(), 1)
+
+	st.Equal(t, "request again", request(anna, "top_up/T1"), "")
+	st.Equal(t, "approve", bo.approve(1), "")
+	st.Equal(t, "a second reversal", request(anna, "top_up/T1"), "already_reversed")
+	o.expect("WALLET_REVERSAL closed reverse")
+	st.Equal(t, "balance", balance(), 0)
+	o.settle()
 }
