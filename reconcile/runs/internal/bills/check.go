@@ -1,0 +1,120 @@
+package bills
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+
+	"github.com/reconctl/reconctl/channels/statements"
+	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/reconcile"
+)
+
+// stray is how far outside its day a channel may stamp a payment on that day's bill.
+const stray = 10 * time.Minute
+
+// Inspection is a file that was read whole and agrees with its own totals.
+type Inspection struct {
+	Bill    // all that the file itself says
+	Channel string
+
+	statedDay           bool
+	rowsByDay           map[reconcile.Day]int64
+	firstPaid, lastPaid int64
+}
+
+// Inspect reads a file that has arrived in full.
+func Inspect(ctx context.Context, name string, file *File, zone *time.Location) (*Inspection, error) {
+	in := &Inspection{Bill: Bill{Name: name, Bytes: file.size, SHA256: file.finish()}, rowsByDay: map[reconcile.Day]int64{}}
+	var mu sync.Mutex
+	summary, err := parse(ctx, name, file.content.Bytes(), zone, func(record arrow.Record) error {
+		mu.Lock()
+		defer mu.Unlock()
+		in.noteTimes(record)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := summary.Err(); err != nil {
+		return nil, err
+	}
+	in.Channel, in.Format, in.Holders, in.Rows = summary.Channel, summary.Format, summary.Merchants, summary.Rows()
+	in.From, in.To, in.statedDay = summary.From, summary.To, summary.Statement("").From != 0
+	in.Kind, err = kindOf(summary)
+	return in, err
+}
+
+func kindOf(summary *statements.Summary) (Kind, error) {
+	switch covers := summary.Covers; {
+	case covers&reconcile.CoversBank != 0:
+		return Bank, nil
+	case covers&reconcile.CoversFunds != 0:
+		return Funds, nil
+	case covers == reconcile.CoversTrades:
+		return Trade, nil
+	}
+	return "", fmt.Errorf("%s holds only payments or only refunds; download the bill that has both (ALL)", summary.File)
+}
+
+// noteTimes serves lines and movements alike: a payment has the same code in both.
+func (in *Inspection) noteTimes(record arrow.Record) {
+	column := func(name string) arrow.Array { return record.Column(record.Schema().FieldIndices(name)[0]) }
+	kinds := column("kind").(*array.Uint8).Uint8Values()
+	for i, stamp := range column("time").(*array.Timestamp).TimestampValues() {
+		at := int64(stamp)
+		in.rowsByDay[reconcile.Day((at+8*3600)/(24*3600))]++ // in Beijing
+		if kinds[i] == uint8(reconcile.LinePayment) {
+			if in.firstPaid == 0 || at < in.firstPaid {
+				in.firstPaid = at
+			}
+			in.lastPaid = max(in.lastPaid, at)
+		}
+	}
+}
+
+// Day gives the day that a channel's bill states, or else that of most of its rows. It is zero if it has neither.
+func (in *Inspection) Day() (day reconcile.Day) {
+	if in.statedDay {
+		return in.From
+	}
+	for other, rows := range in.rowsByDay {
+		if most := in.rowsByDay[day]; rows > most || rows == most && other < day {
+			day = other
+		}
+	}
+	return day
+}
+
+// IsOf reports whether the bill could be a merchant's. Either may leave the merchant id unknown.
+func (in *Inspection) IsOf(merchant string) bool {
+	return merchant == "" || len(in.Holders) == 0 || slices.Contains(in.Holders, merchant)
+}
+
+// Accept gives a channel's bill as that of one day and merchant, or says why it is not.
+func (in *Inspection) Accept(account, channel, merchant string, day reconcile.Day) (Bill, error) {
+	start, end := day.Start(table.Beijing).Add(-stray).Unix(), (day + 1).Start(table.Beijing).Add(stray).Unix()
+	ofOtherDays := in.Rows > 0 && in.rowsByDay[day] == 0 || in.lastPaid != 0 && (in.firstPaid < start || in.lastPaid >= end)
+	if in.statedDay {
+		ofOtherDays = in.From != day || in.To != day
+	}
+	switch {
+	case in.Channel != channel:
+		return Bill{}, fmt.Errorf("%s is a bill of %s, and the account %s is at %s", in.Name, in.Channel, account, channel)
+	case !in.IsOf(merchant):
+		return Bill{}, fmt.Errorf("%s is a bill of merchant %s, and the account %s is merchant %s", in.Name, strings.Join(in.Holders, ", "), account, merchant)
+	case ofOtherDays && in.From == in.To:
+		return Bill{}, fmt.Errorf("%s is a bill of %s, not of %s", in.Name, in.From, day)
+	case ofOtherDays:
+		return Bill{}, fmt.Errorf("%s is a bill of %s to %s, not of %s alone; download each day's own bill", in.Name, in.From, in.To, day)
+	}
+	bill := in.Bill
+	bill.Account, bill.From, bill.To = account, day, day
+	return bill, nil
+}

@@ -1,0 +1,143 @@
+package runs
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/reconctl/reconctl/internal/refusal"
+	"github.com/reconctl/reconctl/reconcile"
+)
+
+// lateStartAllowance lets a day that starts near or after its deadline finish before it is called overdue.
+const lateStartAllowance = 30 * time.Minute
+
+var errDayNotOver = refusal.New(refusal.Conflict, "day_not_over", "the day is not over")
+
+// openDueDays starts every day that the schedule has reached, from that of the first order.
+func (r *Runner) openDueDays(ctx context.Context) error {
+	now := r.now()
+	if now.Unix() < r.quietUntil.Load() {
+		return nil
+	}
+	err := r.plan(ctx, func(tx pgx.Tx) error {
+		first, err := r.firstUnscheduled(ctx, tx)
+		if first == 0 {
+			return err
+		}
+		last := first - 1
+		for ; !r.startTime(last + 1).After(now); last++ {
+			if err := r.open(ctx, tx, last+1); err != nil {
+				return err
+			}
+		}
+		if last < first {
+			return nil
+		}
+		if _, err := tx.Exec(ctx, `UPDATE run_days SET scheduled = true WHERE day BETWEEN $1 AND $2`, first.String(), last.String()); err != nil {
+			return err
+		}
+		return putTask(ctx, tx, Task{Day: last, Step: stepVerify}, now)
+	})
+	if err == nil {
+		r.quietUntil.Store(r.options.Next(now).Unix())
+	}
+	return err
+}
+
+// startTime is the schedule's first time at or after the day's end.
+func (r *Runner) startTime(day reconcile.Day) time.Time {
+	return r.options.Next((day + 1).Start(r.zone).Add(-time.Second))
+}
+
+// firstUnscheduled gives zero while there is no order. It scans the orders only until the first night.
+func (r *Runner) firstUnscheduled(ctx context.Context, tx pgx.Tx) (day reconcile.Day, err error) {
+	err = tx.QueryRow(ctx, `SELECT coalesce(max(day) + 1 - 'epoch'::date, 0) FROM run_days WHERE scheduled`).Scan(&day)
+	if err != nil || day != 0 {
+		return day, err
+	}
+	var first *time.Time
+	if err := tx.QueryRow(ctx, `SELECT min(created_at) FROM orders`).Scan(&first); first == nil {
+		return 0, err
+	}
+	return reconcile.DayOf(first.In(r.zone)), nil
+}
+
+// open starts a day, unless it was started before.
+func (r *Runner) open(ctx context.Context, tx pgx.Tx, day reconcile.Day) error {
+	added, err := tx.Exec(ctx, `INSERT INTO run_days (day) VALUES ($1) ON CONFLICT DO NOTHING`, day.String())
+	if err != nil || added.RowsAffected() == 0 {
+		return err
+	}
+	deadline := r.deadline(day)
+	if earliest := r.now().Add(lateStartAllowance); deadline.Before(earliest) {
+		deadline = earliest
+	}
+	if err := putTask(ctx, tx, Task{Day: day, Step: stepDeadline}, deadline); err != nil {
+		return err
+	}
+	return putTask(ctx, tx, Task{Day: day, Step: stepFetch}, r.now())
+}
+
+func (r *Runner) deadline(day reconcile.Day) time.Time {
+	return r.options.Deadline((day + 1).Start(r.zone))
+}
+
+// Start asks for a day that is over to be run now, after any earlier ones that the schedule has not reached.
+// Its bills are fetched again. If they and the books are as before, nothing changes.
+func (r *Runner) Start(ctx context.Context, day reconcile.Day) error {
+	if err := r.checkOver(day); err != nil {
+		return err
+	}
+	return r.plan(ctx, func(tx pgx.Tx) error {
+		first, err := r.firstUnscheduled(ctx, tx)
+		for ; first != 0 && first < day && err == nil; first++ {
+			err = r.open(ctx, tx, first)
+		}
+		if err != nil {
+			return err
+		}
+		if err := r.open(ctx, tx, day); err != nil {
+			return err
+		}
+		return putTask(ctx, tx, Task{Day: day, Step: stepFetch}, r.now())
+	})
+}
+
+func (r *Runner) checkOver(day reconcile.Day) error {
+	if day >= reconcile.DayOf(r.now()) {
+		return errDayNotOver.With("%s is not over in %s; try again once it is", day, r.zone)
+	}
+	return nil
+}
+
+// askForPass has a day read again, if it was ever started. A pass of that day or a later one that is under way
+// may rest on what has just changed, so it starts again.
+func (r *Runner) askForPass(ctx context.Context, tx pgx.Tx, day reconcile.Day) error {
+	_, err := tx.Exec(ctx, `
+		WITH abandoned AS (DELETE FROM run_tasks WHERE day >= $1 AND step IN ('match', 'finish') RETURNING day)
+		INSERT INTO run_tasks (day, step, due_at)
+		SELECT day, 'read', $2 FROM run_days
+		WHERE day = $1 OR day IN (SELECT day FROM abandoned UNION SELECT day FROM run_tasks WHERE day > $1 AND step = 'read')
+		ON CONFLICT (day, step, part) DO UPDATE SET due_at = $2, claim = NULL`, day.String(), r.now())
+	return err
+}
+
+// checkDeadline tells the observer of a day that is not done.
+func (r *Runner) checkDeadline(ctx context.Context, task Task) error {
+	return r.complete(ctx, task, func(tx pgx.Tx) error {
+		status, err := r.status(ctx, tx, task.Day)
+		if err != nil || len(status.Runs) > 0 && len(status.Runs[0].Awaited) == 0 {
+			return err
+		}
+		return r.options.Observer.Overdue(ctx, tx, status)
+	})
+}
+
+func (r *Runner) verify(ctx context.Context, task Task) error {
+	if err := r.options.Observer.Verify(ctx); err != nil {
+		return err
+	}
+	return r.complete(ctx, task, func(pgx.Tx) error { return nil })
+}
