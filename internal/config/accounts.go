@@ -112,3 +112,6 @@ func checkPrefixes(prefixes []string) error {
 	}
 	return nil
 }
+
+// IsAccountName reports whether an account may have the name.
+func IsAccountName(name string) bool { return accountName.MatchString(name) }

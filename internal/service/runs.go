@@ -1,3 +1,11 @@
 package service
 
-func (s *Service) addRuns() error { return nil }
+import "github.com/reconctl/reconctl/internal/nightly"
+
+func (s *Service) addRuns() error {
+	s.Runs = nightly.NewRunner(nightly.Config{
+		Settings: s.Settings, Pool: s.Pool, Gateways: s.Gateways, Desk: s.Desk, Now: s.Now, Logger: s.Logger, Registry: s.registry,
+		Enqueue: s.queue.EnqueueRun, Alert: s.queue.Alert,
+	})
+	return nil
+}

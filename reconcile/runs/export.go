@@ -10,84 +10,79 @@ import (
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/bills"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/shards"
+	"github.com/reconctl/reconctl/reconcile/runs/internal/snapshot"
 )
 
-// Result gives what the runs of some days found, as one result. Days between two that were run count as not checked
-// if they were not run themselves.
-func (r *Runner) Result(ctx context.Context, from, to reconcile.Day) (*reconcile.Result, error) {
-	var days, gap []*reconcile.Result
-	for day := from; day <= to; day++ {
-		p, err := lastPass(ctx, r.pool, day, true)
-		if err != nil {
-			return nil, err
-		}
-		if p.ID == 0 {
-			if len(days) > 0 {
-				gap = append(gap, lacking(day, r.awaited(nil)))
-			}
-			continue
-		}
-		result, err := p.result(ctx, r.pool)
-		if err != nil {
-			return nil, err
-		}
-		days, gap = append(append(days, gap...), result), nil
-	}
-	switch len(days) {
-	case 0:
-		return nil, errNoRun.With("no run has finished for %s", span(from, to))
-	case 1:
-		return days[0], nil
-	}
-	return reconcile.Chain(days...), nil
+// Export is what a day's last pass read and found or, if it has had none, what the database holds for it now.
+type Export struct {
+	Result *reconcile.Result // nil if the day has not been run
+	Carry  *reconcile.Carry  // nil if the day before has not been run
+	Bills  []Bill
+	// Book gives the records of one of the four books, which is named by its role.
+	Book func(role string, deliver func(arrow.Record) error) error
+	// Original opens a bill's file as it came.
+	Original func(Bill) (io.Reader, error)
 }
 
-func span(from, to reconcile.Day) string {
-	if from == to {
-		return from.String()
+// Export lends a day's export to use.
+func (r *Runner) Export(ctx context.Context, day reconcile.Day, use func(Export) error) error {
+	if err := r.checkBegun(day); err != nil {
+		return err
 	}
-	return from.String() + " to " + to.String()
-}
-
-// Inputs is what a day's last pass read.
-type Inputs struct {
-	Bills []Bill
-	Carry *reconcile.Carry // nil if the day before was never run
-
-	read  []reconcile.Input
-	store shards.Store
-}
-
-// Inputs gives what a day's last pass read.
-func (r *Runner) Inputs(ctx context.Context, day reconcile.Day) (*Inputs, error) {
 	p, err := lastPass(ctx, r.pool, day, true)
 	if err != nil {
-		return nil, err
-	} else if p.ID == 0 {
-		return nil, errNoRun.With("no run has finished for %s", day)
+		return err
 	}
-	in := &Inputs{read: p.Inputs, store: shards.Store{Pool: r.pool, RunID: p.ID}}
-	if in.Bills, err = bills.Get(ctx, r.pool, p.Bills); err != nil {
-		return nil, err
+	e := Export{Original: func(bill Bill) (io.Reader, error) { return bill.Original(ctx, r.pool) }}
+	if e.Carry, _, err = carryInto(ctx, r.pool, day); err != nil {
+		return err
 	}
-	in.Carry, _, err = carryInto(ctx, r.pool, day)
-	return in, err
+	if p.ID == 0 {
+		return r.exportLive(ctx, day, e, use)
+	}
+	if e.Result, err = p.result(ctx, r.pool); err != nil {
+		return err
+	}
+	if e.Bills, err = bills.Get(ctx, r.pool, p.Bills); err != nil {
+		return err
+	}
+	e.Book = func(role string, deliver func(arrow.Record) error) error {
+		var rows int64
+		err := shards.Store{Pool: r.pool, RunID: p.ID}.Role(ctx, role, func(_ shards.Label, record arrow.Record) error {
+			rows += record.NumRows()
+			return deliver(record)
+		})
+		if err == nil && !slices.ContainsFunc(p.Inputs, func(read reconcile.Input) bool { return read.Role == role && read.Rows == rows }) {
+			return errNoRun.With("%s has been run again meanwhile; export it again", day)
+		}
+		return err
+	}
+	return use(e)
 }
 
-// Book gives the records of one of the four books, which is named by its role.
-func (in *Inputs) Book(ctx context.Context, role string, deliver func(arrow.Record) error) error {
-	rows := int64(0)
-	err := in.store.Role(ctx, role, func(_ shards.Label, record arrow.Record) error {
-		rows += record.NumRows()
-		return deliver(record)
-	})
-	if i := slices.IndexFunc(in.read, func(input reconcile.Input) bool { return input.Role == role }); err == nil && (i < 0 || in.read[i].Rows != rows) {
-		return errNoRun.With("the day has been run again meanwhile; export it again")
+func (r *Runner) exportLive(ctx context.Context, day reconcile.Day, e Export, use func(Export) error) error {
+	books, err := snapshot.Open(ctx, r.pool)
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// Original opens a bill's file as it came.
-func (in *Inputs) Original(ctx context.Context, bill Bill) (io.Reader, error) {
-	return bill.Original(ctx, in.store.Pool)
+	defer books.Close(ctx)
+	var ids snapshot.IDs
+	if err := r.ordersOf(ctx, books, day, e.Carry, &ids); err != nil {
+		return err
+	}
+	e.Book = func(wanted string, deliver func(arrow.Record) error) error {
+		only := func(role string, record arrow.Record) error {
+			if role != wanted {
+				return nil
+			}
+			return deliver(record)
+		}
+		for batch := range slices.Chunk(ids.Sorted(), shards.BatchRows) {
+			if err := books.Orders(ctx, batch, only); err != nil {
+				return err
+			}
+		}
+		return books.Adjustments(ctx, day.Start(r.zone), (day + 1).Start(r.zone), only)
+	}
+	return use(e)
 }

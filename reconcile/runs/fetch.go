@@ -35,6 +35,16 @@ type Awaited struct {
 	Problem string `json:"problem,omitempty"` // when it was last asked for
 }
 
+// currentBills gives the bills that count on a day. One that came before the day ended holds only a part of it,
+// and counts only until then.
+func (r *Runner) currentBills(ctx context.Context, db bills.DB, day reconcile.Day) ([]bills.Bill, error) {
+	var since time.Time
+	if end := (day + 1).Start(r.zone); !r.now().Before(end) {
+		since = end
+	}
+	return bills.Current(ctx, db, day, since)
+}
+
 // published lists the bills that the channels publish for each day, and that want says are wanted.
 func (r *Runner) published(held []bills.Bill, want func(kind bills.Kind, held *bills.Bill) bool) []Awaited {
 	wanted := []Awaited{}
@@ -57,7 +67,7 @@ func (r *Runner) fetch(ctx context.Context, task Task) error {
 		}
 		return age <= otherPatience && (held == nil || held.Origin == bills.Presumed)
 	}
-	held, err := bills.Current(ctx, r.pool, task.Day)
+	held, err := r.currentBills(ctx, r.pool, task.Day)
 	if err != nil {
 		return err
 	}
@@ -80,7 +90,7 @@ func (r *Runner) fetch(ctx context.Context, task Task) error {
 	problems := slices.DeleteFunc(wanted, func(w Awaited) bool { return w.Problem == "" })
 
 	return r.complete(ctx, task, func(tx pgx.Tx) error {
-		held, err := bills.Current(ctx, tx, task.Day)
+		held, err := r.currentBills(ctx, tx, task.Day)
 		if err != nil {
 			return err
 		}
@@ -116,7 +126,7 @@ func (r *Runner) fetchBill(ctx context.Context, a Account, kind bills.Kind, day 
 		return err
 	}
 	return r.plan(ctx, func(tx pgx.Tx) error {
-		current, err := bills.Current(ctx, tx, day)
+		current, err := r.currentBills(ctx, tx, day)
 		if err != nil {
 			return err
 		}

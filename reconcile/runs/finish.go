@@ -28,10 +28,13 @@ func (r *Runner) finish(ctx context.Context, task Task) error {
 	if err != nil {
 		return err
 	}
-	done, err := r.compareWithLast(ctx, p, result)
+	done, withdrawn, err := r.compareWithLast(ctx, p, result)
 	if err != nil {
 		return err
 	}
+	// A finding that was repaired after an earlier pass stays on the day's record, as cleared.
+	record := *result
+	record.Cleared = append(slices.Clip(result.Cleared), withdrawn...)
 	carry, err := encodeCarry(result.Carry)
 	if err != nil {
 		return err
@@ -44,7 +47,7 @@ func (r *Runner) finish(ctx context.Context, task Task) error {
 			     spent AS (DELETE FROM run_batches WHERE run_id IN (SELECT id FROM runs WHERE day = $2) AND (run_id <> $1 OR role = 'statement'))
 			UPDATE runs SET finished_at = $3, version = $4, checked = $5, awaited = $6, findings = $7, still_open = $8, result = $9, carry = $10, carry_hash = $11
 			WHERE id = $1 RETURNING started_at`,
-			p.ID, p.Day.String(), done.FinishedAt, done.Version, done.Checked, done.Awaited, done.Findings, done.Open, result, carry, carryHash).Scan(&done.StartedAt)
+			p.ID, p.Day.String(), done.FinishedAt, done.Version, done.Checked, done.Awaited, done.Findings, done.Open, record, carry, carryHash).Scan(&done.StartedAt)
 		if err != nil {
 			return err
 		}
@@ -89,7 +92,7 @@ func (r *Runner) merge(ctx context.Context, p pass) (*reconcile.Result, error) {
 func lacking(day reconcile.Day, awaited []Awaited) *reconcile.Result {
 	result := &reconcile.Result{From: day, To: day}
 	for _, bill := range awaited {
-		if bill.isTrade() {
+		if bill.IsTrade() {
 			result.Checks = append(result.Checks, reconcile.Check{
 				Leg: reconcile.LegPayments, Account: bill.Account, InBooks: true, Missing: reconcile.RoleStatement, Days: []reconcile.Day{day},
 			})
@@ -98,11 +101,12 @@ func lacking(day reconcile.Day, awaited []Awaited) *reconcile.Result {
 	return result
 }
 
-func (a Awaited) isTrade() bool { return a.Kind == string(bills.Trade) }
+// IsTrade reports whether the account is not checked without the bill.
+func (a Awaited) IsTrade() bool { return a.Kind == string(bills.Trade) }
 
 // compareWithLast numbers a pass, and says how it differs from the day's last.
-func (r *Runner) compareWithLast(ctx context.Context, p pass, result *reconcile.Result) (Pass, error) {
-	done := Pass{Result: result, Run: Run{
+func (r *Runner) compareWithLast(ctx context.Context, p pass, result *reconcile.Result) (done Pass, withdrawn []reconcile.Finding, _ error) {
+	done = Pass{Result: result, Run: Run{
 		Day: p.Day, Version: 1, FinishedAt: r.now(), Checked: []string{}, Awaited: p.Awaited,
 		Findings: len(result.Findings), Open: len(result.Open),
 	}}
@@ -114,29 +118,28 @@ func (r *Runner) compareWithLast(ctx context.Context, p pass, result *reconcile.
 	done.News = done.Complete()
 	last, err := lastPass(ctx, r.pool, p.Day, true)
 	if last.ID == 0 {
-		return done, err
+		return done, nil, err
 	}
 	before, err := last.result(ctx, r.pool)
 	if err != nil {
-		return done, err
+		return done, nil, err
 	}
 
 	replaced := slices.ContainsFunc(last.Bills, func(id int64) bool { return !slices.Contains(p.Bills, id) })
 	if done.Version = last.Version; replaced || len(last.Awaited) == 0 {
 		done.Version++
 	}
-	open := map[string]bool{}
+	listed := map[string]bool{}
 	for _, f := range slices.Concat(result.Open, result.Cleared, result.Dropped) {
-		open[f.Key] = true
+		listed[f.Key] = true
 	}
-	// A finding that was repaired after an earlier pass stays on record as cleared.
 	for _, f := range slices.Concat(before.Open, before.Cleared) {
-		if !open[f.Key] {
-			result.Cleared = append(result.Cleared, f)
+		if !listed[f.Key] {
+			withdrawn = append(withdrawn, f)
 		}
 	}
-	if !slices.ContainsFunc(last.Awaited, Awaited.isTrade) {
+	if !slices.ContainsFunc(last.Awaited, Awaited.IsTrade) {
 		done.News = done.News && !slices.EqualFunc(before.Findings, result.Findings, func(a, b reconcile.Finding) bool { return a.Key == b.Key && a.Kind == b.Kind })
 	}
-	return done, nil
+	return done, withdrawn, nil
 }

@@ -53,7 +53,7 @@ func (r *Runner) Import(ctx context.Context, in Import) (Receipt, error) {
 	bill.Origin, bill.Author, bill.ReceivedAt = bills.Imported, in.Author, r.now()
 	receipt := Receipt{Days: []reconcile.Day{}}
 	err = r.plan(ctx, func(tx pgx.Tx) error {
-		if held, err := inUse(ctx, tx, bill); held != nil || err != nil {
+		if held, err := r.inUse(ctx, tx, bill); held != nil || err != nil {
 			receipt.Bill, receipt.Repeated = *cmp.Or(held, &bill), true
 			return err
 		}
@@ -72,9 +72,9 @@ func (r *Runner) Import(ctx context.Context, in Import) (Receipt, error) {
 }
 
 // inUse gives the same file if it counts on each of its days already.
-func inUse(ctx context.Context, tx pgx.Tx, bill Bill) (same *Bill, _ error) {
+func (r *Runner) inUse(ctx context.Context, tx pgx.Tx, bill Bill) (same *Bill, _ error) {
 	for day := bill.From; day <= bill.To; day++ {
-		current, err := bills.Current(ctx, tx, day)
+		current, err := r.currentBills(ctx, tx, day)
 		i := slices.IndexFunc(current, func(held Bill) bool { return bill.Replaces(held) && held.SHA256 == bill.SHA256 })
 		if i < 0 {
 			return nil, err
@@ -90,7 +90,7 @@ func (r *Runner) identify(ctx context.Context, in Import, file *bills.File) (Bil
 		if r.account(in.Account).FetchBill == nil || in.Day == 0 {
 			return Bill{}, errors.New("to declare a day without trades, give its date and an account at a channel")
 		}
-		return Bill{Account: in.Account, Kind: bills.Trade, From: in.Day, To: in.Day}, r.checkOver(in.Day)
+		return Bill{Account: in.Account, Kind: bills.Trade, From: in.Day, To: in.Day}, r.checkBegun(in.Day)
 	}
 	found, err := bills.Inspect(ctx, in.Name, file, r.zone)
 	if err != nil {
@@ -108,7 +108,7 @@ func (r *Runner) identify(ctx context.Context, in Import, file *bills.File) (Bil
 		return Bill{}, fmt.Errorf("%s has no rows and names no day; give its date", in.Name)
 	}
 	bill, err := found.Accept(account.Name, account.Channel, account.Merchant, day)
-	return bill, cmp.Or(err, r.checkOver(day))
+	return bill, cmp.Or(err, r.checkBegun(day))
 }
 
 func (r *Runner) identifyBank(in Import, bill Bill) (Bill, error) {
@@ -124,9 +124,7 @@ func (r *Runner) identifyBank(in Import, bill Bill) (Bill, error) {
 	case bill.To-bill.From >= reconcile.MaxDays:
 		return bill, fmt.Errorf("%s covers more than %d days; export it in parts", in.Name, reconcile.MaxDays)
 	}
-	// Today's rows may not all be there, and a credit that is still to come must not read as missing.
-	bill.To = min(bill.To, max(bill.From, reconcile.DayOf(r.now())-1))
-	return bill, r.checkOver(bill.To)
+	return bill, r.checkBegun(bill.From)
 }
 
 // ownerOf gives the account that is named, or else the only one that the bill could be of.

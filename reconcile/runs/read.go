@@ -36,7 +36,7 @@ type reading struct {
 
 // read starts a pass. If it has read exactly what the last one did, that is the end of it.
 func (r *Runner) read(ctx context.Context, task Task) error {
-	held, err := bills.Current(ctx, r.pool, task.Day)
+	held, err := r.currentBills(ctx, r.pool, task.Day)
 	if err != nil {
 		return err
 	}
@@ -88,20 +88,15 @@ func (in *reading) begin(ctx context.Context, task Task) error {
 	})
 }
 
-// takeIn reads the orders that changed on the day, those that are carried and those that a bill names.
+// takeIn reads the day's orders, and any others that a bill names.
 func (in *reading) takeIn(ctx context.Context, held []bills.Bill, carry *reconcile.Carry) (err error) {
 	in.store = shards.Store{Pool: in.pool, RunID: in.ID}
 	if in.books, err = snapshot.Open(ctx, in.pool); err != nil {
 		return err
 	}
 	defer in.books.Close(ctx)
-	if err := in.books.Changed(ctx, in.Day.Start(in.zone), (in.Day + 1).Start(in.zone), &in.ids); err != nil {
+	if err := in.ordersOf(ctx, in.books, in.Day, carry, &in.ids); err != nil {
 		return err
-	}
-	if carry != nil {
-		for _, order := range carry.Orders {
-			in.ids.Add(order.OrderID)
-		}
 	}
 	in.Boundaries = shards.Split(in.ids.Sorted(), in.options.PartitionOrders)
 	if err := in.takeStatements(ctx, held); err != nil {
@@ -123,6 +118,16 @@ func (in *reading) takeIn(ctx context.Context, held []bills.Bill, carry *reconci
 	in.Fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, in.digest, in.Bills, in.CarryIn, in.awaited(held),
 		rules.Zone, rules.Grace, rules.PayoutDays, rules.FeeRates, rules.Scope, rules.AccountScopes)))
 	return nil
+}
+
+// ordersOf adds the orders that changed on a day, and those that are carried into it.
+func (r *Runner) ordersOf(ctx context.Context, books *snapshot.Reader, day reconcile.Day, carry *reconcile.Carry, ids *snapshot.IDs) error {
+	if carry != nil {
+		for _, order := range carry.Orders {
+			ids.Add(order.OrderID)
+		}
+	}
+	return books.Changed(ctx, day.Start(r.zone), (day + 1).Start(r.zone), ids)
 }
 
 func (r *Runner) awaited(held []bills.Bill) []Awaited {

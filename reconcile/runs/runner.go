@@ -62,7 +62,6 @@ type Observer interface {
 // Pass is one reconciliation of a day, with the bills that had come by then.
 type Pass struct {
 	Run
-	// Result lists as cleared also what the pass before had open and this one has not.
 	Result *reconcile.Result
 	// News is true of the first pass that checks every account, and of a later one with other findings.
 	News bool

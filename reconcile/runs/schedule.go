@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 // lateStartAllowance lets a day that starts near or after its deadline finish before it is called overdue.
 const lateStartAllowance = 30 * time.Minute
 
-var errDayNotOver = refusal.New(refusal.Conflict, "day_not_over", "the day is not over")
+var errFutureDay = refusal.New(refusal.Conflict, "future_day", "the day has not begun")
 
 // openDueDays starts every day that the schedule has reached, from that of the first order.
 func (r *Runner) openDueDays(ctx context.Context) error {
@@ -26,19 +27,19 @@ func (r *Runner) openDueDays(ctx context.Context) error {
 		if first == 0 {
 			return err
 		}
-		last := first - 1
-		for ; !r.startTime(last + 1).After(now); last++ {
-			if err := r.open(ctx, tx, last+1); err != nil {
+		day := first
+		for ; !r.startTime(day).After(now); day++ {
+			if err := r.start(ctx, tx, day); err != nil {
 				return err
 			}
 		}
-		if last < first {
+		if day == first {
 			return nil
 		}
-		if _, err := tx.Exec(ctx, `UPDATE run_days SET scheduled = true WHERE day BETWEEN $1 AND $2`, first.String(), last.String()); err != nil {
+		if _, err := tx.Exec(ctx, `UPDATE run_days SET scheduled = true WHERE day >= $1 AND day < $2`, first.String(), day.String()); err != nil {
 			return err
 		}
-		return putTask(ctx, tx, Task{Day: last, Step: stepVerify}, now)
+		return putTask(ctx, tx, Task{Day: day - 1, Step: stepVerify}, now)
 	})
 	if err == nil {
 		r.quietUntil.Store(r.options.Next(now).Unix())
@@ -64,17 +65,13 @@ func (r *Runner) firstUnscheduled(ctx context.Context, tx pgx.Tx) (day reconcile
 	return reconcile.DayOf(first.In(r.zone)), nil
 }
 
-// open starts a day, unless it was started before.
-func (r *Runner) open(ctx context.Context, tx pgx.Tx, day reconcile.Day) error {
-	added, err := tx.Exec(ctx, `INSERT INTO run_days (day) VALUES ($1) ON CONFLICT DO NOTHING`, day.String())
-	if err != nil || added.RowsAffected() == 0 {
-		return err
-	}
-	deadline := r.deadline(day)
-	if earliest := r.now().Add(lateStartAllowance); deadline.Before(earliest) {
-		deadline = earliest
-	}
-	if err := putTask(ctx, tx, Task{Day: day, Step: stepDeadline}, deadline); err != nil {
+// start has a day's bills fetched, from which the rest follows. The first time, it also sets the day's deadline.
+func (r *Runner) start(ctx context.Context, tx pgx.Tx, day reconcile.Day) error {
+	_, err := tx.Exec(ctx, `
+		WITH added AS (INSERT INTO run_days (day) VALUES ($1) ON CONFLICT DO NOTHING RETURNING day)
+		INSERT INTO run_tasks (day, step, due_at) SELECT day, 'deadline', greatest($2::timestamptz, $3) FROM added`,
+		day.String(), r.deadline(day), r.now().Add(lateStartAllowance))
+	if err != nil {
 		return err
 	}
 	return putTask(ctx, tx, Task{Day: day, Step: stepFetch}, r.now())
@@ -84,30 +81,25 @@ func (r *Runner) deadline(day reconcile.Day) time.Time {
 	return r.options.Deadline((day + 1).Start(r.zone))
 }
 
-// Start asks for a day that is over to be run now, after any earlier ones that the schedule has not reached.
+// Start asks for a day to be run now, after any earlier ones that the schedule has not reached.
 // Its bills are fetched again. If they and the books are as before, nothing changes.
+// Today may be run as far as it has come, and the schedule then runs it again.
 func (r *Runner) Start(ctx context.Context, day reconcile.Day) error {
-	if err := r.checkOver(day); err != nil {
+	if err := r.checkBegun(day); err != nil {
 		return err
 	}
 	return r.plan(ctx, func(tx pgx.Tx) error {
 		first, err := r.firstUnscheduled(ctx, tx)
-		for ; first != 0 && first < day && err == nil; first++ {
-			err = r.open(ctx, tx, first)
+		for next := min(day, cmp.Or(first, day)); next <= day && err == nil; next++ {
+			err = r.start(ctx, tx, next)
 		}
-		if err != nil {
-			return err
-		}
-		if err := r.open(ctx, tx, day); err != nil {
-			return err
-		}
-		return putTask(ctx, tx, Task{Day: day, Step: stepFetch}, r.now())
+		return err
 	})
 }
 
-func (r *Runner) checkOver(day reconcile.Day) error {
-	if day >= reconcile.DayOf(r.now()) {
-		return errDayNotOver.With("%s is not over in %s; try again once it is", day, r.zone)
+func (r *Runner) checkBegun(day reconcile.Day) error {
+	if day > reconcile.DayOf(r.now()) {
+		return errFutureDay.With("%s has not begun in %s", day, r.zone)
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ type Run struct {
 }
 
 // Complete reports whether every account's trade bill had come.
-func (r Run) Complete() bool { return !slices.ContainsFunc(r.Awaited, Awaited.isTrade) }
+func (r Run) Complete() bool { return !slices.ContainsFunc(r.Awaited, Awaited.IsTrade) }
 
 // State says how far a day has come.
 type State string
@@ -82,7 +82,7 @@ func (r *Runner) status(ctx context.Context, tx pgx.Tx, day reconcile.Day) (Stat
 	for i := range s.Runs {
 		s.Runs[i].StartedAt, s.Runs[i].FinishedAt = s.Runs[i].StartedAt.In(r.zone), s.Runs[i].FinishedAt.In(r.zone)
 	}
-	held, err := bills.Current(ctx, tx, day)
+	held, err := r.currentBills(ctx, tx, day)
 	s.Bills = append([]Bill{}, held...)
 	s.Unfetched = slices.DeleteFunc(s.Unfetched, func(a Awaited) bool {
 		bill := bills.Find(held, a.Account, bills.Kind(a.Kind))

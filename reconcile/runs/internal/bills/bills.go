@@ -68,9 +68,9 @@ func Get(ctx context.Context, db DB, ids []int64) ([]Bill, error) {
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Bill])
 }
 
-// Current gives the bills that count on a day, oldest first.
-func Current(ctx context.Context, db DB, day reconcile.Day) ([]Bill, error) {
-	rows, _ := db.Query(ctx, selectBills+`WHERE last_day >= $1 AND first_day <= $1 ORDER BY id`, day.String())
+// Current gives the bills that count on a day, of those received since a time, oldest first.
+func Current(ctx context.Context, db DB, day reconcile.Day, since time.Time) ([]Bill, error) {
+	rows, _ := db.Query(ctx, selectBills+`WHERE last_day >= $1 AND first_day <= $1 AND received_at >= $2 ORDER BY id`, day.String(), since)
 	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Bill])
 	var current []Bill
 	for _, bill := range all {
