@@ -118,7 +118,7 @@ func (s *shop) sellTwelve() {
 	s.capture("STRAY1", "alipay")
 }
 
-const twelveFound = "finished v1 [alipay wechat] [PAYMENT_MISSING ORDER04 ORDER_MISSING STRAY1]"
+const twelveFound = "finished v1 [alipay wechat] [PAYMENT_MISSING ORDER04 ORDER_MISSING STRAY1 FUNDS_UNKNOWN ORDER04]"
 
 func TestSeveralServersRunADayOnce(t *testing.T) {
 	s := newShop(t, smallPartitions)
@@ -147,8 +147,8 @@ func TestSeveralServersRunADayOnce(t *testing.T) {
 	st.Equal(t, "passes", s.count("runs"), 1)
 	st.Equal(t, "bills", s.count("bills"), 4)
 	st.Equal(t, "partitions, and the settlement", s.count("river_job WHERE args->>'step' = 'match'"), 5)
-	s.expectTickets("PAYMENT_MISSING ORDER04 open", "ORDER_MISSING STRAY1 open")
-	s.expectAlerts("high: Reconciliation of 2026-03-14: 2 new findings")
+	s.expectTickets("PAYMENT_MISSING ORDER04 open", "ORDER_MISSING STRAY1 open", "FUNDS_UNKNOWN ORDER04 open")
+	s.expectAlerts("high: Reconciliation of 2026-03-14: 3 new findings")
 }
 
 // takeTasks plays a server that takes the run's queued jobs.
@@ -187,7 +187,7 @@ func TestAServerThatDiesAtAnyStepCostsOnlyItsTask(t *testing.T) {
 	})
 	st.Equal(t, "tasks lost", len(lost), 4)
 	s.expect(first, twelveFound)
-	s.expectAlerts("high: Reconciliation of 2026-03-14: 2 new findings")
+	s.expectAlerts("high: Reconciliation of 2026-03-14: 3 new findings")
 }
 
 func TestATaskThatIsCutOffPartWayLeavesNothingBehind(t *testing.T) {
@@ -211,7 +211,7 @@ func TestATaskThatIsCutOffPartWayLeavesNothingBehind(t *testing.T) {
 	st.Equal(t, "some were cut off", cut > 0, true)
 	s.expect(first, twelveFound)
 	st.Equal(t, "passes, bills, parts", []int{s.count("runs"), s.count("bills"), s.count("run_parts")}, []int{1, 4, 0})
-	s.expectTickets("PAYMENT_MISSING ORDER04 open", "ORDER_MISSING STRAY1 open")
+	s.expectTickets("PAYMENT_MISSING ORDER04 open", "ORDER_MISSING STRAY1 open", "FUNDS_UNKNOWN ORDER04 open")
 }
 
 func TestTodayCanBeRunAndIsRunAgainWhenItIsOver(t *testing.T) {
@@ -223,6 +223,8 @@ func TestTodayCanBeRunAndIsRunAgainWhenItIsOver(t *testing.T) {
 	st.Equal(t, "tomorrow", st.Code(err), "future_day")
 
 	st.Must(s.upload("no_trades=true&account=alipay&date="+first.String(), nil))(t)
+	s.Work()
+	s.expect(first, "waiting v1 [alipay] []")
 	s.Sell("ORDER2", "alipay")
 	s.night(first)
 	s.expect(first, "finished v2 [alipay wechat] []")

@@ -56,7 +56,7 @@ func (s *shop) listen(t *testing.T) func(*config.Config) {
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if !strings.Contains(alert.Title, "audit") {
+		if !strings.HasPrefix(alert.Title, "Stock") { // the audit's
 			s.sent = append(s.sent, alert.Severity+": "+alert.Title)
 		}
 	}))
