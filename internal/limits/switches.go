@@ -28,7 +28,7 @@ const (
 )
 
 var unflipped = []api.Switch{
-	{Name: string(Reports), On: true, Meaning: "serve reports and lists"},
+	{Name: string(Reports), On: true, Meaning: "serve reports, tickets and the event feed"},
 	{Name: string(Events), On: true, Meaning: "deliver events to the shop"},
 	{Name: string(Orders), On: true, Meaning: "take new orders"},
 	{Name: string(UserRate), On: true, Meaning: "enforce limits.user_rate, if it is set"},
