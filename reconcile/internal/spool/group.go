@@ -83,7 +83,6 @@ func (g *grouper) load(writers []*Writer, p int) (rows int, err error) {
 	}
 	if onDisk > len(g.disk) {
 		g.disk = make([]byte, onDisk+onDisk/8)
-		preferHugePages(g.disk)
 	}
 	free := g.disk
 	for _, w := range writers {

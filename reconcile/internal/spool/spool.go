@@ -10,6 +10,7 @@ import (
 	"hash/maphash"
 	"os"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/reconctl/reconctl/reconcile/internal/prefetch"
@@ -23,7 +24,7 @@ const (
 	partitions    = 1 << partitionBits // at a million orders, each fits in a core's own cache
 	blockBits     = 13
 	blockSize     = 1 << blockBits
-	maxSlab       = 16 << 20
+	maxSlab       = 512 << 10
 
 	// A row is its hash (4 bytes), its whole size (2), its key's length (1), its key and its value.
 	headerSize = 7
@@ -31,17 +32,16 @@ const (
 )
 
 // WriterBytes is the memory that each [Writer] may hold beyond the spool's limit.
-const WriterBytes = partitions*blockSize + spillBlocks*blockSize
+const WriterBytes = partitions*blockSize + spillBlocks*blockSize + maxSlab
 
 // Spool holds rows until they are grouped.
 type Spool struct {
 	seed    maphash.Seed
 	tempDir string
 	limit   int64
+	held    atomic.Int64
 
 	mu      sync.Mutex
-	held    int64
-	slab    []byte
 	folder  string
 	writers []*Writer
 }
@@ -62,25 +62,8 @@ func (s *Spool) Close() error {
 	if s.folder != "" {
 		err = errors.Join(err, os.RemoveAll(s.folder))
 	}
-	s.writers, s.slab, s.folder = nil, nil, ""
+	s.writers, s.folder = nil, ""
 	return err
-}
-
-// block gives an empty block, or nil if the memory is used up and the caller can do without.
-func (s *Spool) block(needed bool) []byte {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.held >= s.limit && !needed {
-		return nil
-	}
-	if len(s.slab) == 0 {
-		s.slab = make([]byte, min(max(s.held, blockSize), maxSlab))
-		preferHugePages(s.slab)
-	}
-	block := s.slab[:0:blockSize]
-	s.slab = s.slab[blockSize:]
-	s.held += blockSize
-	return block
 }
 
 // Writer adds rows from one goroutine at a time.
@@ -88,6 +71,8 @@ type Writer struct {
 	open  [partitions][]byte
 	rows  [partitions]int
 	full  [partitions][][]byte
+	slab  []byte
+	held  int
 	spool *Spool
 	spill *spillFile
 	err   error
@@ -126,7 +111,7 @@ func (w *Writer) Err() error { return w.err }
 // turn gives a partition an empty block.
 func (w *Writer) turn(p uint16) {
 	old := w.open[p]
-	if fresh := w.spool.block(old == nil); fresh != nil {
+	if fresh := w.block(old == nil); fresh != nil {
 		if old != nil {
 			w.full[p] = append(w.full[p], old)
 		}
@@ -140,4 +125,21 @@ func (w *Writer) turn(p uint16) {
 		w.err = w.spill.add(p, old)
 	}
 	w.open[p] = old[:0]
+}
+
+// block gives an empty block, or nil if the memory is used up and the caller can do without.
+func (w *Writer) block(needed bool) []byte {
+	if len(w.slab) == 0 {
+		size := min(max(w.held, blockSize), maxSlab) // a small run takes little
+		if w.spool.held.Load() >= w.spool.limit {
+			if size = blockSize; !needed {
+				return nil
+			}
+		}
+		w.slab, w.held = make([]byte, size), w.held+size
+		w.spool.held.Add(int64(size))
+	}
+	block := w.slab[:0:blockSize]
+	w.slab = w.slab[blockSize:]
+	return block
 }

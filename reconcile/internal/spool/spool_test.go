@@ -54,8 +54,8 @@ func TestEachKeyComesOnceWithAllItsValues(t *testing.T) {
 		if err := s.Each(t.Context(), []Visit{visit, visit}); err != nil || visited.Load() != keys {
 			t.Errorf("limit %d: visited %d keys, with the error %v", limit, visited.Load(), err)
 		}
-		if s.held > limit+writers*WriterBytes {
-			t.Errorf("limit %d: holds %d bytes", limit, s.held)
+		if held := s.held.Load(); held > limit+writers*WriterBytes {
+			t.Errorf("limit %d: holds %d bytes", limit, held)
 		}
 	}
 }
