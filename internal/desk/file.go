@@ -52,7 +52,8 @@ type filing struct {
 
 // isHeld is a condition on tickets: its payment awaits a person, whatever a run makes of it.
 const isHeld = `(tickets.cause LIKE 'payment/%' AND EXISTS (
-	SELECT FROM payments WHERE payments.transaction_id = tickets.transaction_id COLLATE "C" AND payments.account = tickets.account AND status = 'HELD'))`
+	SELECT FROM payments WHERE payments.transaction_id = tickets.transaction_id COLLATE "C"
+	AND payments.account = tickets.account AND status = 'HELD' OFFSET 0))`
 
 // afresh has a statement planned for the temporary tables as they now are.
 const afresh = pgx.QueryExecModeDescribeExec
@@ -65,7 +66,8 @@ func (f *filing) load(ctx context.Context) error {
 			position int, key text COLLATE "C", scope text, day date, finding_kind text, finding json, unkept boolean, harmless boolean,
 			cause text, kind text, severity text, account text, order_id text, transaction_id text, refund_id text, sku text,
 			amount bigint, currency text, evidence text);
-		CREATE TEMPORARY TABLE ended (key text COLLATE "C", ticket_id bigint, cleared boolean)`); err != nil {
+		CREATE TEMPORARY TABLE ended (key text COLLATE "C", ticket_id bigint, cleared boolean);
+		CREATE INDEX ON ended (key); CREATE INDEX ON ended (ticket_id)`); err != nil {
 		return err
 	}
 	open := f.result.Open
@@ -83,7 +85,9 @@ func (f *filing) load(ctx context.Context) error {
 	})); err != nil {
 		return err
 	}
-	if _, err := f.tx.Exec(ctx, `ANALYZE news (key, cause)`); err != nil {
+	// A flood of findings outruns the lasting tables' statistics. With an index on each side, and OFFSET 0 to keep each EXISTS
+	// a look-up, no plan is quadratic.
+	if _, err := f.tx.Exec(ctx, `CREATE INDEX ON news (key); CREATE INDEX ON news (cause); ANALYZE news (key, cause)`); err != nil {
 		return err
 	}
 	var cleared, checked []string
@@ -102,10 +106,10 @@ func (f *filing) load(ctx context.Context) error {
 			WHERE old.key = news.key
 			AND (old.ended_on > $1 OR old.ended_on IS NULL AND (old.day > $1 OR (old.kind, old.amount) = (news.finding_kind, news.amount))))
 		INSERT INTO ended
-		SELECT key, ticket_id, true FROM ticket_findings JOIN unnest($2::text[]) AS cleared (key) USING (key) WHERE ended_on IS NULL AND day <= $1
+		SELECT key, ticket_id, true FROM ticket_findings WHERE key = ANY($2) AND ended_on IS NULL AND day <= $1
 		UNION ALL
 		SELECT key, ticket_id, false FROM ticket_findings old
-		WHERE first_day = $1 AND scope = ANY($3) AND ended_on IS NULL AND NOT EXISTS (SELECT FROM news WHERE news.key = old.key)`,
+		WHERE first_day = $1 AND scope = ANY($3) AND ended_on IS NULL AND NOT EXISTS (SELECT FROM news WHERE news.key = old.key OFFSET 0)`,
 		afresh, date(f.result.To), cleared, checked)
 	return err
 }
@@ -114,6 +118,7 @@ func (f *filing) load(ctx context.Context) error {
 // either seen here or finds the ticket closed and opens it again.
 func (f *filing) lock(ctx context.Context) error {
 	_, err := f.tx.Exec(ctx, `
+		ANALYZE ended;
 		SELECT count(*) FROM (
 			SELECT FROM tickets WHERE id IN (SELECT id FROM tickets JOIN news USING (cause) UNION SELECT ticket_id FROM ended)
 			ORDER BY id FOR NO KEY UPDATE) locked`)
@@ -131,7 +136,7 @@ func (f *filing) revise(ctx context.Context) error {
 			FROM (SELECT DISTINCT ON (cause) news.*, state = 'closed' AS was_closed FROM news JOIN tickets USING (cause) ORDER BY cause, position) news
 			WHERE tickets.cause = news.cause AND NOT `+isHeld+` AND CASE
 				WHEN was_closed THEN resolution IN ('settled', 'repaired', 'release', 'deduct') OR NOT unkept AND tickets.kind <> news.kind
-				ELSE (tickets.kind, tickets.amount) <> (news.kind, news.amount) AND EXISTS (SELECT FROM ticket_findings WHERE ticket_id = id) END
+				ELSE (tickets.kind, tickets.amount) <> (news.kind, news.amount) AND EXISTS (SELECT FROM ticket_findings WHERE ticket_id = id OFFSET 0) END
 			RETURNING id, was_closed, harmless, news.evidence),
 		noted AS (
 			INSERT INTO ticket_history (ticket_id, at, author, action, note)
@@ -147,7 +152,7 @@ func (f *filing) open(ctx context.Context) error {
 			INSERT INTO tickets (cause, kind, severity, account, order_id, transaction_id, refund_id, sku, amount, currency, evidence, opened_at, repair_due_at)
 			SELECT cause, kind, severity, account, order_id, transaction_id, refund_id, sku, amount, currency, evidence, $1,
 			       CASE WHEN harmless THEN $1::timestamptz END
-			FROM news WHERE NOT EXISTS (SELECT FROM tickets WHERE tickets.cause = news.cause) ORDER BY position
+			FROM news WHERE NOT EXISTS (SELECT FROM tickets WHERE tickets.cause = news.cause OFFSET 0) ORDER BY position
 			ON CONFLICT (cause) DO NOTHING
 			RETURNING id, evidence, repair_due_at),
 		noted AS (INSERT INTO ticket_history (ticket_id, at, author, action, note) SELECT id, $1, 'system', 'opened', evidence FROM opened)
@@ -180,8 +185,8 @@ func (f *filing) settle(ctx context.Context) error {
 		WITH settled AS (
 			UPDATE tickets SET state = 'closed', closed_at = $1, resolution = 'settled', proposal = '', proposer = '', repair_due_at = NULL
 			FROM ended WHERE id = ended.ticket_id AND state <> 'closed' AND NOT `+isHeld+`
-			AND NOT EXISTS (SELECT FROM ticket_findings WHERE ticket_id = id AND ended_on IS NULL)
-			AND NOT (cause LIKE 'refund/%' AND EXISTS (SELECT FROM refunds WHERE refunds.id = tickets.refund_id COLLATE "C" AND status = 'PENDING'))
+			AND NOT EXISTS (SELECT FROM ticket_findings WHERE ticket_id = id AND ended_on IS NULL OFFSET 0)
+			AND NOT (cause LIKE 'refund/%' AND EXISTS (SELECT FROM refunds WHERE refunds.id = tickets.refund_id COLLATE "C" AND status = 'PENDING' OFFSET 0))
 			RETURNING id, cleared)
 		INSERT INTO ticket_history (ticket_id, at, author, action, note)
 		SELECT id, $1, 'system', 'settled', CASE WHEN cleared THEN $2 ELSE $3 END FROM settled`,

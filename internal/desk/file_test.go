@@ -137,12 +137,27 @@ func TestWhatSetsTheBrake(t *testing.T) {
 	}
 }
 
-func BenchmarkFile100000Findings(b *testing.B) {
-	r := result(firstDay, missing(100_000, 500)...)
-	for b.Loop() {
-		b.StopTimer()
-		o := newOffice(b)
-		b.StartTimer()
-		st.Equal(b, "opened", o.file(r).Opened, 100_000)
+func BenchmarkFile(b *testing.B) {
+	const count = 100_000
+	night := result(firstDay, missing(count, 500)...)
+	for _, step := range []struct {
+		name           string
+		before, timed  *reconcile.Result
+		opened, closed int
+	}{
+		{"new", result(firstDay), night, count, 0},
+		{"again", night, night, 0, 0},
+		{"corrected", night, result(firstDay), 0, count},
+	} {
+		b.Run(step.name, func(b *testing.B) {
+			for b.Loop() {
+				b.StopTimer()
+				o := newOffice(b)
+				o.file(step.before)
+				b.StartTimer()
+				summary := o.file(step.timed)
+				st.Equal(b, "opened and closed", []int{summary.Opened, summary.Closed}, []int{step.opened, step.closed})
+			}
+		})
 	}
 }

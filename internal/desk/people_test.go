@@ -38,7 +38,7 @@ func (c clerk) resolve(id int, action desk.Action) string {
 	return post(c, id, "resolve", api.Resolution{Action: string(action), Reason: "checked"})
 }
 func (c clerk) approve(id int) string { return post(c, id, "approve", api.Approval{}) }
-func (c clerk) reject(id int) string  { return post(c, id, "reject", api.Grounds{Reason: "no"}) }
+func (c clerk) reject() string        { return post(c, 1, "reject", api.Grounds{Reason: "no"}) }
 
 func (c clerk) show(id int) desk.Case {
 	c.t.Helper()

@@ -86,7 +86,7 @@ func TestApproveAndReject(t *testing.T) {
 		o.hold(1900)
 		st.Equal(t, "propose", o.hire("olga", people.Operate).resolve(1, desk.Refund), "")
 		var codes [2]string
-		o.race(orderLock, rejectFirst, func() { codes[0] = anna.approve(1) }, func() { codes[1] = bo.reject(1) })
+		o.race(orderLock, rejectFirst, func() { codes[0] = anna.approve(1) }, func() { codes[1] = bo.reject() })
 		o.settle()
 		want, state, refunds := [2]string{"", "ticket_closed"}, "closed refund", 1
 		if rejectFirst {

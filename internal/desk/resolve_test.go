@@ -149,7 +149,7 @@ func TestALargeSumNeedsASecondPerson(t *testing.T) {
 	st.Equal(t, "approving nothing", bo.approve(1), "not_proposed")
 	st.Equal(t, "propose", anna.resolve(1, desk.Accept), "")
 	st.Equal(t, "resolving over it", bo.resolve(1, desk.Refund), "ticket_proposed")
-	st.Equal(t, "reject", bo.reject(1), "")
+	st.Equal(t, "reject", bo.reject(), "")
 	st.Equal(t, "propose again", anna.resolve(1, desk.Refund), "")
 	o.settle()
 	o.expect("AMOUNT_MISMATCH proposed refund")
@@ -190,7 +190,7 @@ func TestWhatCannotBeDoneIsNeitherProposedNorApproved(t *testing.T) {
 	st.Equal(t, "propose", olga.resolve(1, desk.Apply), "")
 	st.Equal(t, "cancel", o.Cancel("ORDER1"), nil)
 	st.Equal(t, "approve", anna.approve(1), "not_payable")
-	st.Equal(t, "reject", anna.reject(1), "")
+	st.Equal(t, "reject", anna.reject(), "")
 	st.Equal(t, "propose again", olga.resolve(1, desk.Apply), "not_payable")
 	o.expect("AMOUNT_MISMATCH open")
 }
@@ -270,7 +270,7 @@ func TestAReversalAlwaysNeedsASecondPerson(t *testing.T) {
 	st.Equal(t, "another's request", request(bo, "top_up/T1"), "ticket_proposed")
 	st.Equal(t, "resolve", anna.resolve(1, desk.Reverse), "ticket_proposed")
 	st.Equal(t, "her own", anna.approve(1), "own_proposal")
-	st.Equal(t, "reject", bo.reject(1), "")
+	st.Equal(t, "reject", bo.reject(), "")
 	o.expect("WALLET_REVERSAL closed rejected")
 	st.Equal(t, "balance", balance(), 1)
 
