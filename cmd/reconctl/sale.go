@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"text/tabwriter"
+	"strconv"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -30,7 +30,7 @@ Examples:
 		Action: showHelp,
 		Subcommands: []*cli.Command{
 			{
-				Name: "add", Usage: "declare a sale", ArgsUsage: "SALE_ID", Action: addSale,
+				Name: "add", Usage: "declare a sale", ArgsUsage: "SALE_ID", Before: needsFlag("sku", "starts", "ends"), Action: addSale,
 				Flags: remoteFlags(
 					&cli.StringFlag{Name: "sku", Usage: "the `SKU` on sale"},
 					&cli.StringFlag{Name: "starts", Usage: "the `TIME` at which it opens"},
@@ -63,7 +63,8 @@ func addSale(c *cli.Context) error {
 		if _, err := api.Post[fsm.Sale](c.Context, client, "/v1/sales", sale); err != nil {
 			return err
 		}
-		return printSales(c, settings.Zone.Location, sale)
+		printSales(c, sale)
+		return nil
 	})
 }
 
@@ -77,10 +78,6 @@ func saleTime(c *cli.Context, flag string, zone *time.Location) (time.Time, erro
 }
 
 func listSales(c *cli.Context) error {
-	settings, err := loadSettings(c)
-	if err != nil {
-		return err
-	}
 	return withClient(c, func(client api.Client) error {
 		list, err := api.Get[api.Sales](c.Context, client, "/v1/sales")
 		if err != nil {
@@ -89,17 +86,17 @@ func listSales(c *cli.Context) error {
 		if c.Bool("json") {
 			return printJSON(c, list)
 		}
-		return printSales(c, settings.Zone.Location, list.Sales...)
+		printSales(c, list.Sales...)
+		return nil
 	})
 }
 
-func printSales(c *cli.Context, zone *time.Location, sales ...fsm.Sale) error {
-	table := tabwriter.NewWriter(c.App.Writer, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SALE\tSKU\tSTARTS\tENDS\tUSER LIMIT")
+func printSales(c *cli.Context, sales ...fsm.Sale) {
+	rows := [][]string{{"SALE", "SKU", "STARTS", "ENDS", "USER LIMIT"}}
 	for _, s := range sales {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\n", s.ID, s.SKU, s.StartsAt.In(zone).Format(time.RFC3339), s.EndsAt.In(zone).Format(time.RFC3339), s.UserLimit)
+		rows = append(rows, []string{s.ID, s.SKU, localTime(s.StartsAt), localTime(s.EndsAt), strconv.FormatInt(s.UserLimit, 10)})
 	}
-	return table.Flush()
+	printRows(c, rows)
 }
 
 func removeSale(c *cli.Context) error {

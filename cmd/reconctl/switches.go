@@ -2,10 +2,7 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"net/url"
-	"text/tabwriter"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -18,7 +15,7 @@ func switchesCommand() *cli.Command {
 	flip := func(name string, on bool) *cli.Command {
 		return &cli.Command{
 			Name: name, Usage: "turn a switch " + name, ArgsUsage: "NAME",
-			Flags:  remoteFlags(&cli.StringFlag{Name: "reason", Usage: "`TEXT` for whoever finds it so"}),
+			Flags:  remoteFlags(reasonFlag()),
 			Action: func(c *cli.Context) error { return flipSwitch(c, on) },
 		}
 	}
@@ -49,7 +46,8 @@ func listSwitches(c *cli.Context) error {
 		if c.Bool("json") {
 			return printJSON(c, list)
 		}
-		return printSwitches(c, list.Switches...)
+		printSwitches(c, list.Switches...)
+		return nil
 	})
 }
 
@@ -62,25 +60,19 @@ func flipSwitch(c *cli.Context, on bool) error {
 		if err != nil {
 			return err
 		}
-		return printSwitches(c, flipped)
+		printSwitches(c, flipped)
+		return nil
 	})
 }
 
-func printSwitches(c *cli.Context, switches ...api.Switch) error {
-	table := tabwriter.NewWriter(c.App.Writer, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SWITCH\tIS\tWHEN ON\tLAST SET")
+func printSwitches(c *cli.Context, switches ...api.Switch) {
+	rows := [][]string{{"SWITCH", "IS", "WHEN ON", "SET AT", "BY", "REASON"}}
 	for _, s := range switches {
-		state, last := "off", "never"
+		state := "off"
 		if s.On {
 			state = "on"
 		}
-		if s.Author != "" {
-			last = s.At.Format(time.RFC3339) + " by " + s.Author
-		}
-		if s.Reason != "" {
-			last += ": " + s.Reason
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", s.Name, state, s.Meaning, last)
+		rows = append(rows, []string{s.Name, state, s.Meaning, localTime(s.At), s.Author, s.Reason})
 	}
-	return table.Flush()
+	printRows(c, rows)
 }
