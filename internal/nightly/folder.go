@@ -40,9 +40,9 @@ func WriteFolder(folder string, files func(AddFile) error) (written []string, _ 
 
 // refuseOtherBills keeps a bill that has since been corrected from being reconciled beside its correction.
 func refuseOtherBills(folder string, written []string) error {
-	present, _ := statements.List(filepath.Join(folder, "statements")) // it fails if there are none
+	present, unlisted := statements.List(filepath.Join(folder, "statements")) // it fails if there are none
 	for _, path := range present {
-		if !slices.Contains(written, path) {
+		if unlisted == nil && !slices.Contains(written, path) {
 			return fmt.Errorf("%s is no part of this export; remove it, or choose another folder", path)
 		}
 	}

@@ -1,0 +1,38 @@
+package runs_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/reconctl/reconctl/internal/localpg"
+	"github.com/reconctl/reconctl/internal/people"
+	"github.com/reconctl/reconctl/internal/pgtest"
+	st "github.com/reconctl/reconctl/internal/servicetest"
+)
+
+func TestAfterARestoreTheNextRunFindsTheLostPayments(t *testing.T) {
+	t.Parallel()
+	original := pgtest.Server(t)
+	s := &shop{World: st.On(t, original.URL(), proposeOnly)}
+	s.Restock(st.SKU, 10)
+	s.Sell("BEFORE", "wechat")
+	s.night(first)
+	s.Sell("BACKED_UP", "wechat")
+	s.Place("UNPAID_THEN")
+	backup, folder := filepath.Join(t.TempDir(), "backup"), t.TempDir()
+	must(t, original.Backup(t.Context(), backup))
+	s.force("UNPAID_THEN", "alipay", st.Price)
+	s.Sell("AFTERWARDS", "wechat")
+
+	s.jump(first+2, "01:00")
+	st.Must(localpg.Restore(t.Context(), folder, backup, s.Now(), func(string) error { return nil }))(t)
+	restored := st.Must(localpg.Open(t.Context(), folder, localpg.Options{NoSync: true}))(t)
+	t.Cleanup(func() { must(t, restored.Close()) })
+	s.URL = restored.URL()
+	s.Server = s.AddServer()
+	s.operator = s.as(people.Operate)
+
+	s.night(first + 1)
+	s.expect(first, "finished v1 [alipay wechat] []")
+	s.expect(first+1, "finished v1 [alipay wechat] [ORDER_MISSING AFTERWARDS PAID_AFTER_CANCEL UNPAID_THEN]")
+}
