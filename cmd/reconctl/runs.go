@@ -10,7 +10,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/reconctl/reconctl/internal/api"
-	"github.com/reconctl/reconctl/internal/nightly"
 	"github.com/reconctl/reconctl/reconcile/runs"
 	"github.com/reconctl/reconctl/reports"
 )
@@ -67,7 +66,7 @@ func listRuns(c *cli.Context) error {
 		case c.Bool("json"):
 			return printJSON(c, page)
 		}
-		nightly.PrintDays(c.App.Writer, page.Days)
+		printRunDays(c, page.Days)
 		return nil
 	})
 }
@@ -92,7 +91,7 @@ func printRun(c *cli.Context, client api.Client, date string) error {
 	case c.Bool("json"):
 		return printJSON(c, run)
 	}
-	nightly.PrintDay(c.App.Writer, run.Day)
+	printRunDay(c, run.Day)
 	if run.Result == nil {
 		return nil
 	}

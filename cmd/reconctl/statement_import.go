@@ -12,7 +12,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/reconctl/reconctl/internal/api"
-	"github.com/reconctl/reconctl/internal/nightly"
 	"github.com/reconctl/reconctl/reconcile/runs"
 )
 
@@ -71,7 +70,7 @@ func importStatement(c *cli.Context) error {
 		if c.Bool("json") {
 			return printJSON(c, receipt)
 		}
-		nightly.PrintReceipt(c.App.Writer, receipt)
+		printReceipt(c, receipt)
 		return nil
 	})
 }

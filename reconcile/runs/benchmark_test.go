@@ -13,6 +13,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -114,6 +116,22 @@ func writeBills(s *shop, folder string) (dropped int) {
 	return dropped
 }
 
+// databaseCPU gives the seconds that PostgreSQL's processes have used, those that have ended included.
+func databaseCPU(s *shop) (seconds float64) {
+	var pidFile string
+	must(s.T, s.Pool.QueryRow(s.T.Context(), `SELECT pg_read_file('postmaster.pid')`).Scan(&pidFile))
+	postmaster := strings.Fields(pidFile)[0]
+	for _, path := range st.Must(filepath.Glob("/proc/[0-9]*/stat"))(s.T) {
+		stat, _ := os.ReadFile(path) // the process may have ended
+		if fields := strings.Fields(string(stat)); len(fields) > 17 && (fields[0] == postmaster || fields[3] == postmaster) {
+			for _, ticks := range fields[13:17] {
+				seconds += st.Must(strconv.ParseFloat(ticks, 64))(s.T) / 100
+			}
+		}
+	}
+	return seconds
+}
+
 // BenchmarkRun times one day from the download of its bill to its tickets, on a durable PostgreSQL, while payments arrive.
 // Run it with -benchtime 1x.
 func BenchmarkRun(b *testing.B) {
@@ -145,6 +163,7 @@ func BenchmarkRun(b *testing.B) {
 	var waits []time.Duration
 	var before, after syscall.Rusage
 	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &before))
+	databaseBefore := databaseCPU(s)
 	b.ResetTimer()
 	must(b, s.Runs.Start(ctx, first))
 	for range time.Tick(time.Second / callbacksPerSecond) {
@@ -159,6 +178,7 @@ func BenchmarkRun(b *testing.B) {
 	}
 	b.StopTimer()
 	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &after))
+	b.ReportMetric(databaseCPU(s)-databaseBefore, "database-cpu-s")
 	stop()
 	must(b, <-stopped)
 
