@@ -33,7 +33,7 @@ func (r *Runner) Export(ctx context.Context, day reconcile.Day, use func(Export)
 	if err != nil {
 		return err
 	}
-	e := Export{Original: func(bill Bill) (io.Reader, error) { return bill.Original(ctx, r.pool) }}
+	e := Export{Original: func(bill Bill) (io.Reader, error) { return bills.Original(ctx, r.pool, bill) }}
 	if e.Carry, _, err = carryInto(ctx, r.pool, day); err != nil {
 		return err
 	}

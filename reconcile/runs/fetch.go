@@ -135,7 +135,7 @@ func (r *Runner) fetchBill(ctx context.Context, a Account, kind bills.Kind, day 
 			return nil
 		}
 		bill.ReceivedAt = r.now()
-		return bill.Keep(ctx, tx, file)
+		return bills.Keep(ctx, tx, &bill, file)
 	})
 }
 

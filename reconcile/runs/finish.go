@@ -1,10 +1,10 @@
 package runs
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -35,11 +35,16 @@ func (r *Runner) finish(ctx context.Context, task Task) error {
 	// A finding that was repaired after an earlier pass stays on the day's record, as cleared.
 	record := *result
 	record.Cleared = append(slices.Clip(result.Cleared), withdrawn...)
-	carry, err := encodeCarry(result.Carry)
+	found, err := packResult(&record)
 	if err != nil {
 		return err
 	}
-	carryHash := fmt.Sprintf("%x", sha256.Sum256(carry))
+	hash := sha256.New()
+	carry, err := pack(func(w io.Writer) error { return result.Carry.Write(io.MultiWriter(w, hash)) })
+	if err != nil {
+		return err
+	}
+	carryHash := fmt.Sprintf("%x", hash.Sum(nil))
 
 	return r.complete(ctx, task, func(tx pgx.Tx) error {
 		err := tx.QueryRow(ctx, `
@@ -47,7 +52,7 @@ func (r *Runner) finish(ctx context.Context, task Task) error {
 			     spent AS (DELETE FROM run_batches WHERE run_id IN (SELECT id FROM runs WHERE day = $2) AND (run_id <> $1 OR role = 'statement'))
 			UPDATE runs SET finished_at = $3, version = $4, checked = $5, awaited = $6, findings = $7, still_open = $8, result = $9, carry = $10, carry_hash = $11
 			WHERE id = $1 RETURNING started_at`,
-			p.ID, p.Day.String(), done.FinishedAt, done.Version, done.Checked, done.Awaited, done.Findings, done.Open, record, carry, carryHash).Scan(&done.StartedAt)
+			p.ID, p.Day.String(), done.FinishedAt, done.Version, done.Checked, done.Awaited, done.Findings, done.Open, found, carry, carryHash).Scan(&done.StartedAt)
 		if err != nil {
 			return err
 		}
@@ -68,9 +73,12 @@ func (r *Runner) finish(ctx context.Context, task Task) error {
 func (r *Runner) merge(ctx context.Context, p pass) (*reconcile.Result, error) {
 	rows, _ := r.pool.Query(ctx, `SELECT result, carry FROM run_parts WHERE run_id = $1 ORDER BY part`, p.ID)
 	parts, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (part *reconcile.Result, err error) {
-		var carry []byte
-		if err = row.Scan(&part, &carry); err == nil {
-			part.Carry, err = reconcile.ReadCarry(bytes.NewReader(carry))
+		var found, carry []byte
+		if err := row.Scan(&found, &carry); err != nil {
+			return nil, err
+		}
+		if part, err = unpackResult(found); err == nil {
+			part.Carry, err = unpackCarry(carry)
 		}
 		return part, err
 	})

@@ -57,7 +57,7 @@ func (r *Runner) Import(ctx context.Context, in Import) (Receipt, error) {
 			receipt.Bill, receipt.Repeated = *cmp.Or(held, &bill), true
 			return err
 		}
-		if err := bill.Keep(ctx, tx, file); err != nil {
+		if err := bills.Keep(ctx, tx, &bill, file); err != nil {
 			return err
 		}
 		rows, _ := tx.Query(ctx, `SELECT day - 'epoch'::date FROM run_days WHERE day BETWEEN $1 AND $2 ORDER BY day`, bill.From.String(), bill.To.String())
@@ -75,7 +75,7 @@ func (r *Runner) Import(ctx context.Context, in Import) (Receipt, error) {
 func (r *Runner) inUse(ctx context.Context, tx pgx.Tx, bill Bill) (same *Bill, _ error) {
 	for day := bill.From; day <= bill.To; day++ {
 		current, err := r.currentBills(ctx, tx, day)
-		i := slices.IndexFunc(current, func(held Bill) bool { return bill.Replaces(held) && held.SHA256 == bill.SHA256 })
+		i := slices.IndexFunc(current, func(held Bill) bool { return bills.Replaces(bill, held) && held.SHA256 == bill.SHA256 })
 		if i < 0 {
 			return nil, err
 		}

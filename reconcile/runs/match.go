@@ -47,12 +47,16 @@ func (r *Runner) match(ctx context.Context, task Task) (err error) {
 	if err != nil {
 		return err
 	}
-	carry, err := encodeCarry(result.Carry)
+	found, err := packResult(result)
+	if err != nil {
+		return err
+	}
+	carry, err := pack(result.Carry.Write)
 	if err != nil {
 		return err
 	}
 	return r.complete(ctx, task, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, `INSERT INTO run_parts (run_id, part, result, carry) VALUES ($1, $2, $3, $4)`, p.ID, task.Part, result, carry)
+		_, err := tx.Exec(ctx, `INSERT INTO run_parts (run_id, part, result, carry) VALUES ($1, $2, $3, $4)`, p.ID, task.Part, found, carry)
 		return err
 	})
 }
@@ -102,10 +106,10 @@ func (r *Runner) feedSettlement(ctx context.Context, engine *reconcile.Engine, p
 	trades := map[string]*reconcile.Feed{}
 	for _, bill := range held {
 		feed := engine.NewFeed()
-		feed.Describe(bill.Statement(r.account(bill.Account).Channel))
+		feed.Describe(bills.Statement(bill, r.account(bill.Account).Channel))
 		if bill.Kind == bills.Trade {
 			trades[bill.Account] = feed
-		} else if err := bill.Read(ctx, r.pool, r.zone, feed.Add); err != nil {
+		} else if err := bills.Read(ctx, r.pool, bill, r.zone, feed.Add); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package runs
 
 import (
-	"bytes"
 	"context"
 	"errors"
 
@@ -37,9 +36,12 @@ func lastPass(ctx context.Context, db bills.DB, day reconcile.Day, finished bool
 	return p, err
 }
 
-func (p pass) result(ctx context.Context, db bills.DB) (result *reconcile.Result, err error) {
-	err = db.QueryRow(ctx, `SELECT result FROM runs WHERE id = $1`, p.ID).Scan(&result)
-	return result, err
+func (p pass) result(ctx context.Context, db bills.DB) (*reconcile.Result, error) {
+	var content []byte
+	if err := db.QueryRow(ctx, `SELECT result FROM runs WHERE id = $1`, p.ID).Scan(&content); err != nil {
+		return nil, err
+	}
+	return unpackResult(content)
 }
 
 // carryInto gives what the day before left, and its hash. It is nil if that day was never run.
@@ -52,12 +54,6 @@ func carryInto(ctx context.Context, db bills.DB, day reconcile.Day) (_ *reconcil
 	} else if err != nil {
 		return nil, "", err
 	}
-	carry, err := reconcile.ReadCarry(bytes.NewReader(content))
+	carry, err := unpackCarry(content)
 	return carry, hash, err
-}
-
-func encodeCarry(carry *reconcile.Carry) ([]byte, error) {
-	var content bytes.Buffer
-	err := carry.Write(&content)
-	return content.Bytes(), err
 }

@@ -111,7 +111,7 @@ func (in *reading) takeIn(ctx context.Context, held []bills.Bill, carry *reconci
 		inputs = append(inputs, reconcile.Input{Role: role, Name: role, Rows: in.rows[role]})
 	}
 	for _, bill := range held {
-		inputs = append(inputs, bill.Input())
+		inputs = append(inputs, bills.Input(bill))
 	}
 	in.Inputs = append(inputs, in.Inputs...)
 	rules := in.options.Rules
@@ -145,7 +145,7 @@ func (in *reading) takeStatements(ctx context.Context, held []bills.Bill) (err e
 	}
 	for _, bill := range held {
 		if bill.Kind == bills.Trade && err == nil {
-			err = deal(bill.Account, func(deliver records.Deliver) error { return bill.Read(ctx, in.pool, in.zone, deliver) })
+			err = deal(bill.Account, func(deliver records.Deliver) error { return bills.Read(ctx, in.pool, bill, in.zone, deliver) })
 		}
 	}
 	for _, account := range in.options.Accounts {

@@ -50,8 +50,8 @@ CREATE TABLE runs (
     awaited     json,                       -- the bills that it lacked
     findings    bigint,
     still_open  bigint,
-    result      json,
-    carry       bytea,
+    result      bytea,                      -- gzipped JSON
+    carry       bytea,                      -- a gzipped carry file
     carry_hash  text,
     CONSTRAINT finished_run_has_a_result CHECK (num_nulls(finished_at, version, checked, awaited, findings, still_open, result, carry, carry_hash) IN (0, 9))
 );
@@ -74,7 +74,7 @@ CREATE INDEX run_batches_by_part ON run_batches (run_id, part);
 CREATE TABLE run_parts (
     run_id bigint REFERENCES runs ON DELETE CASCADE,
     part   integer,
-    result json NOT NULL,
+    result bytea NOT NULL,
     carry  bytea NOT NULL,
     PRIMARY KEY (run_id, part)
 );

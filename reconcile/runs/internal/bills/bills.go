@@ -34,6 +34,7 @@ const (
 )
 
 // Bill is a statement that was accepted. One with no Name declares a day without trades.
+// Package runs exports it, so it has no exported methods.
 type Bill struct {
 	ID         int64         `json:"id,string"`
 	Account    string        `json:"account"`
@@ -74,14 +75,14 @@ func Current(ctx context.Context, db DB, day reconcile.Day, since time.Time) ([]
 	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Bill])
 	var current []Bill
 	for _, bill := range all {
-		current = append(slices.DeleteFunc(current, bill.Replaces), bill)
+		current = append(slices.DeleteFunc(current, func(older Bill) bool { return Replaces(bill, older) }), bill)
 	}
 	return current, err
 }
 
 // Replaces reports whether b stands in for an older bill on the days that they share.
 // Statements of different bank accounts stand side by side.
-func (b Bill) Replaces(older Bill) bool {
+func Replaces(b, older Bill) bool {
 	if b.Account != older.Account || b.Kind != older.Kind {
 		return false
 	}
@@ -98,7 +99,7 @@ func Find(among []Bill, account string, kind Kind) *Bill {
 }
 
 // Keep stores a bill and sets its ID. The file is nil for a day without trades.
-func (b *Bill) Keep(ctx context.Context, db DB, file *File) error {
+func Keep(ctx context.Context, db DB, b *Bill, file *File) error {
 	content, gzipped := []byte{}, false
 	if file != nil {
 		content, gzipped = file.content.Bytes(), file.packer != nil
@@ -116,7 +117,7 @@ func (b Bill) load(ctx context.Context, db DB) (content []byte, gzipped bool, er
 }
 
 // Read gives deliver the bill's rows, from several goroutines.
-func (b Bill) Read(ctx context.Context, db DB, zone *time.Location, deliver func(arrow.Record) error) error {
+func Read(ctx context.Context, db DB, b Bill, zone *time.Location, deliver func(arrow.Record) error) error {
 	if b.Name == "" {
 		return nil
 	}
@@ -137,7 +138,7 @@ func parse(ctx context.Context, name string, content []byte, zone *time.Location
 }
 
 // Statement describes the bill to the engine.
-func (b Bill) Statement(channel string) reconcile.Statement {
+func Statement(b Bill, channel string) reconcile.Statement {
 	covers := map[Kind]reconcile.Coverage{Trade: reconcile.CoversTrades, Funds: reconcile.CoversFunds, Bank: reconcile.CoversBank}
 	if b.Kind == Bank {
 		channel = reconcile.ChannelBank
@@ -146,7 +147,7 @@ func (b Bill) Statement(channel string) reconcile.Statement {
 }
 
 // Input describes the bill in a result.
-func (b Bill) Input() reconcile.Input {
+func Input(b Bill) reconcile.Input {
 	roles := map[Kind]string{Trade: reconcile.RoleStatement, Funds: reconcile.RoleFunds, Bank: reconcile.RoleBank}
 	input := reconcile.Input{Role: roles[b.Kind], Name: b.Name, Account: b.Account, Format: b.Format, Rows: b.Rows, Bytes: b.Bytes, SHA256: b.SHA256}
 	if b.Name == "" {

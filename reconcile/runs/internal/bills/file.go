@@ -56,7 +56,7 @@ func (f *File) finish() string {
 }
 
 // Original opens the bill's file as it came.
-func (b Bill) Original(ctx context.Context, db DB) (io.Reader, error) {
+func Original(ctx context.Context, db DB, b Bill) (io.Reader, error) {
 	content, gzipped, err := b.load(ctx, db)
 	if err != nil || !gzipped {
 		return bytes.NewReader(content), err
