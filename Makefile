@@ -1,7 +1,7 @@
 LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build demo test lint
+.PHONY: build demo test simulate drill lint
 
 build:
 	CGO_ENABLED=0 go build -o bin/reconctl ./cmd/reconctl
@@ -19,6 +19,15 @@ test:
 		echo "With no C compiler, the tests run WITHOUT the race detector."; \
 		set -x; CGO_ENABLED=0 go test -timeout 30m ./...; \
 	fi
+
+SEEDS ?= 200
+simulate:
+	@scripts/install-missing postgresql
+	go test ./internal/simulation -count 1 -v -timeout 2h -seeds $(SEEDS)
+
+drill:
+	@scripts/install-missing postgresql redis
+	go test ./internal/drill -count 1 -v -timeout 1h -orders 100000 -kills 100 -restarts 20
 
 lint: $(LINT)
 	$(LINT) run ./...
