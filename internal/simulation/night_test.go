@@ -1,6 +1,9 @@
 package simulation
 
 import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
@@ -100,7 +103,11 @@ func (w *world) reckon() {
 func (w *world) judgeNights() {
 	rows, _ := w.db.Query(w.t.Context(), `SELECT result FROM runs WHERE finished_at IS NOT NULL ORDER BY id`)
 	var found []finding
-	for _, result := range st.Must(pgx.CollectRows(rows, pgx.RowTo[reconcile.Result]))(w.t) {
+	for _, packed := range st.Must(pgx.CollectRows(rows, pgx.RowTo[[]byte]))(w.t) {
+		var result reconcile.Result
+		if err := json.NewDecoder(st.Must(gzip.NewReader(bytes.NewReader(packed)))(w.t)).Decode(&result); err != nil {
+			w.t.Fatal(err)
+		}
 		for _, f := range result.Findings {
 			seen := finding{f.Kind, f.OrderID}
 			if !slices.Contains(w.night.expected, seen) && !slices.Contains(found, seen) {

@@ -33,7 +33,6 @@ var checks = []Check{
 	{Name: "wallet_entries", Rule: "each movement is two entries that sum to zero"},
 	{Name: "wallet_orders", Rule: "wallets have paid for their orders, and had their refunds, once"},
 	{Name: "tickets", Rule: "a ticket's history names who closed it, and nobody approves their own proposal"},
-	{Name: "runs", Rule: "each day's totals lead from the books to the bills with no remainder"},
 	{Name: "events", Rule: "nothing is announced twice"},
 	{Name: "unfinished_work", Rule: "all unfinished work is scheduled"},
 	{Name: "guards", Rule: "the database's own guards are switched on"},

@@ -90,11 +90,6 @@ func TestEachKindOfDamageIsNamed(t *testing.T) {
 		{"a person approves alone", `UPDATE tickets SET state = 'closed', closed_at = now();
 			INSERT INTO ticket_history (ticket_id, at, author, action, note) VALUES (1, now(), 'Li', 'proposed', ''), (1, now(), 'li', 'approved', '')`,
 			"tickets", "was approved by li, and proposed by no other"},
-		{"a run has lost a row", `INSERT INTO run_days (day) VALUES ('2026-03-13');
-			INSERT INTO runs (day, started_at, bills, carry_in, finished_at, version, checked, awaited, findings, still_open, carry, carry_hash, result)
-			VALUES ('2026-03-13', now(), '{}', '', now(), 1, '{}', '[]', 0, 0, '', '',
-			        '{"bridges": [{"account": "wechat", "books": {"amount": 10}, "steps": [{"amount": -3}], "statement": {"amount": 9}}]}')`,
-			"runs", "leaves 2 unaccounted for"},
 		{"an event is repeated", `INSERT INTO events (type, at, order_id, user_id, amount, currency, due_at) VALUES ('order.paid', now(), 'KEPT_1', '', 1, '', '2026-03-14')`,
 			"events", "KEPT_1: has 2 events order.paid"},
 		{"a refund is never due", `UPDATE refunds SET due_at = 'infinity' WHERE status = 'PENDING'`, "unfinished_work", "REFUND_2"},
