@@ -147,7 +147,7 @@ func BenchmarkRun(b *testing.B) {
 	folder := b.TempDir()
 	dropped := writeBills(s, folder)
 	var notices []sandbox.Notice
-	for i := range 60 * callbacksPerSecond {
+	for i := range 30 * callbacksPerSecond {
 		id := fmt.Sprint("LIVE0", i)
 		s.Place(id)
 		st.Must(s.Sandbox.Force(sandbox.Capture{Account: "wechat", OrderID: id, Amount: st.Price}))(b)

@@ -157,3 +157,21 @@ func TestAccountsHaveTheirOwnFeesAndScopes(t *testing.T) {
 	s.night(first)
 	s.expect(first, "finished v1 [alipay wechat] [ORDER_MISSING STRAY0 FEE_MISMATCH ORDER1]")
 }
+
+func TestADayReadsOnlyItsOwnOrdersHoweverManyLieBetween(t *testing.T) {
+	s := newShop(t)
+	for i := range 6 {
+		s.Sell(fmt.Sprint("ORDER", i), "wechat")
+	}
+	s.night(first)
+	for i, last := range []string{"ORDER2", "ORDER5"} {
+		day := first + 1 + reconcile.Day(i)
+		must(t, s.Refund("ORDER0", fmt.Sprint("FIRST", i), 100))
+		must(t, s.Refund(last, fmt.Sprint("SECOND", i), 100))
+		s.settle()
+		s.night(day)
+		s.expect(day, "finished v1 [alipay wechat] []")
+		counts := s.run(day).Result.Counts
+		st.Equal(t, "orders and matched refunds", []int64{counts.Orders, counts.MatchedRefunds}, []int64{2, 2})
+	}
+}

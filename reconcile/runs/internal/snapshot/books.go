@@ -28,19 +28,37 @@ var (
 	}
 )
 
-const selectFlows = `SELECT order_id, sku, kind, quantity, id FROM stock_flow `
+// Each starts with the order's id.
+const (
+	selectOrders  = `SELECT id, status, amount, currency, paid_at, account, transaction_id, skus, quantities FROM orders WHERE id `
+	selectRefunds = `SELECT order_id, id, status, amount, currency, finished_at, account, transaction_id FROM refunds WHERE order_id `
+	selectFlows   = `SELECT order_id, sku, kind, quantity, id FROM stock_flow WHERE order_id `
+)
 
-// Orders gives all that the four books hold of some orders.
+// Orders gives all that the four books hold of some orders, whose ids are sorted.
+// If few others lie among them, as when ids rise with time, it reads their range, which is cheaper than a look-up for each.
 func (r *Reader) Orders(ctx context.Context, ids []string, deliver Deliver) error {
-	for _, book := range []struct {
-		query string
-		take  func(cells)
-	}{
-		{`SELECT id, status, amount, currency, paid_at, account, transaction_id, skus, quantities FROM orders WHERE id = ANY($1)`, r.takeOrder},
-		{`SELECT order_id, id, status, amount, currency, finished_at, account, transaction_id FROM refunds WHERE order_id = ANY($1)`, r.takeRefund},
-		{selectFlows + `WHERE order_id = ANY($1)`, r.takeFlow},
-	} {
-		if err := r.read(ctx, book.take, book.query, ids); err != nil {
+	condition, args := `BETWEEN $1 AND $2`, []any{ids[0], ids[len(ids)-1]}
+	var dense bool
+	err := r.Tx.QueryRow(ctx, `SELECT count(*) < $3 FROM (SELECT FROM orders WHERE id BETWEEN $1 AND $2 ORDER BY id LIMIT $3) near`,
+		args[0], args[1], 2*len(ids)).Scan(&dense)
+	if err != nil {
+		return err
+	}
+	if !dense {
+		condition, args = `= ANY($1)`, []any{ids}
+	}
+	wanted := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		wanted[id] = true
+	}
+	for query, take := range map[string]func(cells){selectOrders: r.takeOrder, selectRefunds: r.takeRefund, selectFlows: r.takeFlow} {
+		err := r.each(ctx, query+condition, args, func(row cells) {
+			if wanted[row.text(0)] {
+				take(row)
+			}
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -49,20 +67,14 @@ func (r *Reader) Orders(ctx context.Context, ids []string, deliver Deliver) erro
 
 // Adjustments gives the stock flow that belongs to no order, from one time up to another.
 func (r *Reader) Adjustments(ctx context.Context, from, to time.Time, deliver Deliver) error {
-	if err := r.read(ctx, r.takeFlow, selectFlows+`WHERE order_id = '' AND at >= $1 AND at < $2`, from, to); err != nil {
+	if err := r.each(ctx, selectFlows+`= '' AND at >= $1 AND at < $2`, []any{from, to}, r.takeFlow); err != nil {
 		return err
 	}
 	return r.flush(deliver)
 }
 
-func (r *Reader) read(ctx context.Context, take func(cells), query string, args ...any) error {
-	return r.each(ctx, query, args, func(row cells) {
-		r.Digest += row.hash()
-		take(row)
-	})
-}
-
 func (r *Reader) takeOrder(row cells) {
+	r.Digest += row.hash()
 	r.orders.Append(&reconcile.Order{
 		OrderID: row.text(0), Status: orderStatuses[row.text(1)], Amount: row.bigint(2), Currency: row.text(3),
 		PaidAt: row.unix(4), Account: row.text(5), TransactionID: row.text(6),
@@ -73,6 +85,7 @@ func (r *Reader) takeOrder(row cells) {
 }
 
 func (r *Reader) takeRefund(row cells) {
+	r.Digest += row.hash()
 	refund := reconcile.Refund{
 		OrderID: row.text(0), RefundID: row.text(1), Status: refundStatuses[row.text(2)], Amount: row.bigint(3), Currency: row.text(4),
 		Account: row.text(6), TransactionID: row.text(7),
@@ -84,6 +97,7 @@ func (r *Reader) takeRefund(row cells) {
 }
 
 func (r *Reader) takeFlow(row cells) {
+	r.Digest += row.hash()
 	var id [20]byte
 	r.flows.Append(&reconcile.Flow{
 		OrderID: row.text(0), SKU: row.text(1), Kind: flowKinds[row.text(2)], Quantity: row.bigint(3),

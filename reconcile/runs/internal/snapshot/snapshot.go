@@ -2,6 +2,7 @@
 package snapshot
 
 import (
+	"bytes"
 	"context"
 	"time"
 
@@ -59,13 +60,19 @@ func (r *Reader) Close(ctx context.Context) { _ = r.Tx.Conn().Close(ctx) }
 // Changed adds the orders whose state, stock, payments or refunds changed from one time up to another,
 // and those with a refund that was unfinished then and still is.
 func (r *Reader) Changed(ctx context.Context, from, to time.Time, ids *IDs) error {
+	var previous []byte
 	return r.each(ctx, `
 		SELECT order_id FROM order_history WHERE at >= $1 AND at < $2
 		UNION ALL SELECT order_id FROM stock_flow WHERE at >= $1 AND at < $2
 		UNION ALL SELECT order_id FROM payments WHERE status <> 'KEPT' AND recorded_at >= $1 AND recorded_at < $2
 		UNION ALL SELECT order_id FROM refunds WHERE finished_at >= $1 AND finished_at < $2
 		UNION ALL SELECT order_id FROM refunds WHERE due_at IS NOT NULL AND created_at < $2`,
-		[]any{from, to}, func(row cells) { ids.Add(row.text(0)) })
+		[]any{from, to}, func(row cells) {
+			if !bytes.Equal(row[0], previous) { // an order's rows often come together
+				ids.Add(row.text(0))
+				previous = append(previous[:0], row[0]...)
+			}
+		})
 }
 
 // HasTrades reports whether the books know of a payment or refund that a channel would bill from one time up to another.
