@@ -1,6 +1,7 @@
 package statements_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"context"
@@ -154,6 +155,30 @@ func TestBillsJoinedIntoOneFile(t *testing.T) {
 		lines, summary, err := readBill([]byte(first+next), statements.Options{})
 		if err != nil || len(lines) != 6 || !*summary.Balanced || summary.To != summary.From+1 {
 			t.Errorf("%s: got %+v, %v", name, summary, err)
+		}
+	}
+}
+
+func TestWeChatBillsInOneZip(t *testing.T) {
+	all, success, refunds := string(sampleBill(t, "wechat/all.csv")), string(sampleBill(t, "wechat/success-only.csv")), string(sampleBill(t, "wechat/refund-only.csv"))
+	const twice = "holds trades that are also in"
+	for name, c := range map[string]struct{ first, second, want string }{
+		"SUCCESS and REFUND": {success, refunds, "3 <nil>"},
+		"another day":        {all, strings.ReplaceAll(success, "-14 ", "-15 "), "5 <nil>"},
+		"another merchant":   {all, strings.ReplaceAll(all, "1900000001", "1900000002"), "6 <nil>"},
+		"ALL and SUCCESS":    {all, success, twice},
+		"REFUND and ALL":     {refunds, all, twice},
+		"a copy":             {all, all, twice},
+	} {
+		var packed bytes.Buffer
+		archive := zip.NewWriter(&packed)
+		for i, content := range []string{c.first, c.second} {
+			w, _ := archive.Create(fmt.Sprint(i, ".csv"))
+			_, _ = w.Write([]byte(content))
+		}
+		_ = archive.Close()
+		if lines, _, err := readBill(packed.Bytes(), statements.Options{}); !strings.Contains(fmt.Sprint(len(lines), err), c.want) {
+			t.Errorf("%s: got %d lines, %v", name, len(lines), err)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package wechatbill
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
@@ -23,10 +24,16 @@ var Trades = statement.Format{
 	},
 	Read: func(ctx context.Context, details, _ []*table.Entry, out *statement.Output) error {
 		out.Covers = 0
+		var bills []tradeBill
 		for _, e := range details {
-			if err := readTrades(ctx, e, out); err != nil {
+			bill, err := readTrades(ctx, e, out)
+			if err != nil {
 				return err
 			}
+			if i := slices.IndexFunc(bills, bill.repeats); i >= 0 {
+				return e.Fail("holds trades that are also in "+bills[i].name, "unpack the zip, and give each day once: its ALL bill, or its SUCCESS and REFUND bills")
+			}
+			bills = append(bills, bill)
 		}
 		return nil
 	},
@@ -91,14 +98,35 @@ func (s *tradeSums) merge(o tradeSums) {
 		s.refunded + o.refunded, s.couponRefunded + o.couponRefunded, s.fee + o.fee, s.exactFee + o.exactFee}
 }
 
-func readTrades(ctx context.Context, e *table.Entry, out *statement.Output) error {
+// tradeBill is what tells one bill of a zip from the others.
+type tradeBill struct {
+	name      string
+	covers    reconcile.Coverage
+	merchants []string
+	span      statement.Span
+	sums      tradeSums
+}
+
+// repeats reports whether two bills of one merchant hold the same trades: one is a copy, or ALL overlaps another type.
+// Two of one type may overlap in time, as parts of a large bill would.
+func (b tradeBill) repeats(other tradeBill) bool {
+	switch {
+	case b.covers&other.covers == 0, !slices.ContainsFunc(b.merchants, func(id string) bool { return slices.Contains(other.merchants, id) }):
+		return false
+	case b.covers == other.covers:
+		return b.span == other.span && b.sums == other.sums
+	}
+	return b.span.First <= other.span.Last && other.span.First <= b.span.Last
+}
+
+func readTrades(ctx context.Context, e *table.Entry, out *statement.Output) (tradeBill, error) {
 	t, err := openTrades(e)
 	if err != nil {
-		return err
+		return tradeBill{}, err
 	}
 	columns, err := findTradeColumns(t)
 	if err != nil {
-		return err
+		return tradeBill{}, err
 	}
 	out.Covers |= columns.covers()
 	var mu sync.Mutex
@@ -110,20 +138,20 @@ func readTrades(ctx context.Context, e *table.Entry, out *statement.Output) erro
 		defer mu.Unlock()
 		whole.frame.merge(part.frame)
 		whole.sums.merge(part.sums)
-		out.Merge(&part.found)
+		whole.found.Merge(&part.found)
 		return err
 	})
 	if err != nil {
-		return err
+		return tradeBill{}, err
 	}
-	if len(out.Totals) == 0 {
+	if out.Merge(&whole.found); len(out.Totals) == 0 {
 		out.Total("CNY")
 	}
 	totals, err := whole.frame.footers(t, "总交易单数")
 	if err != nil {
-		return err
+		return tradeBill{}, err
 	}
-	return whole.sums.check(totals, out)
+	return tradeBill{e.Name, columns.covers(), whole.found.Merchants, whole.found.Span, whole.sums}, whole.sums.check(totals, out)
 }
 
 func (s tradeSums) check(totals footers, out *statement.Output) error {
