@@ -60,6 +60,9 @@ func Run(ctx context.Context, job Job) (_ *reconcile.Result, err error) {
 	if err := inputs.read(ctx, engine, job.Hash); err != nil {
 		return nil, err
 	}
+	if err := inputs.checkCopies(); err != nil {
+		return nil, err
+	}
 	warnings, err := inputs.checkBalanced(job.AllowUnbalanced)
 	if err != nil {
 		return nil, err

@@ -151,6 +151,27 @@ func (all inputs) read(ctx context.Context, engine *reconcile.Engine, hash bool)
 	return errors.Join(errs...)
 }
 
+// checkCopies refuses one statement given for two accounts. The engine sees only the repeats within an account.
+func (all inputs) checkCopies() error {
+	for i, in := range all {
+		for _, other := range all[:i] {
+			if in.Format == "" || in.Rows == 0 || in.Account == other.Account || in.Format != other.Format || in.Bytes != other.Bytes {
+				continue
+			}
+			ours, err := in.file.SHA256()
+			theirs, otherErr := other.file.SHA256()
+			if err = cmp.Or(err, otherErr); err != nil {
+				return err
+			}
+			if ours == theirs {
+				return fmt.Errorf("%s is a copy of %s: the statement is given twice; give the accounts %s and %s each their own",
+					in.Name, other.Name, in.Account, other.Account)
+			}
+		}
+	}
+	return nil
+}
+
 // checkBalanced refuses the statements that disagree with their own totals or, if they are allowed, warns of them.
 func (all inputs) checkBalanced(allowed bool) (warnings []reconcile.Warning, _ error) {
 	var errs []error
