@@ -153,3 +153,9 @@ func TestEveryKindIsExplainedHereAndInTheRunbook(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTallyCountsWhatAPrefixSetAside(t *testing.T) {
+	steps := []reconcile.Step{{Class: reconcile.ClassOutOfScope, Total: reconcile.Total{Count: 3}}}
+	tally := English.tally(&reconcile.Result{Bridges: []reconcile.Bridge{{Steps: steps}}})
+	equal(t, strings.HasSuffix(tally, "Set aside by prefix: 3."), true)
+}

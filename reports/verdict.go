@@ -98,7 +98,22 @@ func (l Language) tally(r *reconcile.Result) string {
 	if len(r.Dropped) > 0 {
 		text += fmt.Sprintf(l.pick(" Dropped unresolved: %s.", "另有 %s 项超期未结，不再结转。"), grouped(int64(len(r.Dropped))))
 	}
+	if aside := setAside(r); aside > 0 {
+		text += fmt.Sprintf(l.pick(" Set aside by prefix: %s.", "另有 %s 笔按订单号前缀排除，未核对。"), grouped(aside))
+	}
 	return text
+}
+
+// setAside counts the records that are out of scope. A mistyped prefix would otherwise look like a clean day.
+func setAside(r *reconcile.Result) (count int64) {
+	for _, b := range r.Bridges {
+		for _, step := range b.Steps {
+			if step.Class == reconcile.ClassOutOfScope {
+				count += step.Count
+			}
+		}
+	}
+	return count
 }
 
 // gapNote answers the first question about a day that has no findings, and totals that differ.
@@ -124,6 +139,8 @@ func (l Language) warning(w reconcile.Warning) string {
 		return w.File + " 的明细与其自身合计不符，已按要求继续对账。"
 	case reconcile.WarnRowsOutsideDays:
 		return fmt.Sprintf("%s 中有 %s 行不在对账日期内，未参与核对。", w.File, grouped(w.Count))
+	case reconcile.WarnUnusedFeeRate:
+		return fmt.Sprintf("已指定 %s 的费率，但账单和订单中都没有该账户。", w.Account)
 	}
 	return w.Text
 }
