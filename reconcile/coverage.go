@@ -139,19 +139,41 @@ func (r *run) daysOf(f *Feed) (from, to Day) {
 	if len(days) == 0 {
 		return 0, 0
 	}
-	inner := slices.DeleteFunc(slices.Clone(days), func(d Day) bool { return f.days[d].inner == 0 })
-	paidElsewhen := slices.ContainsFunc(days, func(d Day) bool { return d != r.first && f.days[d].innerPayments > 0 })
+	inner := slices.DeleteFunc(slices.Clone(days), func(d Day) bool { return f.days[d].parts&dayMiddle == 0 })
 	hasSibling := slices.ContainsFunc(r.feeds, func(other *Feed) bool {
 		return other != f && !other.declared && other.account == f.account && other.statement.Covers&f.statement.Covers != 0
 	})
 	switch oneDay := r.first == r.last; {
 	case f.statement.Covers&CoversTrades == 0:
-	case len(inner) == 1 && (oneDay || hasSibling) && (paidElsewhen || inner[0] == r.first || !oneDay):
-		return inner[0], inner[0]
-	case oneDay && !paidElsewhen && f.days[r.first].all > 0:
+	case oneDay && f.days[r.first].all > 0 && !f.reachesBeyond(r.first):
 		return r.first, r.first
+	case len(inner) == 1 && (oneDay || hasSibling) && !f.reachesBeyond(inner[0]):
+		return inner[0], inner[0]
 	}
 	return days[0], days[len(days)-1]
+}
+
+// reachesBeyond reports whether a row is further than the grace from the day.
+// An earlier refund does not count in a bill that holds payments too, where it may bear its payment's time.
+func (f *Feed) reachesBeyond(day Day) bool {
+	for d, rows := range f.days {
+		parts := rows.parts
+		if d < day && f.statement.Covers&CoversPayments != 0 {
+			parts = rows.payments
+		}
+		switch d {
+		case day:
+			continue
+		case day - 1:
+			parts &^= dayEnd
+		case day + 1:
+			parts &^= dayStart
+		}
+		if parts != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // dayOf gives the day on which one of the statement's rows is due.

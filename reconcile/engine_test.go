@@ -82,6 +82,8 @@ func TestTheDaysOfAStatementThatStatesNone(t *testing.T) {
 		"a line across midnight is its own": {[]Line{line(-1, "23:59:59"), line(0, "12:00:00"), line(1, "00:00:01")}, "3 0"},
 		"so is a refund of an earlier time": {[]Line{line(0, "12:00:00"), payback("R1", 1, at(-2, "12:00:00"))}, "2 0"},
 		"a longer bill gives only the day":  {[]Line{line(-1, "12:00:00"), line(0, "12:00:00"), line(1, "12:00:00")}, "1 1"},
+		"a later refund shows a longer one": {[]Line{line(0, "12:00:00"), payback("R1", 1, at(2, "12:00:00"))}, "1 1"},
+		"so does another day's midnight":    {[]Line{line(-9, "00:05:00"), line(0, "12:00:00"), line(1, "23:55:00")}, "1 1"},
 		"the day before is refused":         {[]Line{line(-1, "12:00:00"), line(0, "00:00:01")}, "wechat.csv is a statement of 2026-03-13, with no line on 2026-03-14"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -96,6 +98,36 @@ func TestTheDaysOfAStatementThatStatesNone(t *testing.T) {
 			equal(t, result.Checks[0].Checked, true)
 		})
 	}
+}
+
+func TestALongerRefundBillGivesOnlyTheDay(t *testing.T) {
+	lines := []Line{payback("R1", 1, at(-9, "12:00:00")), payback("R2", 1, noon)}
+	result := mustRun(t, defaults(), inputs{lines: lines, covers: CoversRefunds, undated: true})
+	equal(t, outcome(result), "REFUND_UNKNOWN")
+	equal(t, result.Warnings[0].Code, WarnRowsOutsideDays)
+}
+
+func TestARefundWithNoAccountTakesItsPayments(t *testing.T) {
+	bare := func(transaction string) []Refund {
+		return []Refund{with(refund("R1", transaction, 10000, RefundSucceeded, noon), func(r *Refund) { r.Account = "" })}
+	}
+	order, line := []Order{paid(noon)}, []Line{charge("T1", noon)}
+	for want, in := range map[string]inputs{
+		"wechat": {orders: order, refunds: bare(""), lines: line},
+		"alipay": {orders: order, refunds: bare("T2"), lines: line, others: map[string][]Line{"alipay": {charge("T2", noon)}}},
+	} {
+		result := mustRun(t, defaults(), in)
+		equal(t, outcome(result), "REFUND_MISSING")
+		equal(t, result.Findings[0].Account, want)
+	}
+	_, err := tryRun(t, defaults(), inputs{refunds: bare("")})
+	failsWith(t, err, `"R1" names no channel, and no order or statement gives one`)
+}
+
+func TestAFreeOrderNeedsNoPayment(t *testing.T) {
+	result := mustRun(t, defaults(), inputs{orders: []Order{{OrderID: "A", Currency: "CNY", Status: OrderPaid}}})
+	equal(t, outcome(result), "")
+	equal(t, result.Complete(), true)
 }
 
 func TestARangeChecksOnlyTheDaysThatItsStatementSpans(t *testing.T) {

@@ -27,8 +27,20 @@ type Feed struct {
 	from, to Day
 }
 
-// dayRows counts a statement's rows by the day of their own time. The inner ones are not within the grace of a midnight.
-type dayRows struct{ all, inner, innerPayments int64 }
+// dayRows counts a statement's rows by the day of their own time, and says in which parts of it they and the payments among them lie.
+type dayRows struct {
+	all             int64
+	parts, payments dayParts
+}
+
+// dayParts is a set of the parts of a day: the grace at either end, and the rest.
+type dayParts uint8
+
+const (
+	dayStart dayParts = 1 << iota
+	dayMiddle
+	dayEnd
+)
 
 // heldLine is a line that does not name its order.
 type heldLine struct {
@@ -112,11 +124,15 @@ func (f *Feed) countDays(times []arrow.Timestamp, kinds []uint8) {
 		day := clock.dayOf(int64(times[i]))
 		start, end, rows := clock.start(day), clock.start(day+1), f.days[day]
 		for first := i; i < len(times) && (i == first || start <= int64(times[i]) && int64(times[i]) < end); i++ {
-			rows.all++
-			if at := int64(times[i]); start+grace <= at && at < end-grace {
-				rows.inner++
-				rows.innerPayments += int64(bit(LineKind(kinds[i]) == LinePayment))
+			part := dayMiddle
+			if at := int64(times[i]); at < start+grace {
+				part = dayStart
+			} else if at >= end-grace {
+				part = dayEnd
 			}
+			rows.all++
+			rows.parts |= part
+			rows.payments |= part * dayParts(bit(LineKind(kinds[i]) == LinePayment))
 		}
 		f.days[day] = rows
 	}

@@ -156,7 +156,7 @@ func (in *intake) orders() {
 	id, transaction, account, currency := in.ids("order_id"), in.ids("transaction_id"), in.ids("account"), in.ids("currency")
 	amount, paidAt, status := in.amounts("amount"), in.times("paid_at"), in.codes("status", 1, uint8(OrderRefunded))
 	for i := 0; i < len(in.rows) && in.err == nil; i++ {
-		if paidAt[i] == 0 && isPaid(OrderStatus(status[i])) {
+		if paidAt[i] == 0 && amount[i] != 0 && isPaid(OrderStatus(status[i])) {
 			in.refuse(i, "paid_at", "", "is empty, though the order is "+OrderStatus(status[i]).String())
 		}
 		row := pack[packedMoney](in.byOrder, id.at(i), transaction.at(i), "")

@@ -84,7 +84,7 @@ type Order struct {
 	Account       string // the account's name, or else the channel's; may be empty while unpaid
 	Currency      string
 	Amount        int64
-	PaidAt        int64 // needed when PAID or REFUNDED
+	PaidAt        int64 // needed when PAID or REFUNDED, unless Amount is zero
 	Row           int64 // the line in the source file
 	Status        OrderStatus
 }
@@ -102,7 +102,7 @@ type Refund struct {
 	OrderID       string
 	RefundID      string
 	TransactionID string // the payment that it returns; may be empty
-	Account       string // the account's name, or else the channel's
+	Account       string // the account's name, or else the channel's; if empty, its payment's
 	Currency      string // empty means the order's, and that Amount is in hundredths
 	Amount        int64
 	RefundedAt    int64 // needed when SUCCEEDED

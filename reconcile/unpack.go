@@ -61,6 +61,7 @@ func (w *worker) unpackRows(values [][]byte) {
 	if len(rows.refunds) > 0 {
 		rows.refunds = w.once(rows.refunds, "refund_id")
 		w.fillCurrencies()
+		w.fillAccounts()
 	}
 	if len(rows.carried) > 1 {
 		slices.SortFunc(rows.carried, func(a, b *carriedOrder) int { return strings.Compare(a.key, b.key) })
@@ -154,6 +155,48 @@ func (w *worker) fillCurrencies() {
 			}
 		}
 	}
+}
+
+// fillAccounts gives a refund that names no account the one through which the money came.
+func (w *worker) fillAccounts() {
+	for i := range w.rows.refunds {
+		refund := &w.rows.refunds[i]
+		if refund.Account != "" || refund.refundStatus() == RefundFailed {
+			continue
+		}
+		switch name := w.rows.accountOf(refund); {
+		case name != "":
+			refund.Account, refund.account = name, w.accountNamed(name)
+			if refund.Time != 0 {
+				refund.Day = refund.account.clock.dayOf(refund.Time)
+			}
+		case w.options.Scope.excludes(w.story.id):
+		case refund.refundStatus() == RefundPending || w.includes(refund.Day):
+			w.errs.add(&InputError{refund.Source, "refund_id", strings.Clone(refund.RefundID),
+				"names no channel, and no order or statement gives one; export its order too, or add its channel"})
+		}
+	}
+}
+
+// accountOf prefers a line of the refund or of its payment, then the order, then any line of the order.
+func (rows *orderRows) accountOf(refund *entry) string {
+	orders, lines := slices.Clip(rows.orders), slices.Clip(rows.lines)
+	for _, carried := range rows.carried {
+		if lines = append(lines, carried.Lines...); carried.Order != nil {
+			orders = append(orders, *carried.Order)
+		}
+	}
+	for _, line := range lines {
+		if line.RefundID == refund.RefundID || refund.TransactionID != "" && line.TransactionID == refund.TransactionID {
+			return line.Account
+		}
+	}
+	for _, e := range slices.Concat(orders, lines) {
+		if e.Account != "" {
+			return e.Account
+		}
+	}
+	return ""
 }
 
 // foldUnits sums the items and flow rows by SKU.

@@ -109,6 +109,8 @@ func TestOrders(t *testing.T) {
 	for name, c := range map[string]struct{ text, want string }{
 		"amounts in fen":           {chinese + "金额（分）\nA1,已支付,微信小程序支付,2026-03-14,1990\n", "A1||wechat|CNY|1990|"},
 		"a currency's own places":  {"currency," + header + "jpy,A1,PAID,stripe,1990,2026-03-14\n", "A1||stripe|JPY|1990|"},
+		"a channel's product":      {header + "A1,PAID,WXPAY_NATIVE,1,2026-03-14\nA2,PAID,wechat_north,1,2026-03-14\n", "A1||wechat|CNY|100|2026-03-13 16:00:00Z|2 A2||wechat_north|"},
+		"a free order":             {header + "A1,PAID,,0.00,\nA2,PAID,,0,2026-03-14\n", "[A1|||CNY|0|1970-01-01 00:00:00Z|2 A2|||CNY|0|1970"},
 		"an account":               {"account," + header + "shop2," + row, "A1||shop2|"},
 		"nothing yet when unpaid":  {header + "A1,待付款,,,NULL\n", "A1|||CNY|0|1970"},
 		"the own name wins":        {"total," + header + "5," + row, "|1990|"},
@@ -141,6 +143,15 @@ func TestOrders(t *testing.T) {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestRefundsNeedNameNoChannel(t *testing.T) {
+	const header, row = "退款单号,订单号,退款金额,退款状态,退款时间", "R1,A1,1.00,退款成功,2026/3/14 8:00"
+	for _, text := range []string{header + "\n" + row + "\n", header + ",退款方式\n" + row + ",原路退回\n"} {
+		if rows, _, err := read(books.Refunds, save(t, "r.csv", text), nil); fmt.Sprint(rows, err) != "[A1|R1||||100|2026-03-14 00:00:00Z|2] <nil>" {
+			t.Errorf("%s: got %q, %v", text, rows, err)
+		}
 	}
 }
 

@@ -53,7 +53,10 @@ func newMoneyCells(p *part) *moneyCells {
 			return unitOf(word)
 		}},
 		channels: memo[string]{meaning: func(word string) string {
-			return channelOf(cmp.Or(word, p.section.Channel), p.section.Channels)
+			if name := channelOf(cmp.Or(word, p.section.Channel), p.section.Channels); name != originalChannel {
+				return name
+			}
+			return ""
 		}},
 	}
 }

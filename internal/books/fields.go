@@ -88,7 +88,7 @@ var specs = map[Kind][]fieldSpec{
 	Refunds: {
 		required(refundID, "out_refund_no out_request_no merchant_refund_id 商户退款单号 退款请求号", "refund_no refund_number refund_sn 退款单号 退款编号 退款号 退款ID 退款單號", "退款流水号 售后单号"),
 		required(orderID, merchantOrderNames, orderNames, relatedOrderNames),
-		required(channel, "refund_channel 退款渠道", channelNames, "refund_method 退款方式 渠道 通道"),
+		optional(channel, "refund_channel 退款渠道", channelNames, "refund_method 退款方式 渠道 通道"),
 		required(amount, "refund_amount refunded_amount amount_refunded 退款金额 实退金额 实际退款金额 申请退款金额 退款金額", "金额 金額"),
 		required(status, "refund_status refund_state 退款状态 退款狀態", "state 状态 狀態"),
 		required(refundedAt, "refund_time refunded_time refunded_on success_time 退款时间 退款成功时间 退款完成时间 退款時間", "refund_date 退款日期 完成时间 成功时间"),

@@ -63,9 +63,13 @@ func (p *part) orderParser() parser[reconcile.Order] {
 	return func(rows *table.Rows, order *reconcile.Order) int64 {
 		order.Row, order.OrderID, order.Status = int64(rows.Line), records.View(rows.ID(id)), statuses.read(rows)
 		moved := order.Status == reconcile.OrderPaid || order.Status == reconcile.OrderRefunded
-		order.Account = cells.readAccount(rows, moved)
 		order.Amount, order.Currency = cells.readAmount(rows, moved)
+		moved = moved && order.Amount != 0
+		order.Account = cells.readAccount(rows, moved)
 		order.TransactionID, order.PaidAt = records.View(rows.OptionalID(transaction)), readTime(rows, paid, moved)
+		if order.Amount == 0 && order.Account == "" { // a free order is due at no channel
+			order.PaidAt = 0
+		}
 		return order.Amount
 	}
 }
@@ -82,12 +86,12 @@ func (p *part) itemParser() parser[reconcile.Item] {
 func (p *part) refundParser() parser[reconcile.Refund] {
 	id, order, transaction, refunded := p.columns[refundID], p.columns[orderID], p.columns[transactionID], p.columns[refundedAt]
 	statuses, cells := newCodeCells[reconcile.RefundStatus](p), newMoneyCells(p)
-	// Without a currency of its own a refund is in its order's, which the engine knows.
+	// Without a currency or a channel of its own a refund has its order's, which the engine knows.
 	ownCurrency := cells.currency.Found() || p.section.Currency != ""
 	return func(rows *table.Rows, refund *reconcile.Refund) int64 {
 		refund.Row, refund.RefundID, refund.OrderID = int64(rows.Line), records.View(rows.ID(id)), records.View(rows.ID(order))
 		refund.Status = statuses.read(rows)
-		refund.Account = cells.readAccount(rows, refund.Status != 0 && refund.Status != reconcile.RefundFailed)
+		refund.Account = cells.readAccount(rows, false)
 		if refund.Amount, refund.Currency = cells.readAmount(rows, true); !ownCurrency {
 			refund.Currency = ""
 		}
