@@ -17,6 +17,9 @@ import (
 	"github.com/reconctl/reconctl/internal/refusal"
 )
 
+// shedPause slows clients that retry at once, whose refusals would otherwise take the CPU from the work in hand.
+const shedPause = 250 * time.Millisecond
+
 // The refusals of a limiter.
 var (
 	ErrOverloaded  = refusal.New(refusal.Unavailable, "overloaded", "the server is too busy, and did nothing; send the same request again")
@@ -65,6 +68,9 @@ func (l *Limiter) Admit(ctx context.Context, urgency Urgency) (done func(), err 
 	case !l.On(Shedding):
 		return func() {}, nil
 	case !l.slots.enter(ctx, urgency):
+		if urgency == Trade {
+			time.Sleep(shedPause)
+		}
 		return nil, ErrOverloaded
 	}
 	return l.slots.leave, nil

@@ -163,14 +163,20 @@ func TestCallbacksAndRefundsGetThroughTenTimesTheLoad(t *testing.T) {
 		st.Must(writer.Write(newOrder("bo")))(t)
 		bodies = append(bodies, writer)
 	}
+	var crowd sync.WaitGroup
 	for range 73 {
-		st.Equal(t, "an order", buy(w.Server, "cy", "192.0.2.1"), "503 overloaded 1")
+		crowd.Go(func() {
+			if got := buy(w.Server, "cy", "192.0.2.1"); got != "503 overloaded 1" {
+				t.Errorf("an order got %s", got)
+			}
+		})
 	}
 	st.Equal(t, "a report", report(w), "overloaded")
 	st.Equal(t, "event delivery", w.Limiter.MayDeliverEvents(), false)
 	st.Must(w.Sandbox.Pay("wechat", "ORDER1"))(t)
 	w.DeliverNotices()
 	st.Equal(t, "a refund", w.Refund("ORDER1", "REFUND1", 1), nil)
+	crowd.Wait()
 	st.Equal(t, "a switch", flip(w, client, "shedding", false), "")
 	st.Equal(t, "with no shedding", w.Order("ORDER1").Status, fsm.Paid)
 
