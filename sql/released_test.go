@@ -1,0 +1,53 @@
+package sql_test
+
+import (
+	"compress/gzip"
+	"io"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/internal/api"
+	"github.com/reconctl/reconctl/internal/config"
+	"github.com/reconctl/reconctl/internal/pgtest"
+	st "github.com/reconctl/reconctl/internal/servicetest"
+	"github.com/reconctl/reconctl/internal/verify"
+	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/tickets"
+	"github.com/reconctl/reconctl/sql"
+)
+
+func withWallet(c *config.Config) { c.Accounts["wallet"] = config.Account{Kind: config.KindWallet} }
+
+// The dump is never made again: every later release must open it as it is.
+func TestTheFirstReleasesDatabaseOpensWholeAndGoesOnWorking(t *testing.T) {
+	t.Parallel()
+	ctx, url := t.Context(), pgtest.EmptyURL(t)
+	file := st.Must(os.Open("testdata/first-release.sql.gz"))(t)
+	defer func() { _ = file.Close() }()
+	dump := st.Must(io.ReadAll(st.Must(gzip.NewReader(file))(t)))(t)
+	st.Must(pgtest.Connect(t, url).Exec(ctx, string(dump)))(t)
+	st.Equal(t, "migrating", sql.Migrate(ctx, pgtest.Connect(t, url)), nil)
+
+	w := st.On(t, url, withWallet)
+	w.Skip(25 * time.Hour) // it was dumped on the morning after its first day
+	for id, status := range map[string]fsm.Status{"IN_SALE": fsm.Init, "PAID_1": fsm.Paid, "WALLET_1": fsm.Paid, "LATE_1": fsm.Cancelled, "REFUNDED_1": fsm.Refunded} {
+		st.Equal(t, id, w.Order(id).Status, status)
+	}
+	st.Equal(t, "the late payment", w.Order("LATE_1").Payments[0].Status, fsm.PaymentReturned)
+	st.Equal(t, "the unsent refund", w.Order("PAID_1").Refunds[0].Status, fsm.RefundPending)
+	st.Equal(t, "stock", w.Stock(st.SKU), fsm.Levels{Available: 18, Sold: 2})
+	st.Equal(t, "events", len(w.EventTypes()), 8)
+	st.Equal(t, "the wallet", st.Must(api.Get[api.Wallet](ctx, w.Shop, "/v1/wallets/buyer"))(t).Balances[0].Amount, 5000-st.Price)
+	open := st.Must(tickets.List(ctx, w.Pool, tickets.Filter{}))(t)
+	st.Equal(t, "open tickets", len(open), 1)
+	st.Equal(t, "the ticket's order", open[0].OrderID, "STRAY_1")
+	day := reconcile.DayOf(st.Start)
+	st.Equal(t, "the run's finding", st.Must(w.Runs.Result(ctx, day, day))(t).Findings[0].Kind, reconcile.OrderMissing)
+	st.Equal(t, "verify", st.Must(verify.Run(ctx, w.Pool, w.Now()))(t).OK, true)
+
+	w.Pass(24 * time.Hour)
+	st.Equal(t, "the order in the sale expires", w.Stock("POT"), fsm.Levels{Available: 5})
+	st.Equal(t, "the next run carries the finding", st.Must(w.Runs.Status(ctx, day+1))(t).Runs[0].Open, 1)
+}
