@@ -15,21 +15,12 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
-	"github.com/reconctl/reconctl/fsm"
-	"github.com/reconctl/reconctl/internal/audit"
-	"github.com/reconctl/reconctl/internal/cashier"
-	"github.com/reconctl/reconctl/internal/config"
-	"github.com/reconctl/reconctl/internal/desk"
-	"github.com/reconctl/reconctl/internal/events"
-	"github.com/reconctl/reconctl/internal/limits"
-	"github.com/reconctl/reconctl/internal/sales"
-	"github.com/reconctl/reconctl/reconcile/runs"
+	"github.com/reconctl/reconctl/internal/parts"
 )
 
 // Each kind of work has a queue of its own, so that a slow shop or a rush of closings never delays a refund.
@@ -47,27 +38,15 @@ const (
 	maxAttempts = 5
 )
 
-// Config is what the jobs work with.
-type Config struct {
-	Settings *config.Config
-	Pool     *pgxpool.Pool
-	Queue    *Queue
-	Machine  *fsm.Machine
-	Cashier  *cashier.Cashier
-	Courier  *events.Courier // nil if the shop polls for its events
-	Desk     *desk.Desk
-	Runs     *runs.Runner
-	Auditor  *audit.Auditor
-	Sales    *sales.Gate
-	Limiter  *limits.Limiter
-	Now      func() time.Time
-	Logger   *slog.Logger
-	Registry prometheus.Registerer
+// tools is what the jobs work with.
+type tools struct {
+	parts.Parts
+	Queue *Queue
 }
 
 // Runner works the queues and keeps the schedule.
 type Runner struct {
-	config   Config
+	config   tools
 	workers  *river.Workers
 	queues   map[string]river.QueueConfig
 	handlers map[string]func(ctx context.Context, args []byte) error
@@ -75,13 +54,13 @@ type Runner struct {
 	finished *prometheus.CounterVec
 }
 
-// NewRunner makes a runner. Nothing happens until Run or Step.
-func NewRunner(c Config) *Runner {
+// NewRunner makes the runner of `reconctl serve`. Nothing happens until Run or Step.
+func NewRunner(p parts.Parts, queue *Queue) *Runner {
 	r := &Runner{
-		config: c, workers: river.NewWorkers(), handlers: map[string]func(context.Context, []byte) error{},
+		config: tools{p, queue}, workers: river.NewWorkers(), handlers: map[string]func(context.Context, []byte) error{},
 		// Workers mostly wait for a channel or the shop, so there are many.
 		queues: map[string]river.QueueConfig{queueOrders: {MaxWorkers: 200}, queueRefunds: {MaxWorkers: 100}},
-		finished: promauto.With(c.Registry).NewCounterVec(prometheus.CounterOpts{
+		finished: promauto.With(p.Registry).NewCounterVec(prometheus.CounterOpts{
 			Name: "reconctl_jobs_total", Help: "Background jobs that ran.",
 		}, []string{"kind", "result"}),
 	}

@@ -1,7 +1,7 @@
 package api
 
 // Problem is an error as RFC 9457 writes it. Programs branch on Code.
-type Problem struct {
+type Problem struct { //nolint:errname // the standard's own name
 	Title  string `json:"title"`
 	Status int    `json:"status"`
 	Code   string `json:"code"`

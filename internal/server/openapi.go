@@ -78,6 +78,9 @@ func describeRoute(r route) operation {
 		strconv.Itoa(cmp.Or(r.status, http.StatusOK)): bodyOf("Success.", "application/json", r.response),
 		"default": bodyOf("A problem, with a stable code.", "application/problem+json", reflect.TypeFor[api.Problem]()),
 	}}
+	if r.queued != nil {
+		op.Responses[strconv.Itoa(http.StatusAccepted)] = bodyOf("Queued; poll the Location.", "application/json", r.queued)
+	}
 	if r.request != nil {
 		op.RequestBody = bodyOf("Unknown fields are refused. Amounts are in minor units.", "application/json", r.request)
 	}

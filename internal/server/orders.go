@@ -17,7 +17,7 @@ func (s *server) orderRoutes() []route {
 	return []route{
 		{
 			method: http.MethodPost, path: "/v1/orders", urgency: trade, roles: shopOnly, status: http.StatusCreated, handle: s.placeOrder,
-			request: reflect.TypeFor[api.NewOrder](), response: reflect.TypeFor[api.OrderSummary](),
+			request: reflect.TypeFor[api.NewOrder](), response: reflect.TypeFor[api.OrderSummary](), queued: reflect.TypeFor[api.QueuedOrder](),
 			summary: "Make an order and reserve its stock. In a sale, Prefer: respond-async may get 202 and a Location to poll.",
 		},
 		withJSON(route{

@@ -34,6 +34,7 @@ type route struct {
 	timeout      time.Duration // databaseTimeout if zero
 
 	request, response reflect.Type // of the JSON bodies; nil for any other
+	queued            reflect.Type // of the body of a 202, if the route can give one
 	handle            func(*call) error
 }
 

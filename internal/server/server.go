@@ -9,40 +9,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/time/rate"
 
-	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/api"
-	"github.com/reconctl/reconctl/internal/cashier"
-	"github.com/reconctl/reconctl/internal/config"
-	"github.com/reconctl/reconctl/internal/desk"
-	"github.com/reconctl/reconctl/internal/ledger"
-	"github.com/reconctl/reconctl/internal/limits"
-	"github.com/reconctl/reconctl/internal/sales"
-	"github.com/reconctl/reconctl/reconcile/runs"
+	"github.com/reconctl/reconctl/internal/parts"
 )
 
-// Config is what the routes work with.
-type Config struct {
-	Settings *config.Config
-	Pool     *pgxpool.Pool
-	Machine  *fsm.Machine
-	Cashier  *cashier.Cashier
-	Desk     *desk.Desk
-	Runs     *runs.Runner
-	Ledger   *ledger.Ledger
-	Sales    *sales.Gate
-	Limiter  *limits.Limiter
-	Now      func() time.Time
-	Logger   *slog.Logger
-	Registry *prometheus.Registry
-}
-
 type server struct {
-	Config
+	parts.Parts
 	shopToken  tokenHash
 	requests   *prometheus.CounterVec
 	durations  *prometheus.HistogramVec
@@ -66,10 +42,10 @@ func (s *server) routes() []route {
 }
 
 // New makes the API's handler, and registers its metrics.
-func New(c Config) http.Handler {
-	metrics := promauto.With(c.Registry)
+func New(p parts.Parts) http.Handler {
+	metrics := promauto.With(p.Registry)
 	s := &server{
-		Config: c, shopToken: hashToken(c.Settings.APIToken.Reveal()), complaints: rate.Sometimes{First: 10, Interval: time.Second},
+		Parts: p, shopToken: hashToken(p.Settings.APIToken.Reveal()), complaints: rate.Sometimes{First: 10, Interval: time.Second},
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "reconctl_http_requests_total", Help: "HTTP requests that were answered.",
 		}, []string{"route", "status"}),

@@ -10,7 +10,7 @@ import (
 func (s *Service) addOrders() error {
 	s.Machine = fsm.New(s.Pool, fsm.Options{Now: s.Now, Enqueue: s.queue.Enqueue})
 	var accounts []cashier.Account
-	for name, gateway := range s.Gateways {
+	for name, gateway := range s.gateways {
 		accounts = append(accounts, cashier.Account{Name: name, Channel: string(s.Settings.Accounts[name].Kind), Gateway: gateway})
 	}
 	var wallets []string
@@ -20,6 +20,6 @@ func (s *Service) addOrders() error {
 		}
 	}
 	s.Ledger = ledger.New(s.Pool, s.Now)
-	s.Cashier = cashier.New(s.Machine, accounts, wallets, s.Logger, s.registry)
+	s.Cashier = cashier.New(s.Machine, accounts, wallets, s.Logger, s.Registry)
 	return nil
 }

@@ -4,7 +4,7 @@ import "github.com/reconctl/reconctl/internal/nightly"
 
 func (s *Service) addRuns() error {
 	s.Runs = nightly.NewRunner(nightly.Config{
-		Settings: s.Settings, Pool: s.Pool, Gateways: s.Gateways, Desk: s.Desk, Now: s.Now, Logger: s.Logger, Registry: s.registry,
+		Settings: s.Settings, Pool: s.Pool, Gateways: s.gateways, Desk: s.Desk, Now: s.Now, Logger: s.Logger, Registry: s.Registry,
 		Enqueue: s.queue.EnqueueRun, Alert: s.queue.Alert,
 	})
 	return nil

@@ -33,9 +33,10 @@ func TestNoSecretReachesALogAnErrorAMetricOrATicket(t *testing.T) {
 		c.Alerts = []config.Alert{{Kind: config.AlertDingTalk, URL: config.NewSecret(broken.URL + "/robot?access_token=SECRET-IN-URL"), Secret: config.NewSecret("SECRET-OF-ROBOT")}}
 	})
 	var seen bytes.Buffer
-	options := w.Options
-	options.Logger = slog.New(slog.NewJSONHandler(&seen, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	w.Service = st.Must(service.New(options))(t)
+	w.Service = st.Must(service.New(service.Options{
+		Settings: w.Settings, Pool: w.Pool, Gateways: st.Must(w.Sandbox.Gateways())(t), Now: w.Now,
+		Logger: slog.New(slog.NewJSONHandler(&seen, &slog.HandlerOptions{Level: slog.LevelDebug})),
+	}))(t)
 	w.Shop = w.Client(st.ShopToken)
 	token := st.Must(people.Add(t.Context(), w.Pool, people.Person{Name: "clerk", Role: people.View}, "admin", w.Now()))(t)
 	look := func(token, path string) {

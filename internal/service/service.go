@@ -15,18 +15,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reconctl/reconctl/channels"
-	"github.com/reconctl/reconctl/fsm"
-	"github.com/reconctl/reconctl/internal/audit"
-	"github.com/reconctl/reconctl/internal/cashier"
 	"github.com/reconctl/reconctl/internal/config"
-	"github.com/reconctl/reconctl/internal/desk"
 	"github.com/reconctl/reconctl/internal/events"
-	"github.com/reconctl/reconctl/internal/ledger"
-	"github.com/reconctl/reconctl/internal/limits"
-	"github.com/reconctl/reconctl/internal/sales"
+	"github.com/reconctl/reconctl/internal/parts"
 	"github.com/reconctl/reconctl/internal/server"
 	"github.com/reconctl/reconctl/jobs"
-	"github.com/reconctl/reconctl/reconcile/runs"
 )
 
 // drainTimeout is how long requests in hand may take once the server is told to stop.
@@ -43,28 +36,19 @@ type Options struct {
 
 // Service is one server. It holds no state, so any number may share a database.
 type Service struct {
-	Options
-	Machine *fsm.Machine
-	Cashier *cashier.Cashier
-	Ledger  *ledger.Ledger
-	Desk    *desk.Desk
-	Auditor *audit.Auditor
-	Runs    *runs.Runner
-	Sales   *sales.Gate
-	Limiter *limits.Limiter
+	parts.Parts
 	Jobs    *jobs.Runner
 	Handler http.Handler
 
-	registry *prometheus.Registry
+	gateways map[string]channels.Gateway
 	queue    *jobs.Queue
-	courier  *events.Courier
 	closers  []func() error
 }
 
 // New builds a service, and starts nothing.
 func New(o Options) (_ *Service, err error) {
-	s := &Service{Options: o, registry: prometheus.NewRegistry()}
-	s.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	s := &Service{gateways: o.Gateways, Parts: parts.Parts{Settings: o.Settings, Pool: o.Pool, Now: o.Now, Logger: o.Logger, Registry: prometheus.NewRegistry()}}
+	s.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	if s.queue, err = jobs.NewQueue(o.Pool); err != nil {
 		return nil, err
 	}
@@ -73,20 +57,13 @@ func New(o Options) (_ *Service, err error) {
 			return nil, errors.Join(err, s.Close())
 		}
 	}
-	s.Jobs = jobs.NewRunner(jobs.Config{
-		Settings: o.Settings, Pool: o.Pool, Now: o.Now, Logger: o.Logger, Registry: s.registry, Queue: s.queue,
-		Machine: s.Machine, Cashier: s.Cashier, Courier: s.courier, Desk: s.Desk, Auditor: s.Auditor, Runs: s.Runs, Sales: s.Sales, Limiter: s.Limiter,
-	})
-	s.Handler = server.New(server.Config{
-		Settings: o.Settings, Pool: o.Pool, Now: o.Now, Logger: o.Logger, Registry: s.registry,
-		Machine: s.Machine, Cashier: s.Cashier, Ledger: s.Ledger, Desk: s.Desk, Runs: s.Runs, Sales: s.Sales, Limiter: s.Limiter,
-	})
+	s.Jobs, s.Handler = jobs.NewRunner(s.Parts, s.queue), server.New(s.Parts)
 	return s, nil
 }
 
 func (s *Service) addCourier() (err error) {
 	if target := s.Settings.Events; target.URL.Given() {
-		s.courier, err = events.NewCourier(s.Pool, target.URL.Reveal(), target.Secret.Reveal(), s.Now, s.Logger)
+		s.Courier, err = events.NewCourier(s.Pool, target.URL.Reveal(), target.Secret.Reveal(), s.Now, s.Logger)
 	}
 	return err
 }

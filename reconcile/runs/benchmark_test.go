@@ -46,7 +46,7 @@ const loadDay = `
 	       '42000000002026031' || (40000000000 + n) AS transaction_id, (100 + n::bigint * 7919 %% 50000) AS amount,
 	       timestamptz '2026-03-14 00:00+08' + n * interval '23 hours' / %[1]d AS at,
 	       CASE n %% 20 WHEN 0 THEN 'CANCELLED' WHEN 1 THEN 'REFUNDED' ELSE 'PAID' END AS status,
-	       (ARRAY['st.SKU' || n %% 2000, 'st.SKU' || (n + 1) %% 2000])[:1 + (n %% 5 = 2)::int] AS skus
+	       (ARRAY['SKU' || n %% 2000, 'SKU' || (n + 1) %% 2000])[:1 + (n %% 5 = 2)::int] AS skus
 	FROM generate_series(1, %[1]d) n;
 	INSERT INTO orders (id, user_id, status, amount, currency, skus, quantities, sales, created_at, expires_at, paid_at, channel, account, transaction_id)
 	SELECT id, 'user' || n, status, amount, 'CNY', skus, array_fill(1, ARRAY[cardinality(skus)]), array_fill(''::text, ARRAY[cardinality(skus)]), at, at,
@@ -153,8 +153,7 @@ func BenchmarkRun(b *testing.B) {
 		st.Must(s.Sandbox.Force(sandbox.Capture{Account: "wechat", OrderID: id, Amount: st.Price}))(b)
 		notices = append(notices, s.Sandbox.TakeNotices()...)
 	}
-	options := s.Options
-	options.Logger = slog.New(slog.DiscardHandler)
+	options := service.Options{Settings: s.Settings, Pool: s.Pool, Gateways: st.Must(s.Sandbox.Gateways())(b), Now: s.Now, Logger: slog.New(slog.DiscardHandler)}
 	options.Gateways["wechat"] = billsOnDisk{options.Gateways["wechat"], folder}
 	s.Service = st.Must(service.New(options))(b)
 	stopped := make(chan error)
