@@ -178,10 +178,17 @@ func (d *Desk) correctStock(ctx context.Context, tx pgx.Tx, h *hand, action Acti
 func (d *Desk) decidePayment(ctx context.Context, tx pgx.Tx, h *hand, action Action, capture *fsm.Capture, origin fsm.Origin) (string, error) {
 	status := h.paymentStatus
 	if status == "" && capture != nil {
-		if _, err := d.config.Machine.ApplyTx(ctx, tx, fsm.Pay{Capture: *capture, Origin: origin, Hold: true}); err != nil {
+		switch held, err := d.config.Machine.ApplyTx(ctx, tx, fsm.Pay{Capture: *capture, Origin: origin, Hold: true}); {
+		case err != nil:
 			return "", err
+		case held.Outcome != fsm.Repeated:
+			status = fsm.PaymentHeld
+		// Two accounts of one merchant are sent the same bill, and so is an account that was renamed.
+		case action == Apply || action == Refund:
+			return "", errUnfit.With("the payment is already recorded on another account; see order %s, and accept the ticket", h.OrderID)
+		default:
+			return "The payment is already recorded on another account.", nil
 		}
-		status = fsm.PaymentHeld
 	}
 	decision := fsm.Decide{OrderID: h.OrderID, Account: h.Account, TransactionID: h.TransactionID, Origin: origin}
 	switch {

@@ -126,6 +126,22 @@ func TestALineThatTheChannelDisownsMovesNoMoney(t *testing.T) {
 	st.Equal(t, "payments", o.count("payments"), 0)
 }
 
+func TestALineRecordedOnAnotherAccountCanOnlyBeAccepted(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t)
+	olga := o.hire("olga", people.Operate)
+	o.Place("ORDER1")
+	c, _ := o.capture("wechat", "ORDER1", st.Price)
+	st.Must(o.Machine.Apply(t.Context(), fsm.Pay{Capture: fsm.Capture{
+		OrderID: "ORDER1", Channel: "wechat", Account: "wechat_app", TransactionID: c.TransactionID, Amount: c.Amount, Currency: "CNY",
+	}}))(t)
+	o.file(result(firstDay, unkept(reconcile.DuplicatePayment, c)))
+	st.Equal(t, "refund", olga.resolve(1, desk.Refund), "action_unfit")
+	st.Equal(t, "accept", olga.resolve(1, desk.Accept), "")
+	o.expect("DUPLICATE_PAYMENT closed accept")
+	st.Equal(t, "payment", o.Order("ORDER1").Payments[0].Status, fsm.PaymentKept)
+}
+
 func TestARefusedRefundOpensItsTicketAgain(t *testing.T) {
 	t.Parallel()
 	o := newOffice(t)
