@@ -38,8 +38,8 @@ type Gateway interface {
 	// Refund asks for a refund. One RefundID pays out once, however often it is sent. It never gives RefundUnknown.
 	Refund(ctx context.Context, request RefundRequest) (RefundResult, error)
 
-	// QueryRefund asks what became of a refund. A refund of that id but of another payment or amount is
-	// RefundAttention, with the reason REFUND_ID_IN_USE.
+	// QueryRefund asks what became of a refund. A refund of that id but of another amount is RefundAttention, and at
+	// WeChat Pay one of another payment is RefundRefused. Both have the reason REFUND_ID_IN_USE.
 	QueryRefund(ctx context.Context, request RefundRequest) (RefundResult, error)
 
 	// ReadNotice verifies and reads a callback. It makes no call, and every error is a reason to refuse the notice:

@@ -59,6 +59,16 @@ func TestAReusedRefundIDIsNotTakenForSuccess(t *testing.T) {
 	})
 }
 
+func TestARefundIDOfAnotherPaymentDoesNotStayPending(t *testing.T) {
+	onBoth(t, func(s *shop) {
+		s.refund(refundOf(s.sell(), "REFUND_1", 3_00))
+		other := must(s.box.Force(sandbox.Capture{Account: s.account, OrderID: "ANOTHER_ORDER", Amount: 10_00}))
+		result := s.refund(refundOf(other, "REFUND_1", 3_00))
+		// At Alipay a number is unique within its trade only.
+		equal(s, string(result.State)+result.Reason, pick(s, "refusedREFUND_ID_IN_USE", "succeeded"))
+	})
+}
+
 func TestASecondPaymentIsRefundedByItsTransaction(t *testing.T) {
 	onBoth(t, func(s *shop) {
 		first := s.sell()

@@ -123,5 +123,9 @@ func (g *Gateway) refundCall(ctx context.Context, path string, body any, request
 		return channels.RefundResult{}, err
 	}
 	result, err := answer.result(g.config.Now())
+	// A number belongs to one payment for good, so this refund can never be made under it.
+	if result.RefundID == request.RefundID && request.TransactionID != "" && result.TransactionID != "" && result.TransactionID != request.TransactionID {
+		return wire.Outcome(request, channels.RefundRefused, wire.RefundIDInUse), nil
+	}
 	return wire.Confirm(result, request), err
 }

@@ -58,12 +58,15 @@ func checkAmount(amount int64, currency string) error {
 	return nil
 }
 
+// RefundIDInUse is the reason for a refund whose id the channel holds for other money.
+const RefundIDInUse = "REFUND_ID_IN_USE"
+
 // Confirm gives the channel's result if it is about the refund that was asked for. If the refund's id was used
 // before for other money, that earlier refund's success must not pass for this one's.
 func Confirm(result channels.RefundResult, request channels.RefundRequest) channels.RefundResult {
 	if differ(result.RefundID, request.RefundID) || differ(result.OrderID, request.OrderID) ||
 		differ(result.TransactionID, request.TransactionID) || differ(result.Amount, request.Amount) {
-		return Outcome(request, channels.RefundAttention, "REFUND_ID_IN_USE")
+		return Outcome(request, channels.RefundAttention, RefundIDInUse)
 	}
 	return result
 }
