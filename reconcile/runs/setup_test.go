@@ -133,7 +133,7 @@ func without(orderID string) sandbox.BillFault {
 func (s *shop) download(account string, kind channels.BillKind, day reconcile.Day) []byte {
 	s.T.Helper()
 	var bill bytes.Buffer
-	must(s.T, s.Gateways[account].FetchBill(s.T.Context(), channels.BillRequest{Kind: kind, Day: day.Start(beijing)}, &bill))
+	must(s.T, st.Must(s.Sandbox.Gateways())(s.T)[account].FetchBill(s.T.Context(), channels.BillRequest{Kind: kind, Day: day.Start(beijing)}, &bill))
 	return bill.Bytes()
 }
 
