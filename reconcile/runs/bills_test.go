@@ -2,6 +2,7 @@ package runs_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"strings"
@@ -119,6 +120,27 @@ func TestAnAbsentBillIsAnEmptyDayOnlyIfTheBooksAgree(t *testing.T) {
 	s.holdBills()
 	s.Pass(time.Hour)
 	st.Equal(t, "once it has come", named(s.run(first+1).Result.Findings), []string{"ORDER_MISSING STRAY1"})
+}
+
+func TestARefundOverMidnightIsOwedByTheBillOfOneDay(t *testing.T) {
+	for sent, want := range map[string]string{"before": "finished v1 [alipay wechat] []", "after": "waiting v1 [wechat] []"} {
+		t.Run("sent "+sent+" midnight", func(t *testing.T) {
+			s := newShop(t)
+			s.Sell("ORDER1", "alipay")
+			s.jump(first, "23:59")
+			st.Equal(t, "refund", s.Refund("ORDER1", "REFUND1", 100), nil)
+			if sent == "before" {
+				s.Sandbox.SetFaults(func(context.Context, sandbox.Call) sandbox.Fault { return sandbox.FaultAnswerLost })
+				s.Work()
+				s.Sandbox.SetFaults(nil)
+			}
+			s.Pass(20 * time.Minute)
+			s.night(first)
+			s.holdBills("alipay")
+			s.night(first + 1)
+			s.expect(first+1, want)
+		})
+	}
 }
 
 func wechatBill(merchant string, at ...time.Time) []byte {

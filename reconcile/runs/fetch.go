@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
@@ -148,7 +149,7 @@ func (r *Runner) download(ctx context.Context, a Account, kind bills.Kind, day r
 	case errors.Is(err, channels.ErrNoTrades):
 		return empty, nil, nil
 	case errors.Is(err, channels.ErrBillAbsent):
-		if traded, failure := snapshot.HasTrades(ctx, r.pool, a.Name, start, start.AddDate(0, 0, 1)); traded || failure != nil {
+		if traded, failure := r.hasTrades(ctx, a.Name, day); traded || failure != nil {
 			return empty, nil, errors.Join(failure, fmt.Errorf("%w; the books have trades", err))
 		}
 		empty.Origin = bills.Presumed
@@ -166,4 +167,24 @@ func (r *Runner) download(ctx context.Context, a Account, kind bills.Kind, day r
 	bill, err := found.Accept(a.Name, a.Channel, a.Merchant, day)
 	bill.Origin = bills.Fetched
 	return bill, &file, err
+}
+
+// hasTrades reports whether the books call for a line in a day's bill. A refund that ran over midnight does,
+// unless the bill of the day before has it.
+func (r *Runner) hasTrades(ctx context.Context, account string, day reconcile.Day) (bool, error) {
+	traded, unbilled, err := snapshot.HasTrades(ctx, r.pool, account, day.Start(table.Beijing), (day + 1).Start(table.Beijing))
+	if traded || len(unbilled) == 0 {
+		return traded, err
+	}
+	held, err := r.currentBills(ctx, r.pool, day-1)
+	if before := bills.Find(held, account, bills.Trade); before != nil {
+		err = bills.Read(ctx, r.pool, *before, r.zone, func(lines arrow.Record) error {
+			refundIDs := lines.Column(lines.Schema().FieldIndices("refund_id")[0])
+			for i := range refundIDs.Len() {
+				unbilled = slices.DeleteFunc(unbilled, func(id string) bool { return id == refundIDs.ValueStr(i) })
+			}
+			return nil
+		})
+	}
+	return len(unbilled) > 0, err
 }

@@ -76,13 +76,15 @@ func (r *Reader) Changed(ctx context.Context, from, to time.Time, ids *IDs) erro
 }
 
 // HasTrades reports whether the books know of a payment or refund that a channel would bill from one time up to another.
-func HasTrades(ctx context.Context, pool *pgxpool.Pool, account string, from, to time.Time) (traded bool, err error) {
+// Refunds that began earlier and ended then are given apart, since the channel may have billed them before.
+func HasTrades(ctx context.Context, pool *pgxpool.Pool, account string, from, to time.Time) (traded bool, straddling []string, err error) {
 	// A payment bears the channel's own time. A refund does not, so it must have begun and ended in the day.
 	err = pool.QueryRow(ctx, `
 		SELECT EXISTS (SELECT FROM order_history h JOIN payments p USING (order_id)
 		               WHERE h.at >= $2::timestamptz - interval '1 hour' AND h.to_status = 'PAID' AND p.account = $1 AND p.paid_at >= $2 AND p.paid_at < $3)
 		    OR EXISTS (SELECT FROM payments WHERE status <> 'KEPT' AND account = $1 AND paid_at >= $2 AND paid_at < $3)
-		    OR EXISTS (SELECT FROM refunds WHERE account = $1 AND status = 'SUCCEEDED' AND finished_at < $3 AND finished_at >= $2 AND created_at >= $2)`,
-		account, from, to).Scan(&traded)
-	return traded, err
+		    OR EXISTS (SELECT FROM refunds WHERE account = $1 AND status = 'SUCCEEDED' AND finished_at < $3 AND finished_at >= $2 AND created_at >= $2),
+		       ARRAY(SELECT id FROM refunds WHERE account = $1 AND status = 'SUCCEEDED' AND finished_at < $3 AND finished_at >= $2 AND created_at < $2)`,
+		account, from, to).Scan(&traded, &straddling)
+	return traded, straddling, err
 }
