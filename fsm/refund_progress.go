@@ -96,9 +96,9 @@ func (e ReportRefund) decide(o *Order, c *changes) (Outcome, error) {
 		c.queryRefundLater(refund)
 	default:
 		c.queryRefundLater(refund)
-		if refund.troubles++; refund.troubles == maxTroubles {
+		if refund.troubles++; refund.troubles >= maxTroubles {
 			c.raiseRefund(refund, "REFUND_STUCK", tickets.Medium,
-				fmt.Sprintf("%d attempts did not finish the refund, and it is still being tried. The last answer: %s.", maxTroubles, e.Detail))
+				fmt.Sprintf("%d attempts did not finish the refund, and it is still being tried. The last answer: %s.", refund.troubles, e.Detail))
 			return Ticketed, nil
 		}
 	}

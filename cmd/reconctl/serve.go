@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"runtime"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -66,6 +67,8 @@ func serve(c *cli.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.Close()) }()
+	// The live heap is a few megabytes, so the collector would run many times a second. These pages are never touched.
+	defer runtime.KeepAlive(make([]byte, 64<<20))
 	logger.Info("serving", "address", listener.Addr().String(), "accounts", settings.AccountNames(), "version", c.App.Version)
 	defer logger.Info("stopped")
 	return server.Run(c.Context, listener)
