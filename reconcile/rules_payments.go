@@ -37,7 +37,7 @@ func (j *judge) judgePayments() {
 func (j *judge) takeOwnLine(paid bool, lines []entry) (own *entry) {
 	for i := range lines {
 		line := &lines[i]
-		line.Own = line.Own && paid
+		line.Own = line.Own && paid && !j.wasOnlyAGuess(line)
 		if line.Own {
 			return line
 		}
@@ -49,6 +49,12 @@ func (j *judge) takeOwnLine(paid bool, lines []entry) (own *entry) {
 		own.Own = true
 	}
 	return own
+}
+
+// wasOnlyAGuess reports whether the order took another transaction's line before its own day, when the right one could not have come.
+func (j *judge) wasOnlyAGuess(line *entry) bool {
+	order := j.Order
+	return order.Day >= j.day && order.TransactionID != "" && line.TransactionID != "" && order.TransactionID != line.TransactionID
 }
 
 func (j *judge) mayTake(order, line *entry) bool {
