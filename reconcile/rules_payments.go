@@ -37,7 +37,7 @@ func (j *judge) judgePayments() {
 func (j *judge) takeOwnLine(paid bool, lines []entry) (own *entry) {
 	for i := range lines {
 		line := &lines[i]
-		line.Own = line.Own && paid && !j.wasOnlyAGuess(line)
+		line.Own = line.Own && paid && !j.yields(line, lines)
 		if line.Own {
 			return line
 		}
@@ -51,10 +51,12 @@ func (j *judge) takeOwnLine(paid bool, lines []entry) (own *entry) {
 	return own
 }
 
-// wasOnlyAGuess reports whether the order took another transaction's line before its own day, when the right one could not have come.
-func (j *judge) wasOnlyAGuess(line *entry) bool {
-	order := j.Order
-	return order.Day >= j.day && order.TransactionID != "" && line.TransactionID != "" && order.TransactionID != line.TransactionID
+// yields reports whether a line that the order took before its own day gives way to the one with its transaction id,
+// which could not have come by then.
+func (j *judge) yields(taken *entry, lines []entry) bool {
+	id := j.Order.TransactionID
+	return j.Order.Day >= j.day && id != "" && taken.TransactionID != id &&
+		slices.ContainsFunc(lines, func(line entry) bool { return line.TransactionID == id })
 }
 
 func (j *judge) mayTake(order, line *entry) bool {
