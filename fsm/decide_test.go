@@ -50,7 +50,7 @@ func orderIn(t *testing.T, status Status) (*Order, *changes) {
 // describe gives the outcome or refusal, the new state if there is one, and what else would be written.
 func describe(outcome Outcome, err error, o *Order, c *changes) string {
 	words := []string{string(outcome)}
-	if refused, ok := errors.AsType[*Refusal](err); ok {
+	if refused, ok := errors.AsType[*RefusalError](err); ok {
 		words[0] = refused.Code
 	}
 	if len(c.history) > 0 {

@@ -38,9 +38,9 @@ type Result struct {
 	Order   Order
 }
 
-// Refusal is the error for a request that broke a rule and changed nothing. Its Code is stable, and
+// RefusalError is the error for a request that broke a rule and changed nothing. Its Code is stable, and
 // errors.Is matches it with the variable of that code. After any other error the outcome is unknown.
-type Refusal = refusal.Error
+type RefusalError = refusal.Error
 
 // The refusals.
 var (

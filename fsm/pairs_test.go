@@ -12,7 +12,7 @@ import (
 )
 
 func outcomeOf(result fsm.Result, err error) string {
-	if refused, ok := errors.AsType[*fsm.Refusal](err); ok {
+	if refused, ok := errors.AsType[*fsm.RefusalError](err); ok {
 		return refused.Code
 	} else if err != nil {
 		return err.Error()

@@ -238,7 +238,8 @@ func (d *drill) ask(query string, arguments ...any) (answer string) {
 }
 
 func (d *drill) judge() {
-	for !d.readFeed() && d.sleep(0) {
+	for unread := true; unread; {
+		unread = !d.readFeed() && d.sleep(0)
 	}
 	books := d.box.Books()
 	objections := st.Must(d.record.Judge(d.ctx, d.db, books))(d.t)

@@ -91,9 +91,10 @@ func newBuckets(name Switch, rate float64, burst int, link *redislink.Link) *buc
 		return nil
 	}
 	perToken := max(time.Duration(min(float64(time.Second)/rate, float64(longestRefill))).Truncate(time.Microsecond), time.Microsecond)
+	tokens := min(int64(max(burst, 1)), int64(longestRefill/perToken))
 	return &buckets{
 		prefix: "reconctl:" + string(name) + ":", redis: link, newer: map[string]time.Time{},
-		perToken: perToken, refill: perToken * min(time.Duration(max(burst, 1)), longestRefill/perToken),
+		perToken: perToken, refill: perToken * time.Duration(tokens),
 	}
 }
 

@@ -118,7 +118,7 @@ func together(entries []*entry, step func(*entry) error) (done []*entry, err err
 // decide keeps a refusal before it is announced, so that whoever takes over does not place the order after all.
 func (g *Gate) decide(ctx context.Context, s *sale, e *entry) error {
 	if e.refused != nil {
-		return nil
+		return nil //nolint:nilerr // a refusal is the entry's answer, not a failure
 	}
 	result, err := g.Machine.Place(ctx, e.order)
 	if e.outcome = result.Outcome; errors.As(err, &e.refused) {

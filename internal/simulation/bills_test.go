@@ -36,7 +36,7 @@ func (u unpunctual) FetchBill(ctx context.Context, bill channels.BillRequest, fi
 		u.tally("bill late")
 	case d.chance(u.callFaults / 3):
 		fault = oneOf(d, sandbox.FaultError, sandbox.FaultAnswerLost)
-	case d.chance(u.callFaults / 3):
+	case d.chance(u.callFaults / 3): //nolint:gocritic // a second draw
 		damage.Truncate = d.chance(50)
 		damage.WrongHash = !damage.Truncate
 		u.tally("bill damaged")

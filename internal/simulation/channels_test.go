@@ -28,7 +28,7 @@ func (w *world) answerCall(ctx context.Context, call sandbox.Call) sandbox.Fault
 	case d.chance(w.commitFaults):
 		w.crash("before a channel call")
 		return sandbox.FaultRequestLost
-	case d.chance(w.commitFaults):
+	case d.chance(w.commitFaults): //nolint:gocritic // a second draw
 		w.crash("after a channel call")
 		return sandbox.FaultAnswerLost
 	case d.chance(w.callFaults):
