@@ -190,8 +190,16 @@ func TestCutOff(t *testing.T) {
 			on("AMOUNT_MISMATCH", inputs{}),
 		}},
 		{name: "an order that has taken a line takes no other", days: []day{
+			on("waits:booked_later", inputs{orders: []Order{paid(after)}, lines: []Line{with(charge("T2", noon), forLess)}}),
+			on("DUPLICATE_PAYMENT AMOUNT_MISMATCH", inputs{orders: []Order{paid(after)}, lines: []Line{charge("T3", after)}}),
+		}},
+		{name: "but for that of its own transaction, which could not have come before", days: []day{
 			on("waits:booked_later", inputs{orders: []Order{paid(after)}, lines: []Line{charge("T2", noon)}}),
-			on("DUPLICATE_PAYMENT REFERENCE_MISMATCH", inputs{orders: []Order{paid(after)}, lines: []Line{charge("T1", after)}}),
+			on("DUPLICATE_PAYMENT", inputs{orders: []Order{paid(after)}, lines: []Line{charge("T1", after)}}),
+		}},
+		{name: "and not even that once the pair has been compared", days: []day{
+			on("REFERENCE_MISMATCH", inputs{orders: []Order{paid(noon)}, lines: []Line{charge("T2", noon)}}),
+			on("DUPLICATE_PAYMENT", inputs{orders: []Order{paid(noon)}, lines: []Line{charge("T1", after)}}),
 		}},
 	})
 }

@@ -50,6 +50,7 @@ const (
 
 // FaultFunc chooses a call's fault before the sandbox acts. No lock is held, so it may pay the order to lose
 // a race, or make the call slow by waiting or by moving a fake clock. ctx ends when the merchant gives up.
+// Calls may be concurrent.
 type FaultFunc func(ctx context.Context, call Call) Fault
 
 // SetFaults replaces the function that chooses faults. With nil there are none.

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -47,14 +48,15 @@ func TestNoSecretReachesALogAnErrorAMetricOrATicket(t *testing.T) {
 	}
 
 	w.Restock(st.SKU, 10)
-	faults, calls := []sandbox.Fault{sandbox.FaultProbe, sandbox.FaultAnswerLost, sandbox.FaultError}, 0
+	faults := []sandbox.Fault{sandbox.FaultProbe, sandbox.FaultAnswerLost, sandbox.FaultError}
+	var calls atomic.Int32
 	for i, account := range st.Channels {
 		id := fmt.Sprint("ORDER", i)
 		capture := w.Sell(id, account)
 		fmt.Fprintln(&seen, w.Notify(sandbox.Notice{Capture: capture, Probe: true}), w.Refund(id, "REFUND"+id, 1))
 	}
 	w.Place("UNPAID")
-	w.Sandbox.SetFaults(func(context.Context, sandbox.Call) sandbox.Fault { calls++; return faults[calls%len(faults)] })
+	w.Sandbox.SetFaults(func(context.Context, sandbox.Call) sandbox.Fault { return faults[int(calls.Add(1))%len(faults)] })
 	for _, account := range st.Channels {
 		_, err := api.Post[api.Checkout](t.Context(), w.Shop, "/v1/orders/UNPAID/payments", api.NewPayment{Account: account})
 		fmt.Fprintln(&seen, err)
