@@ -20,6 +20,8 @@ const (
 	timeout = 4 * time.Second
 	// maxTries is for a lone request that keeps losing races; each loss shows it the winner's row.
 	maxTries = 5
+	// patience is the longest that requests wait for company while another batch is in hand and a writer is free.
+	patience = 5 * time.Millisecond
 )
 
 // ErrStale asks for another try, because something changed between a batch's read and its lock.
@@ -35,13 +37,16 @@ type Answer[Out any] struct {
 // true after an earlier failure.
 type Commit[In, Out any] func(ctx context.Context, requests []In, retry bool) ([]Answer[Out], error)
 
-// Queue groups requests. A request that finds a writer free starts at once; the others form the next batch.
+// Queue groups requests. A request that finds nothing in hand starts at once; the others form the next batch.
+// A transaction costs as much as a dozen requests, so a second one opens only for as many as are in hand already.
 type Queue[In, Out any] struct {
 	commit Commit[In, Out]
 
 	mu      sync.Mutex
 	idle    int
+	inHand  int // requests in open transactions
 	waiting []*call[In, Out]
+	alarm   *time.Timer // ends the waiting requests' patience; nil if it is not set
 }
 
 type call[In, Out any] struct {
@@ -60,10 +65,7 @@ func (q *Queue[In, Out]) Do(ctx context.Context, request In) (Out, error) {
 	c := &call[In, Out]{request: request, abandoned: ctx.Done(), answered: make(chan Answer[Out], 1)}
 	q.mu.Lock()
 	q.waiting = append(q.waiting, c)
-	if q.idle > 0 {
-		q.idle--
-		go q.write()
-	}
+	q.dispatch(false)
 	q.mu.Unlock()
 	select {
 	case answer := <-c.answered:
@@ -74,16 +76,35 @@ func (q *Queue[In, Out]) Do(ctx context.Context, request In) (Out, error) {
 	}
 }
 
-func (q *Queue[In, Out]) write() {
-	for calls := q.take(); len(calls) > 0; calls = q.take() {
-		q.settle(calls, 1)
+// dispatch gives waiting requests to free writers. The caller holds the lock.
+func (q *Queue[In, Out]) dispatch(overdue bool) {
+	for q.idle > 0 && len(q.waiting) > 0 {
+		if !overdue && len(q.waiting) < min(q.inHand, maxSize) {
+			if q.alarm == nil {
+				q.alarm = time.AfterFunc(patience, q.losePatience)
+			}
+			return
+		}
+		if q.alarm != nil {
+			q.alarm.Stop()
+			q.alarm = nil
+		}
+		if calls := q.take(); len(calls) > 0 {
+			q.idle, q.inHand = q.idle-1, q.inHand+len(calls)
+			go q.write(calls)
+		}
 	}
 }
 
-// take returns the next batch, or frees the writer.
-func (q *Queue[In, Out]) take() []*call[In, Out] {
+func (q *Queue[In, Out]) losePatience() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.alarm = nil
+	q.dispatch(true)
+}
+
+// take passes over requests whose callers have gone.
+func (q *Queue[In, Out]) take() []*call[In, Out] {
 	calls := make([]*call[In, Out], 0, min(len(q.waiting), maxSize))
 	for len(q.waiting) > 0 && len(calls) < maxSize {
 		select {
@@ -93,10 +114,15 @@ func (q *Queue[In, Out]) take() []*call[In, Out] {
 		}
 		q.waiting[0], q.waiting = nil, q.waiting[1:]
 	}
-	if len(calls) == 0 {
-		q.idle++
-	}
 	return calls
+}
+
+func (q *Queue[In, Out]) write(calls []*call[In, Out]) {
+	q.settle(calls, 1)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.idle, q.inHand = q.idle+1, q.inHand-len(calls)
+	q.dispatch(false)
 }
 
 // settle halves a batch that one of its requests may have failed, so that the others still commit.

@@ -44,6 +44,7 @@ jit = off                     # compiling costs more than these queries do
 autovacuum_naptime = 15s      # the job queue and stock rows churn
 autovacuum_vacuum_cost_limit = 2000
 log_checkpoints = off
+default_statistics_target = 20 # a rush of orders sets off ANALYZE, so keep its sample small
 timezone = 'UTC'
 log_timezone = 'UTC'
 `
