@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels"
-	"github.com/reconctl/reconctl/channels/internal/wire"
 	"github.com/reconctl/reconctl/channels/sandbox"
+	"github.com/reconctl/reconctl/internal/beijing"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 )
 
 var (
-	noon      = time.Date(2026, 3, 14, 12, 0, 0, 0, wire.Beijing)
+	noon      = time.Date(2026, 3, 14, 12, 0, 0, 0, beijing.Zone)
 	smallKeys = sync.OnceValues(func() (*sandbox.Keys, error) { return sandbox.NewKeys(1024) })
 )
 

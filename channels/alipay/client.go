@@ -14,6 +14,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/internal/wire"
+	"github.com/reconctl/reconctl/internal/beijing"
 )
 
 // verdict opens every answer.
@@ -53,7 +54,7 @@ func (g *Gateway) signedForm(method string, content any, extra url.Values) (url.
 	}
 	form := url.Values{
 		"app_id": {g.config.AppID}, "method": {method}, "format": {"JSON"}, "charset": {"utf-8"}, "sign_type": {"RSA2"},
-		"timestamp": {g.config.Now().In(wire.Beijing).Format(time.DateTime)}, "version": {"1.0"},
+		"timestamp": {g.config.Now().In(beijing.Zone).Format(time.DateTime)}, "version": {"1.0"},
 		"biz_content": {string(business)},
 	}
 	for name := range extra {
@@ -132,5 +133,5 @@ func (g *Gateway) timeOrNow(text string) (time.Time, error) {
 	if text == "" {
 		return g.config.Now(), nil
 	}
-	return time.ParseInLocation(time.DateTime, text, wire.Beijing)
+	return time.ParseInLocation(time.DateTime, text, beijing.Zone)
 }

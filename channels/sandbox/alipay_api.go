@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels"
-	"github.com/reconctl/reconctl/channels/internal/wire"
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/internal/money"
 )
 
@@ -60,7 +60,7 @@ func alipayStart(method channels.Method) alipayMethod {
 		return task{Call{Operation: OpStart, OrderID: request.OutTradeNo}, func(Fault) reply {
 			amount, amountErr := money.Parse(request.TotalAmount.String(), 2)
 			deadline := cmp.Or(request.TimeExpire, alipayTime(s.config.Now().Add(3*time.Hour)))
-			expiresAt, timeErr := time.ParseInLocation(time.DateTime, deadline, wire.Beijing)
+			expiresAt, timeErr := time.ParseInLocation(time.DateTime, deadline, beijing.Zone)
 			switch {
 			case amountErr != nil || timeErr != nil || amount <= 0 || !alipayID.MatchString(request.OutTradeNo),
 				request.Subject == "" || strings.ContainsAny(request.Subject, "/=&"),
@@ -183,7 +183,7 @@ func (s *Sandbox) alipayQueryRefund(a *account, request alipayRequest) task {
 
 func (s *Sandbox) alipayOfferBill(a *account, request alipayRequest) task {
 	return task{Call{Operation: OpBill}, func(fault Fault) reply {
-		day, err := time.ParseInLocation(time.DateOnly, request.BillDate, wire.Beijing)
+		day, err := time.ParseInLocation(time.DateOnly, request.BillDate, beijing.Zone)
 		kind := alipayBillKinds[request.BillType]
 		if err != nil || kind == "" {
 			return alipayRefusal("invalid_arguments")

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 
 	"github.com/reconctl/reconctl/channels/internal/wire"
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/internal/money"
 )
 
@@ -50,7 +51,7 @@ func alipayError(code, msg, subCode string) reply {
 
 func alipayRefusal(subCode string) reply { return alipayError("40004", "Business Failed", subCode) }
 
-func alipayTime(at time.Time) string { return at.In(wire.Beijing).Format(time.DateTime) }
+func alipayTime(at time.Time) string { return at.In(beijing.Zone).Format(time.DateTime) }
 
 func yuan(fen int64) string { return money.Format(fen, wire.CNY) }
 

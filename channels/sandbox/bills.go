@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/internal/wire"
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/internal/billwriter"
 )
 
@@ -118,7 +119,7 @@ func (a *account) history(end time.Time) (lines, reversed []BillLine) {
 		case a.Kind == Alipay:
 			line.At = r.FinishedAt
 		case r.State != channels.RefundRefused:
-		case r.FinishedAt.Before(wire.StartOfDay(r.AcceptedAt.In(wire.Beijing)).Add(billIssuedAfter)):
+		case r.FinishedAt.Before(wire.StartOfDay(r.AcceptedAt.In(beijing.Zone)).Add(billIssuedAfter)):
 			line.Failed = true
 		case r.FinishedAt.Before(end):
 			reversal := line

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/internal/wire"
+	"github.com/reconctl/reconctl/internal/beijing"
 )
 
 // Reasons that Pay fails, besides channels.ErrAlreadyPaid and channels.ErrTradeClosed.
@@ -67,7 +68,7 @@ type payment struct {
 // nextID looks like a channel's number. It holds the time, so a restarted sandbox repeats none.
 func (s *Sandbox) nextID(prefix string) string {
 	s.sequence++
-	return fmt.Sprintf("%s%s%010d", prefix, s.config.Now().In(wire.Beijing).Format("20060102150405"), s.sequence)
+	return fmt.Sprintf("%s%s%010d", prefix, s.config.Now().In(beijing.Zone).Format("20060102150405"), s.sequence)
 }
 
 func (s *Sandbox) nextTransactionID(a *account) string {

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels"
-	"github.com/reconctl/reconctl/channels/internal/wire"
 	"github.com/reconctl/reconctl/channels/sandbox"
 	"github.com/reconctl/reconctl/channels/statements"
+	"github.com/reconctl/reconctl/internal/beijing"
 )
 
-var day = time.Date(2026, 3, 14, 0, 0, 0, 0, wire.Beijing)
+var day = time.Date(2026, 3, 14, 0, 0, 0, 0, beijing.Zone)
 
 func check(t *testing.T, err error) {
 	t.Helper()

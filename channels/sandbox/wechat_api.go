@@ -13,6 +13,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/internal/wire"
+	"github.com/reconctl/reconctl/internal/beijing"
 )
 
 var (
@@ -269,7 +270,7 @@ func (s *Sandbox) wechatOfferBill(kind channels.BillKind) wechatEndpoint {
 	return func(a *account, r *http.Request, _ []byte) task {
 		return task{Call{Operation: OpBill}, func(fault Fault) reply {
 			query := r.URL.Query()
-			day, err := time.ParseInLocation(time.DateOnly, query.Get("bill_date"), wire.Beijing)
+			day, err := time.ParseInLocation(time.DateOnly, query.Get("bill_date"), beijing.Zone)
 			if billType := query.Get("bill_type"); err != nil || billType != "" && billType != "ALL" {
 				return wechatBadParameter("bill_date must be a date, and the sandbox's only bill_type is ALL")
 			}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/internal/wire"
+	"github.com/reconctl/reconctl/internal/beijing"
 )
 
 const wechatScheme = "WECHATPAY2-SHA256-RSA2048"
@@ -28,7 +29,7 @@ func wechatTime(at time.Time) string {
 	if at.IsZero() {
 		return ""
 	}
-	return at.In(wire.Beijing).Format(time.RFC3339)
+	return at.In(beijing.Zone).Format(time.RFC3339)
 }
 
 // wechatEndpoint reads a verified request.

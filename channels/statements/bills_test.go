@@ -22,7 +22,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels/statements"
 	"github.com/reconctl/reconctl/fixtures"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -53,7 +53,7 @@ func readBill(content []byte, options statements.Options) ([]string, *statements
 		defer mu.Unlock()
 		for i := range int(record.NumRows()) {
 			cell := func(name string) string { return column(name).ValueStr(i) }
-			at := time.Unix(int64(column("time").(*array.Timestamp).Value(i)), 0).In(table.Beijing)
+			at := time.Unix(int64(column("time").(*array.Timestamp).Value(i)), 0).In(beijing.Zone)
 			lines = append(lines, strings.Join(strings.Fields(fmt.Sprintln(cell("row"), reconcile.LineKind(column("kind").(*array.Uint8).Value(i)),
 				cell("order_id"), cell("refund_id"), cell("amount"), cell("fee"), cell("fee_base"), at.Format("02T15:04"))), " "))
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/reconctl/reconctl/channels/statements"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -57,7 +57,7 @@ func transcribe(name string, content []byte) (string, error) {
 func transcribeCell(record arrow.Record, row, column int) string {
 	switch values := record.Column(column).(type) {
 	case *array.Timestamp:
-		return time.Unix(int64(values.Value(row)), 0).In(table.Beijing).Format("2006-01-02T15:04:05")
+		return time.Unix(int64(values.Value(row)), 0).In(beijing.Zone).Format("2006-01-02T15:04:05")
 	case *array.Uint8:
 		switch {
 		case record.ColumnName(column) != "kind":

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/internal/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
@@ -76,7 +77,7 @@ func (f *File) summarise(out *statement.Output) (*Summary, error) {
 		imbalance: table.Join(out.Imbalances),
 	}
 	if !s.statesDays && out.Span.First != 0 {
-		zone := table.Beijing
+		zone := beijing.Zone
 		if f.Channel == reconcile.ChannelBank {
 			zone = f.details[0].Options().Zone
 		}

@@ -12,6 +12,8 @@ import (
 	"github.com/klauspost/compress/flate"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/transform"
+
+	"github.com/reconctl/reconctl/internal/beijing"
 )
 
 const (
@@ -33,7 +35,7 @@ func (p Period) start() time.Time { return midnight(p.First) }
 func (p Period) end() time.Time   { return midnight(p.Last).AddDate(0, 0, 1) }
 
 func midnight(day time.Time) time.Time {
-	return time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, Beijing)
+	return time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, beijing.Zone)
 }
 
 // alipayZip writes the two entries of a bill, detail and then summary.

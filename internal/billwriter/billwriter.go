@@ -6,10 +6,9 @@ import (
 	"bufio"
 	"strconv"
 	"time"
-)
 
-// Beijing is the zone of every time in a bill.
-var Beijing = time.FixedZone("CST", 8*60*60)
+	"github.com/reconctl/reconctl/internal/beijing"
+)
 
 // A Merchant is the account that a bill is issued to.
 type Merchant struct {
@@ -150,7 +149,7 @@ func AppendYuan(text []byte, fen int64) []byte {
 
 // AppendTime appends a time in Beijing as 2026-03-14 09:05:01, several times faster than time.AppendFormat.
 func AppendTime(text []byte, at time.Time) []byte {
-	at = at.In(Beijing)
+	at = at.In(beijing.Zone)
 	year, month, day := at.Date()
 	hour, minute, second := at.Clock()
 	text = appendTwoDigits(appendTwoDigits(text, year/100), year%100)

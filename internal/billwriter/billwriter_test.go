@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels/statements"
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/internal/billwriter"
 )
 
 var (
 	at       = time.Date(2026, 3, 13, 17, 0, 0, 0, time.UTC) // already the 14th in Beijing
-	day      = billwriter.Period{First: at.In(billwriter.Beijing), Last: at.In(billwriter.Beijing)}
+	day      = billwriter.Period{First: at.In(beijing.Zone), Last: at.In(beijing.Zone)}
 	merchant = billwriter.Merchant{ID: "2088000000000000", AppID: "wx1"}
 
 	trades = []billwriter.Trade{

@@ -25,9 +25,9 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/internal/books"
 	"github.com/reconctl/reconctl/internal/filerun"
-	"github.com/reconctl/reconctl/internal/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -63,7 +63,7 @@ func (g grid) amounts(change func(string) string) grid {
 }
 
 func (g grid) times(layout string) grid {
-	return g.edit(isTime, func(cell string) string { return parseTime(cell, table.Beijing).Format(layout) })
+	return g.edit(isTime, func(cell string) string { return parseTime(cell, beijing.Zone).Format(layout) })
 }
 
 func parseTime(cell string, zone *time.Location) time.Time {
@@ -249,7 +249,7 @@ func findings(t *testing.T, folder, day string) (found []string) {
 	date, _ := reconcile.ParseDay(filepath.Base(day))
 	job := filerun.Job{
 		Orders: folder + "/orders.csv", Items: folder + "/items.csv", Refunds: folder + "/refunds.csv", Stock: folder + "/stock.csv",
-		Statements: []string{day + "/statements"}, Engine: reconcile.Options{Day: date, Zone: table.Beijing},
+		Statements: []string{day + "/statements"}, Engine: reconcile.Options{Day: date, Zone: beijing.Zone},
 	}
 	result, err := filerun.Run(t.Context(), job)
 	if err != nil {

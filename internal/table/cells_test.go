@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/internal/money"
 	"github.com/reconctl/reconctl/internal/table"
 )
@@ -17,7 +18,7 @@ func showYuan(rows *table.Rows, c *table.Column) string {
 }
 
 func showTime(rows *table.Rows, c *table.Column) string {
-	return time.Unix(rows.Time(c), 0).In(table.Beijing).Format("060102T150405")
+	return time.Unix(rows.Time(c), 0).In(beijing.Zone).Format("060102T150405")
 }
 
 func TestNumbers(t *testing.T) {
@@ -101,7 +102,7 @@ func TestPlainCellsAgreeWithTheStandardLibrary(t *testing.T) {
 		for _, seconds := range rapid.SliceOfN(rapid.Int64Range(0, 400*86400), 1, 30).Draw(t, "seconds") {
 			text := time.Unix(1_770_000_000+seconds, 0).UTC().Format(time.DateTime)
 			at, _ := time.ParseInLocation(time.DateTime, text, zone)
-			times, wantTimes = append(times, text), append(wantTimes, at.In(table.Beijing).Format("060102T150405"))
+			times, wantTimes = append(times, text), append(wantTimes, at.In(beijing.Zone).Format("060102T150405"))
 			amounts, wantAmounts = append(amounts, money.Format(seconds*seconds/2-9, "CNY")), append(wantAmounts, fmt.Sprint(seconds*seconds/2-9))
 		}
 		if got, err := scan(column(strings.Join(times, "|")), table.Options{Zone: zone}, showTime); got != strings.Join(wantTimes, " ") {
@@ -153,7 +154,7 @@ func FuzzCells(f *testing.F) {
 		if again, _ := table.ParseNumber(money.Format(value, "CNY"), table.Yuan); err == nil && again != value {
 			t.Errorf("%q is %d, and then %d", text, value, again)
 		}
-		if at, err := table.ParseTime(text, table.Beijing); err == nil && (at.Year() < 1970 || at.Year() > 2200) {
+		if at, err := table.ParseTime(text, beijing.Zone); err == nil && (at.Year() < 1970 || at.Year() > 2200) {
 			t.Errorf("%q is %v", text, at)
 		}
 	})

@@ -19,10 +19,9 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
-)
 
-// Beijing is the zone of the Chinese channels' bills, and the default for times that carry no offset.
-var Beijing = time.FixedZone("Asia/Shanghai", 8*60*60)
+	"github.com/reconctl/reconctl/internal/beijing"
+)
 
 // Options settle what a file does not say about itself. The zero value suits most files.
 type Options struct {
@@ -99,7 +98,7 @@ func (f *File) start() (*File, error) {
 }
 
 func (f *File) applyOptions() (err error) {
-	f.options.Zone = cmp.Or(f.options.Zone, Beijing)
+	f.options.Zone = cmp.Or(f.options.Zone, beijing.Zone)
 	if name := f.options.Encoding; name != "" {
 		if f.encoding, err = htmlindex.Get(name); err != nil {
 			return fmt.Errorf("unknown encoding %q; use a name such as utf-8, gbk, big5, utf-16le or windows-1252", name)

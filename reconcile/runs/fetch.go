@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reconctl/reconctl/channels"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/bills"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/snapshot"
@@ -144,7 +144,7 @@ func (r *Runner) fetchBill(ctx context.Context, a Account, kind bills.Kind, day 
 func (r *Runner) download(ctx context.Context, a Account, kind bills.Kind, day reconcile.Day) (bills.Bill, *bills.File, error) {
 	empty := bills.Bill{Account: a.Name, Kind: kind, From: day, To: day, Origin: bills.Fetched}
 	var file bills.File
-	start := day.Start(table.Beijing)
+	start := day.Start(beijing.Zone)
 	switch err := a.FetchBill(ctx, channels.BillRequest{Kind: channels.BillKind(kind), Day: start}, &file); {
 	case errors.Is(err, channels.ErrNoTrades):
 		return empty, nil, nil
@@ -172,7 +172,7 @@ func (r *Runner) download(ctx context.Context, a Account, kind bills.Kind, day r
 // hasTrades reports whether the books call for a line in a day's bill. A refund that ran over midnight does,
 // unless the bill of the day before has it.
 func (r *Runner) hasTrades(ctx context.Context, account string, day reconcile.Day) (bool, error) {
-	traded, unbilled, err := snapshot.HasTrades(ctx, r.pool, account, day.Start(table.Beijing), (day + 1).Start(table.Beijing))
+	traded, unbilled, err := snapshot.HasTrades(ctx, r.pool, account, day.Start(beijing.Zone), (day + 1).Start(beijing.Zone))
 	if traded || len(unbilled) == 0 {
 		return traded, err
 	}

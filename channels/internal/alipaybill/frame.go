@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/internal/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
@@ -32,8 +33,8 @@ func readPreamble(file string, lines []table.Line, out *statement.Output) error 
 		if match == nil {
 			continue
 		}
-		start, startErr := table.ParseTime(match[1], table.Beijing)
-		end, endErr := table.ParseTime(match[2], table.Beijing)
+		start, startErr := table.ParseTime(match[1], beijing.Zone)
+		end, endErr := table.ParseTime(match[2], beijing.Zone)
 		if cmp.Or(startErr, endErr) != nil || !end.After(start) {
 			return &table.Error{File: file, Line: line.Number, Value: line.Text(), Problem: "is not a period", Advice: statement.Again}
 		}

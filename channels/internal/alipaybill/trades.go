@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/internal/records"
 	"github.com/reconctl/reconctl/internal/table"
 	"github.com/reconctl/reconctl/reconcile"
@@ -208,6 +209,6 @@ func isTime(cell []byte) bool {
 	if bytes.IndexByte(cell, ':') < 0 {
 		return false
 	}
-	_, err := table.ParseTime(string(cell), table.Beijing)
+	_, err := table.ParseTime(string(cell), beijing.Zone)
 	return err == nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/internal/records"
 	"github.com/reconctl/reconctl/internal/table"
 	"github.com/reconctl/reconctl/reconcile"
@@ -42,7 +43,7 @@ func (f *FundFlow) Append(m *reconcile.Movement, outward bool) error {
 	}
 	var day reconcile.Day
 	if f.daily {
-		day = reconcile.DayOf(time.Unix(m.Time, 0).In(table.Beijing))
+		day = reconcile.DayOf(time.Unix(m.Time, 0).In(beijing.Zone))
 	}
 	if f.days[day] == nil {
 		f.days[day] = &Running{}

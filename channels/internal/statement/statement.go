@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/internal/money"
 	"github.com/reconctl/reconctl/internal/records"
 	"github.com/reconctl/reconctl/internal/table"
@@ -210,7 +211,7 @@ func OpenBill(e *table.Entry, least int, names ...string) (*table.Table, error) 
 	})
 	if t != nil {
 		// The channels do not quote, so a quote in a product's name is only a character.
-		t.Zone, t.Unquoted = table.Beijing, true
+		t.Zone, t.Unquoted = beijing.Zone, true
 	}
 	return t, err
 }

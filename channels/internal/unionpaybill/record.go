@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/internal/records"
 	"github.com/reconctl/reconctl/internal/table"
 	"github.com/reconctl/reconctl/reconcile"
@@ -78,7 +79,7 @@ func (r *record) parse(day reconcile.Day) trade {
 	t := trade{direction: of.direction, settled: r.signed(settledField), merchant: string(r.bytes(merchantField))}
 	t.Kind, t.Currency, t.Amount, t.Fee = of.kind, "CNY", r.digits(amountField, r.cell(amountField)), -r.signed(feeField)
 	t.FeeBase = (t.settled + t.Fee) * t.direction
-	at, err := statement.ParseYearless("0102150405", r.cell(timeField), day.Start(table.Beijing).Add(12*time.Hour))
+	at, err := statement.ParseYearless("0102150405", r.cell(timeField), day.Start(beijing.Zone).Add(12*time.Hour))
 	t.Time = at.Unix()
 	switch {
 	case err != nil:

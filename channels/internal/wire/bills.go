@@ -7,14 +7,12 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels"
+	"github.com/reconctl/reconctl/internal/beijing"
 )
-
-// Beijing is the zone of both channels' days and times.
-var Beijing = time.FixedZone("UTC+8", 8*60*60)
 
 // StartOfDay is midnight in Beijing on the date that day shows in its own location.
 func StartOfDay(day time.Time) time.Time {
-	return time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, Beijing)
+	return time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, beijing.Zone)
 }
 
 // BillDue is 10:00 on the next day. Before then, "there is no bill" may only mean "not yet".

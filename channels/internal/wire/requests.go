@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reconctl/reconctl/channels"
+	"github.com/reconctl/reconctl/internal/beijing"
 )
 
 // CNY is the one currency of a mainland merchant's account.
@@ -90,7 +91,7 @@ func Deadline(expiry time.Time, layout string) string {
 	if expiry.IsZero() {
 		return ""
 	}
-	return expiry.Add(time.Second - 1).In(Beijing).Format(layout)
+	return expiry.Add(time.Second - 1).In(beijing.Zone).Format(layout)
 }
 
 // Clip fits free text to a channel's field. Control characters, four-byte characters such as emoji, and those in

@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/reconctl/reconctl/channels/statements"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/beijing"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -99,7 +99,7 @@ func (in *Inspection) IsOf(merchant string) bool {
 
 // Accept gives a channel's bill as that of one day and merchant, or says why it is not.
 func (in *Inspection) Accept(account, channel, merchant string, day reconcile.Day) (Bill, error) {
-	start, end := day.Start(table.Beijing).Add(-stray).Unix(), (day + 1).Start(table.Beijing).Add(stray).Unix()
+	start, end := day.Start(beijing.Zone).Add(-stray).Unix(), (day + 1).Start(beijing.Zone).Add(stray).Unix()
 	ofOtherDays := in.Rows > 0 && in.rowsByDay[day] == 0 || in.lastPaid != 0 && (in.firstPaid < start || in.lastPaid >= end)
 	if in.statedDay {
 		ofOtherDays = in.From != day || in.To != day
