@@ -55,6 +55,7 @@ const (
 	WarnUnbalanced           WarningCode = "unbalanced"              // File disagrees with its own totals, and was allowed
 	WarnRowsOutsideDays      WarningCode = "rows_outside_days"       // Count rows of File are of other days, and were left out
 	WarnUnusedFeeRate        WarningCode = "unused_fee_rate"         // Account has a fee rate, and nothing else names it
+	WarnEmptyScope           WarningCode = "empty_scope"             // the prefixes left nothing to match
 )
 
 // Warning is something that weakens the verdict.

@@ -141,6 +141,8 @@ func (l Language) warning(w reconcile.Warning) string {
 		return fmt.Sprintf("%s 中有 %s 行不在对账日期内，未参与核对。", w.File, grouped(w.Count))
 	case reconcile.WarnUnusedFeeRate:
 		return fmt.Sprintf("已指定 %s 的费率，但账单和订单中都没有该账户。", w.Account)
+	case reconcile.WarnEmptyScope:
+		return "按订单号前缀排除后，没有可核对的记录。请检查前缀的拼写和大小写。"
 	}
 	return w.Text
 }

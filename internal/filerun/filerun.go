@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"slices"
 
@@ -72,7 +71,7 @@ func Run(ctx context.Context, job Job) (_ *reconcile.Result, err error) {
 		return nil, err
 	}
 	result.Inputs = append(inputs.described(), carried...)
-	result.Warnings = append(append(result.Warnings, warnings...), job.unusedRates(result)...)
+	result.Warnings = slices.Concat(result.Warnings, warnings, job.unusedRates(result), emptyScope(result))
 	return result, nil
 }
 
@@ -112,17 +111,4 @@ func readCarry(path string) (*reconcile.Carry, reconcile.Input, error) {
 		Role: reconcile.RoleCarry, Name: path, Rows: int64(len(carry.Orders)),
 		Bytes: int64(len(content)), SHA256: fmt.Sprintf("%x", sha256.Sum256(content)),
 	}, nil
-}
-
-// unusedRates catches a misspelt account, whose fees would otherwise go unchecked in silence.
-func (job *Job) unusedRates(result *reconcile.Result) (warnings []reconcile.Warning) {
-	for _, account := range slices.Sorted(maps.Keys(job.Engine.FeeRates)) {
-		if !slices.ContainsFunc(result.Checks, func(c reconcile.Check) bool { return c.Account == account }) {
-			warnings = append(warnings, reconcile.Warning{
-				Code: reconcile.WarnUnusedFeeRate, Account: account,
-				Text: fmt.Sprintf("A fee rate is given for %s, but no statement or order is of that account.", account),
-			})
-		}
-	}
-	return warnings
 }
