@@ -1,13 +1,19 @@
 package wechat
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/reconctl/reconctl/channels"
 )
+
+// anyText takes a genuine notice even if a name in it was cut in the middle of a character. Notices use the
+// second version of encoding/json, which is over twice as fast.
+var anyText = jsontext.AllowInvalidUTF8(true)
 
 type noticeEnvelope struct {
 	EventType string         `json:"event_type"`
@@ -34,7 +40,7 @@ func (g *Gateway) ReadNotice(header http.Header, body []byte) (channels.Notice, 
 
 func (g *Gateway) readVerifiedNotice(body []byte) (channels.Notice, error) {
 	var envelope noticeEnvelope
-	if err := json.Unmarshal(body, &envelope); err != nil {
+	if err := json.Unmarshal(body, &envelope, anyText); err != nil {
 		return channels.Notice{}, malformedNotice(err)
 	}
 	var read func([]byte) (channels.Notice, error)
@@ -70,7 +76,7 @@ func (g *Gateway) unseal(resource sealedResource) ([]byte, error) {
 // readPaymentNotice leaves the appid unchecked: money taken through any of the merchant's apps is the merchant's.
 func (g *Gateway) readPaymentNotice(content []byte) (channels.Notice, error) {
 	var paid transaction
-	if err := json.Unmarshal(content, &paid); err != nil {
+	if err := json.Unmarshal(content, &paid, anyText); err != nil {
 		return channels.Notice{}, malformedNotice(err)
 	}
 	if paid.MchID != g.config.MchID {
@@ -88,7 +94,7 @@ func (g *Gateway) readPaymentNotice(content []byte) (channels.Notice, error) {
 
 func (g *Gateway) readRefundNotice(content []byte) (channels.Notice, error) {
 	var report refundReport
-	if err := json.Unmarshal(content, &report); err != nil {
+	if err := json.Unmarshal(content, &report, anyText); err != nil {
 		return channels.Notice{}, malformedNotice(err)
 	}
 	if report.MchID != g.config.MchID {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"runtime"
 	"time"
 
@@ -67,9 +68,19 @@ func serve(c *cli.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.Close()) }()
-	// The live heap is a few megabytes, so the collector would run many times a second. These pages are never touched.
-	defer runtime.KeepAlive(make([]byte, 64<<20))
+	defer runtime.KeepAlive(tuneRuntime())
 	logger.Info("serving", "address", listener.Addr().String(), "accounts", settings.AccountNames(), "version", c.App.Version)
 	defer logger.Info("stopped")
 	return server.Run(c.Context, listener)
+}
+
+// tuneRuntime fits Go's defaults to a busy server. It gives a ballast, which the caller keeps alive.
+func tuneRuntime() []byte {
+	// Go looks at its sockets when a thread is idle. With only two, the database's answers wait behind every signature.
+	const leastThreads = 4
+	if runtime.NumCPU() < leastThreads && os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(leastThreads)
+	}
+	// The live heap is a few megabytes, so the collector would run many times a second. These pages are never touched.
+	return make([]byte, 64<<20)
 }

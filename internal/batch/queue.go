@@ -20,7 +20,9 @@ const (
 	timeout = 4 * time.Second
 	// maxTries is for a lone request that keeps losing races; each loss shows it the winner's row.
 	maxTries = 5
-	// patience is the longest that requests wait for company while another batch is in hand and a writer is free.
+	// company is how many requests are worth a second transaction, which by itself costs as much as a dozen.
+	company = 28
+	// patience is the longest that fewer wait for it, if the batch in hand is slow.
 	patience = 5 * time.Millisecond
 )
 
@@ -38,13 +40,12 @@ type Answer[Out any] struct {
 type Commit[In, Out any] func(ctx context.Context, requests []In, retry bool) ([]Answer[Out], error)
 
 // Queue groups requests. A request that finds nothing in hand starts at once; the others form the next batch.
-// A transaction costs as much as a dozen requests, so a second one opens only for as many as are in hand already.
 type Queue[In, Out any] struct {
-	commit Commit[In, Out]
+	commit  Commit[In, Out]
+	writers int
 
 	mu      sync.Mutex
-	idle    int
-	inHand  int // requests in open transactions
+	busy    int
 	waiting []*call[In, Out]
 	alarm   *time.Timer // ends the waiting requests' patience; nil if it is not set
 }
@@ -57,7 +58,7 @@ type call[In, Out any] struct {
 
 // NewQueue makes a queue that has at most the given number of transactions open.
 func NewQueue[In, Out any](writers int, commit Commit[In, Out]) *Queue[In, Out] {
-	return &Queue[In, Out]{commit: commit, idle: writers}
+	return &Queue[In, Out]{commit: commit, writers: writers}
 }
 
 // Do returns once the request's batch has committed or failed. If ctx ends first, the outcome is unknown.
@@ -78,8 +79,8 @@ func (q *Queue[In, Out]) Do(ctx context.Context, request In) (Out, error) {
 
 // dispatch gives waiting requests to free writers. The caller holds the lock.
 func (q *Queue[In, Out]) dispatch(overdue bool) {
-	for q.idle > 0 && len(q.waiting) > 0 {
-		if !overdue && len(q.waiting) < min(q.inHand, maxSize) {
+	for q.busy < q.writers && len(q.waiting) > 0 {
+		if q.busy > 0 && len(q.waiting) < company && !overdue {
 			if q.alarm == nil {
 				q.alarm = time.AfterFunc(patience, q.losePatience)
 			}
@@ -90,7 +91,7 @@ func (q *Queue[In, Out]) dispatch(overdue bool) {
 			q.alarm = nil
 		}
 		if calls := q.take(); len(calls) > 0 {
-			q.idle, q.inHand = q.idle-1, q.inHand+len(calls)
+			q.busy++
 			go q.write(calls)
 		}
 	}
@@ -121,7 +122,7 @@ func (q *Queue[In, Out]) write(calls []*call[In, Out]) {
 	q.settle(calls, 1)
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.idle, q.inHand = q.idle+1, q.inHand-len(calls)
+	q.busy--
 	q.dispatch(false)
 }
 

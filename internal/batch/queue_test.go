@@ -34,15 +34,17 @@ func TestALoneRequestStartsAtOnceAndOthersShareTheNextBatch(t *testing.T) {
 		}
 		send(1)
 		expect("alone", 1)
+		send(company - 1)
+		expect("too few beside a batch in hand", 0)
 		send(1)
-		expect("on the second writer", 1)
+		expect("enough for the second writer", company)
 		send(5)
 		expect("with both writers busy", 0)
 		release <- struct{}{}
-		expect("once one is free", 5)
 		release <- struct{}{}
+		expect("once both are free", 5)
 		send(1)
-		expect("too few beside a batch in hand", 0)
+		expect("behind that batch", 0)
 		time.Sleep(patience)
 		expect("when that batch is slow", 1)
 		close(release)
