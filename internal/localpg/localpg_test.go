@@ -185,7 +185,10 @@ func TestLifeOfADataFolder(t *testing.T) {
 	})
 	t.Run("is restarted when PostgreSQL is killed", func(t *testing.T) {
 		server := open(t, dir, Options{NoSync: true})
-		pid, _ := c.postmaster()
+		pid, ours := c.postmaster()
+		if !ours {
+			t.Fatal("no pid file names the server") // a kill of pid 0 would take the whole process group
+		}
 		must(t, syscall.Kill(pid, syscall.SIGKILL))
 		eventually(t, "a new postmaster answers", func() bool {
 			current, _ := c.postmaster()
