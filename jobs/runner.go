@@ -9,7 +9,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"golang.org/x/time/rate"
 
 	"github.com/reconctl/reconctl/internal/parts"
 )
@@ -108,21 +108,11 @@ func handle[Args river.JobArgs](r *Runner, timeout time.Duration, work func(cont
 	}
 }
 
-// Run works until ctx ends, and then gives the jobs in hand a few seconds to finish.
+// Run works until ctx ends, and then gives the jobs in hand a few seconds to finish. It waits out a database that is down.
 func (r *Runner) Run(ctx context.Context) error {
-	client, err := river.NewClient(riverpgxv5.New(r.config.Pool), &river.Config{
-		Workers: r.workers, Queues: r.queues, ErrorHandler: failures{r},
-		Logger:                      slog.New(warningsOnly{r.config.Logger.Handler()}),
-		FetchCooldown:               10 * time.Millisecond,
-		JobTimeout:                  jobTimeout,
-		RescueStuckJobsAfter:        2 * jobTimeout,
-		CompletedJobRetentionPeriod: time.Hour, // what a job did is in the books
-	})
-	if err != nil {
+	client, err := r.startQueues(ctx)
+	if client == nil {
 		return err
-	}
-	if err := client.Start(context.WithoutCancel(ctx)); err != nil {
-		return fmt.Errorf("start the job queue: %w", err)
 	}
 	var schedule sync.WaitGroup
 	for _, d := range r.duties {
@@ -138,6 +128,33 @@ func (r *Runner) Run(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// startQueues gives no client if ctx ends first. River rides out an outage once it runs, but not while it starts.
+func (r *Runner) startQueues(ctx context.Context) (*river.Client[pgx.Tx], error) {
+	complaints := rate.Sometimes{Interval: complaintInterval}
+	for {
+		client, err := river.NewClient(riverpgxv5.New(r.config.Pool), &river.Config{
+			Workers: r.workers, Queues: r.queues, ErrorHandler: failures{r},
+			Logger:                      slog.New(warningsOnly{r.config.Logger.Handler()}),
+			FetchCooldown:               10 * time.Millisecond,
+			JobTimeout:                  jobTimeout,
+			RescueStuckJobsAfter:        2 * jobTimeout,
+			CompletedJobRetentionPeriod: time.Hour, // what a job did is in the books
+		})
+		if err != nil {
+			return nil, err
+		}
+		if err = client.Start(context.WithoutCancel(ctx)); err == nil {
+			return client, nil
+		}
+		complaints.Do(func() { r.config.Logger.Error("the job queue cannot start; trying again", "error", err) })
+		select {
+		case <-ctx.Done():
+			return nil, nil
+		case <-time.After(sweepInterval):
+		}
+	}
 }
 
 // Step does on the caller's goroutine what Run would have done by now: the duties that are due by the clock,

@@ -14,6 +14,9 @@ import (
 // sweepInterval leaves most of the five seconds in which an expired order must be closed to the channel.
 const sweepInterval = 500 * time.Millisecond
 
+// complaintInterval keeps an outage from flooding the log.
+const complaintInterval = 10 * time.Second
+
 const readOnlyTransaction = "25006"
 
 // duty is something that every server does now and then. Its SQL keeps two servers from doing the same part.
@@ -63,7 +66,7 @@ func (d *duty) do(ctx context.Context) error {
 func (d *duty) keep(ctx context.Context, logger *slog.Logger) {
 	ticker := time.NewTicker(d.interval)
 	defer ticker.Stop()
-	complaints := rate.Sometimes{Interval: 10 * time.Second}
+	complaints := rate.Sometimes{Interval: complaintInterval}
 	for {
 		if err := d.do(ctx); err != nil && ctx.Err() == nil {
 			complaints.Do(func() { logger.Error("scheduled work failed", "error", err) })

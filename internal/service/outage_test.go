@@ -1,12 +1,17 @@
 package service_test
 
 import (
+	"context"
+	"log/slog"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/reconctl/reconctl/channels/sandbox"
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/api"
 	"github.com/reconctl/reconctl/internal/pgtest"
+	"github.com/reconctl/reconctl/internal/service"
 	st "github.com/reconctl/reconctl/internal/servicetest"
 )
 
@@ -89,6 +94,43 @@ func rideOut(t *testing.T, w *st.World, begin outage) {
 	st.Equal(t, "the order again", persist(place), nil)
 	eventually(t, "the notice is taken", func() bool { return w.Notify(notice) == nil })
 	st.Equal(t, "stock", w.Stock(st.SKU), fsm.Levels{Available: 8, Locked: 1, Sold: 1})
+}
+
+// logWatch notes whether a text has been logged.
+type logWatch struct {
+	text string
+	seen atomic.Bool
+}
+
+func (l *logWatch) Write(line []byte) (int, error) {
+	if strings.Contains(string(line), l.text) {
+		l.seen.Store(true)
+	}
+	return len(line), nil
+}
+
+func TestAServerThatLosesItsDatabaseAsItStartsWaitsForIt(t *testing.T) {
+	t.Parallel()
+	database := pgtest.Server(t)
+	w := st.On(t, database.URL())
+	w.Restock(st.SKU, 10)
+	w.Sell(order, "alipay")
+	st.Equal(t, "refund", w.Refund(order, "REFUND1", 2), nil)
+	complaint := &logWatch{text: "the job queue cannot start"}
+	server := st.Must(service.New(service.Options{
+		Settings: w.Settings, Pool: pgtest.Connect(t, w.URL), Gateways: st.Must(w.Sandbox.Gateways())(t), Now: w.Now,
+		Logger: slog.New(slog.NewTextHandler(complaint, nil)),
+	}))(t)
+	st.Equal(t, "crash", database.Crash(t.Context()), nil)
+
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	st.Equal(t, "a stop during the wait", w.Jobs.Run(stopped), nil)
+
+	start(t, &st.Server{Service: server})
+	eventually(t, "the server says why it waits", complaint.seen.Load)
+	st.Equal(t, "restart", database.Restart(t.Context()), nil)
+	eventually(t, "the refund is sent", func() bool { return paidBack(w) == 2 })
 }
 
 func TestAJobThatAlwaysFailsEndsAsATicketAndHoldsUpNoOther(t *testing.T) {
