@@ -119,15 +119,7 @@ func (r *Runner) Run(ctx context.Context) error {
 		schedule.Go(func() { d.keep(ctx, r.config.Logger) })
 	}
 	schedule.Wait()
-	for _, stop := range []func(context.Context) error{client.Stop, client.StopAndCancel} {
-		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		err = stop(patience)
-		cancel()
-		if err == nil {
-			break
-		}
-	}
-	return err
+	return stopQueues(ctx, client)
 }
 
 // startQueues gives no client if ctx ends first. River rides out an outage once it runs, but not while it starts.
@@ -146,7 +138,11 @@ func (r *Runner) startQueues(ctx context.Context) (*river.Client[pgx.Tx], error)
 			return nil, err
 		}
 		if err = client.Start(context.WithoutCancel(ctx)); err == nil {
-			return client, nil
+			// A queue whose connection closes under it is left unworked, with no error.
+			if err = r.config.Pool.Ping(ctx); err == nil || ctx.Err() != nil {
+				return client, nil
+			}
+			err = errors.Join(err, stopQueues(ctx, client))
 		}
 		complaints.Do(func() { r.config.Logger.Error("the job queue cannot start; trying again", "error", err) })
 		select {
@@ -155,6 +151,18 @@ func (r *Runner) startQueues(ctx context.Context) (*river.Client[pgx.Tx], error)
 		case <-time.After(sweepInterval):
 		}
 	}
+}
+
+func stopQueues(ctx context.Context, client *river.Client[pgx.Tx]) (err error) {
+	for _, stop := range []func(context.Context) error{client.Stop, client.StopAndCancel} {
+		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		err = stop(patience)
+		cancel()
+		if err == nil {
+			break
+		}
+	}
+	return err
 }
 
 // Step does on the caller's goroutine what Run would have done by now: the duties that are due by the clock,
