@@ -139,7 +139,7 @@ func (r *Runner) startQueues(ctx context.Context) (*river.Client[pgx.Tx], error)
 		}
 		if err = client.Start(context.WithoutCancel(ctx)); err == nil {
 			// A queue whose connection closes under it is left unworked, with no error.
-			if err = r.config.Pool.Ping(ctx); err == nil || ctx.Err() != nil {
+			if err = r.config.Pool.Ping(context.WithoutCancel(ctx)); err == nil {
 				return client, nil
 			}
 			err = errors.Join(err, stopQueues(ctx, client))
