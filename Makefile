@@ -23,11 +23,11 @@ test:
 SEEDS ?= 200
 simulate:
 	@scripts/install-missing postgresql
-	go test ./internal/simulation -count 1 -v -timeout 2h -seeds $(SEEDS)
+	go test ./test/simulation -count 1 -v -timeout 2h -seeds $(SEEDS)
 
 drill:
 	@scripts/install-missing postgresql redis
-	go test ./internal/drill -count 1 -v -timeout 1h -orders 100000 -kills 100 -restarts 20
+	go test ./test/drill -count 1 -v -timeout 1h -orders 100000 -kills 100 -restarts 20
 
 lint: $(LINT)
 	$(LINT) run ./...

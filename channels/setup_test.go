@@ -10,7 +10,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/sandbox"
-	"github.com/reconctl/reconctl/internal/beijing"
+	"github.com/reconctl/reconctl/internal/base/beijing"
 )
 
 const (

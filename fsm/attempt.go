@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/reconctl/reconctl/internal/refusal"
+	"github.com/reconctl/reconctl/internal/base/refusal"
 )
 
 const (

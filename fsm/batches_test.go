@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/fsm"
-	st "github.com/reconctl/reconctl/internal/servicetest"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 )
 
 // rush runs n requests at once, and counts their outcomes.

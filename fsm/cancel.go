@@ -1,6 +1,6 @@
 package fsm
 
-import "github.com/reconctl/reconctl/internal/refusal"
+import "github.com/reconctl/reconctl/internal/base/refusal"
 
 // Cancel cancels an unpaid order and releases its stock. Close its attempts first, or a buyer who has just
 // paid is refunded.

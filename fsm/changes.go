@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reconctl/reconctl/internal/ledger"
+	"github.com/reconctl/reconctl/internal/wallet"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
@@ -26,7 +26,7 @@ type changes struct {
 	flow          []Flow
 	stock         map[segmentKey]Levels // differences
 	allowances    map[allowanceKey]int64
-	wallets       ledger.Journal
+	wallets       wallet.Journal
 	announcements []announcement
 	tickets       []ticketChange
 	tasks         []Task

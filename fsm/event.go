@@ -1,6 +1,6 @@
 package fsm
 
-import "github.com/reconctl/reconctl/internal/refusal"
+import "github.com/reconctl/reconctl/internal/base/refusal"
 
 // Event is something that happens to one order. Applying the same one again is harmless.
 type Event interface {

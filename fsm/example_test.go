@@ -8,14 +8,14 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reconctl/reconctl/fsm"
-	"github.com/reconctl/reconctl/internal/localpg"
+	"github.com/reconctl/reconctl/internal/pg/local"
 	"github.com/reconctl/reconctl/sql"
 )
 
 // A payment arrives after its order was cancelled, and is refunded.
 func Example() {
 	ctx := context.Background()
-	database := must(localpg.OpenTemporary(ctx, localpg.Options{NoSync: true})) // use your own server's URL instead
+	database := must(local.OpenTemporary(ctx, local.Options{NoSync: true})) // use your own server's URL instead
 	defer func() { _ = database.Close() }()
 	pool := must(pgxpool.New(ctx, database.URL()))
 	defer pool.Close()

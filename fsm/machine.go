@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/reconctl/reconctl/internal/batch"
+	"github.com/reconctl/reconctl/internal/pg/batch"
 )
 
 // Options adjust a Machine. The zero value is usable.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/reconctl/reconctl/internal/batch"
-	"github.com/reconctl/reconctl/internal/segments"
+	"github.com/reconctl/reconctl/internal/pg/batch"
+	"github.com/reconctl/reconctl/internal/pg/segments"
 )
 
 // market is what new orders are decided on.

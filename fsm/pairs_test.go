@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reconctl/reconctl/fsm"
-	st "github.com/reconctl/reconctl/internal/servicetest"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 )
 
 func outcomeOf(result fsm.Result, err error) string {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reconctl/reconctl/internal/money"
-	"github.com/reconctl/reconctl/internal/refusal"
+	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 

@@ -9,9 +9,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
-	"github.com/reconctl/reconctl/internal/batch"
+	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/internal/brake"
-	"github.com/reconctl/reconctl/internal/refusal"
+	"github.com/reconctl/reconctl/internal/pg/batch"
 )
 
 // Story is an order with each state that it has had and each movement of its stock.

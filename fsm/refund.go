@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/reconctl/reconctl/internal/ledger"
-	"github.com/reconctl/reconctl/internal/refusal"
+	"github.com/reconctl/reconctl/internal/base/refusal"
+	"github.com/reconctl/reconctl/internal/wallet"
 )
 
 // RequestRefund starts a refund of part or all of an order's payment. One to a wallet succeeds in the same commit.
@@ -65,7 +65,7 @@ func (c *changes) startRefund(o *Order, payment *Payment, refund Refund) {
 	o.Refunds = append(o.Refunds, refund)
 	c.refundIDs[refund.ID] = true
 	c.refunds = append(c.refunds, refundRef{refund, true})
-	if refund.Channel == ledger.Channel && o.exists() {
+	if refund.Channel == wallet.Channel && o.exists() {
 		c.refundToWallet(o, o.Refund(refund.ID))
 		return
 	}

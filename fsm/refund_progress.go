@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/reconctl/reconctl/internal/refusal"
+	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 

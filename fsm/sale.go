@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/reconctl/reconctl/internal/refusal"
+	"github.com/reconctl/reconctl/internal/base/refusal"
 )
 
 // Sale limits when, and how much of, a SKU each user may order. The SKU cannot be ordered outside the window

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reconctl/reconctl/fsm"
-	"github.com/reconctl/reconctl/internal/pgtest"
-	st "github.com/reconctl/reconctl/internal/servicetest"
+	"github.com/reconctl/reconctl/internal/testkit/pgtest"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 )
 
 // shop is a machine on a database of its own, with a clock that the test moves.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/reconctl/reconctl/internal/batch"
-	"github.com/reconctl/reconctl/internal/refusal"
-	"github.com/reconctl/reconctl/internal/segments"
+	"github.com/reconctl/reconctl/internal/base/refusal"
+	"github.com/reconctl/reconctl/internal/pg/batch"
+	"github.com/reconctl/reconctl/internal/pg/segments"
 )
 
 // Levels are a SKU's balances.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/reconctl/reconctl/internal/batch"
+	"github.com/reconctl/reconctl/internal/pg/batch"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 

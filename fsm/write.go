@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype/zeronull"
 
-	"github.com/reconctl/reconctl/internal/batch"
+	"github.com/reconctl/reconctl/internal/pg/batch"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
-	"github.com/reconctl/reconctl/internal/alerts"
+	"github.com/reconctl/reconctl/internal/backoffice/alerts"
 )
 
 // raiseAlert logs an alert, and gives each target a job of its own so that each is retried alone.

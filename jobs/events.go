@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
-	"github.com/reconctl/reconctl/internal/events"
+	"github.com/reconctl/reconctl/internal/shop/events"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reconctl/reconctl/fsm"
-	"github.com/reconctl/reconctl/internal/localpg"
+	"github.com/reconctl/reconctl/internal/pg/local"
 	"github.com/reconctl/reconctl/jobs"
 	"github.com/reconctl/reconctl/sql"
 )
@@ -16,7 +16,7 @@ import (
 // A program that embeds the state machine queues its work for any `reconctl serve` on the same database.
 func ExampleQueue_Enqueue() {
 	ctx := context.Background()
-	database := must(localpg.OpenTemporary(ctx, localpg.Options{NoSync: true})) // use your own server's URL instead
+	database := must(local.OpenTemporary(ctx, local.Options{NoSync: true})) // use your own server's URL instead
 	defer func() { _ = database.Close() }()
 	pool := must(pgxpool.New(ctx, database.URL()))
 	defer pool.Close()

@@ -6,7 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
-	"github.com/reconctl/reconctl/internal/desk"
+	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
 )
 
 const (
@@ -15,7 +15,7 @@ const (
 )
 
 // repairTicket tries to put a harmless finding right.
-type repairTicket desk.Repair
+type repairTicket ticketflow.Repair
 
 func (repairTicket) Kind() string                 { return "repair_ticket" }
 func (repairTicket) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: queueRepairs} }

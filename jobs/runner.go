@@ -20,7 +20,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"golang.org/x/time/rate"
 
-	"github.com/reconctl/reconctl/internal/parts"
+	"github.com/reconctl/reconctl/internal/service/parts"
 )
 
 // Each kind of work has a queue of its own, so that a slow shop or a rush of closings never delays a refund.

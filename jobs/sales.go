@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/reconctl/reconctl/internal/alerts"
-	"github.com/reconctl/reconctl/internal/sales"
+	"github.com/reconctl/reconctl/internal/backoffice/alerts"
+	"github.com/reconctl/reconctl/internal/shop/flashsale"
 )
 
 // queuePollInterval is most of a queued order's wait while the queue is short.
@@ -34,7 +34,7 @@ func (r *Runner) addSaleJobs() {
 	r.every(queuePollInterval, jobTimeout, "place queued orders", c.Sales.Consume)
 }
 
-func driftAlert(drift sales.Drift, language string) alerts.Message {
+func driftAlert(drift flashsale.Drift, language string) alerts.Message {
 	title, text := "Redis was corrected for sale %s", "%d of its entries differed from the database. Nothing was oversold."
 	switch {
 	case language == "zh" && drift.Rebuilt:

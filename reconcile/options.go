@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reconctl/reconctl/internal/money"
+	"github.com/reconctl/reconctl/internal/base/money"
 )
 
 // Defaults for [Options].

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconctl/reconctl/internal/money"
+	"github.com/reconctl/reconctl/internal/base/money"
 )
 
 // defaultCurrency is that of a refund which neither it, its order nor a line gives.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/reconctl/reconctl/internal/money"
+	"github.com/reconctl/reconctl/internal/base/money"
 )
 
 type csvBook struct {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reconctl/reconctl/internal/money"
+	"github.com/reconctl/reconctl/internal/base/money"
 	"github.com/reconctl/reconctl/reconcile"
 )
 

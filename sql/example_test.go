@@ -7,13 +7,13 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/reconctl/reconctl/internal/localpg"
+	"github.com/reconctl/reconctl/internal/pg/local"
 	"github.com/reconctl/reconctl/sql"
 )
 
 func ExampleMigrate() {
 	ctx := context.Background()
-	database, err := localpg.OpenTemporary(ctx, localpg.Options{NoSync: true}) // use your own server's URL instead
+	database, err := local.OpenTemporary(ctx, local.Options{NoSync: true}) // use your own server's URL instead
 	if err != nil {
 		log.Panic(err)
 	}

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/reconctl/reconctl/internal/pgtest"
+	"github.com/reconctl/reconctl/internal/testkit/pgtest"
 	"github.com/reconctl/reconctl/sql"
 )
 

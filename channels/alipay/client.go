@@ -14,7 +14,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/internal/wire"
-	"github.com/reconctl/reconctl/internal/beijing"
+	"github.com/reconctl/reconctl/internal/base/beijing"
 )
 
 // verdict opens every answer.

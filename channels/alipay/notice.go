@@ -12,7 +12,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/internal/wire"
-	"github.com/reconctl/reconctl/internal/money"
+	"github.com/reconctl/reconctl/internal/base/money"
 )
 
 // ReadNotice verifies and reads a callback. Alipay's notices have no age limit, and the header plays no part.

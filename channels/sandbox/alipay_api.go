@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels"
-	"github.com/reconctl/reconctl/internal/beijing"
-	"github.com/reconctl/reconctl/internal/money"
+	"github.com/reconctl/reconctl/internal/base/beijing"
+	"github.com/reconctl/reconctl/internal/base/money"
 )
 
 // alipayRequest has the fields of every method's biz_content.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/internal/wire"
-	"github.com/reconctl/reconctl/internal/beijing"
-	"github.com/reconctl/reconctl/internal/billwriter"
+	"github.com/reconctl/reconctl/internal/base/beijing"
+	"github.com/reconctl/reconctl/internal/formats/billwriter"
 )
 
 // billIssuedAfter is 09:00 on the next day.

@@ -7,7 +7,7 @@ import (
 	"net/url"
 
 	"github.com/reconctl/reconctl/channels/internal/wire"
-	"github.com/reconctl/reconctl/internal/money"
+	"github.com/reconctl/reconctl/internal/base/money"
 )
 
 var cashierPage = template.Must(template.New("").Parse(`<!doctype html>

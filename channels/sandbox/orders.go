@@ -8,7 +8,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/internal/wire"
-	"github.com/reconctl/reconctl/internal/beijing"
+	"github.com/reconctl/reconctl/internal/base/beijing"
 )
 
 // Reasons that Pay fails, besides channels.ErrAlreadyPaid and channels.ErrTradeClosed.

@@ -12,7 +12,7 @@ import (
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/sandbox"
 	"github.com/reconctl/reconctl/channels/statements"
-	"github.com/reconctl/reconctl/internal/beijing"
+	"github.com/reconctl/reconctl/internal/base/beijing"
 )
 
 var day = time.Date(2026, 3, 14, 0, 0, 0, 0, beijing.Zone)

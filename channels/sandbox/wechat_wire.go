@@ -13,7 +13,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/internal/wire"
-	"github.com/reconctl/reconctl/internal/beijing"
+	"github.com/reconctl/reconctl/internal/base/beijing"
 )
 
 const wechatScheme = "WECHATPAY2-SHA256-RSA2048"

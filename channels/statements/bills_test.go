@@ -22,7 +22,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels/statements"
 	"github.com/reconctl/reconctl/fixtures"
-	"github.com/reconctl/reconctl/internal/beijing"
+	"github.com/reconctl/reconctl/internal/base/beijing"
 	"github.com/reconctl/reconctl/reconcile"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/formats/table"
 )
 
 // claimEntries finds the one format that the file's entries are in.

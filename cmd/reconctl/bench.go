@@ -10,9 +10,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/bench"
-	"github.com/reconctl/reconctl/internal/config"
-	"github.com/reconctl/reconctl/internal/sandboxserver"
+	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/tools/bench"
+	"github.com/reconctl/reconctl/internal/tools/sandboxserver"
 )
 
 func init() { commands = append(commands, benchCommand) }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/api"
 	"github.com/reconctl/reconctl/internal/brake"
+	"github.com/reconctl/reconctl/internal/service/api"
 )
 
 func init() { commands = append(commands, brakeCommand) }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/demo"
+	"github.com/reconctl/reconctl/internal/tools/demo"
 	"github.com/reconctl/reconctl/reports"
 )
 

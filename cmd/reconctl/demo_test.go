@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	st "github.com/reconctl/reconctl/internal/servicetest"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 )
 
 func TestTheDemoTellsItsStoryAndItsFilesGiveTheSameFindings(t *testing.T) {

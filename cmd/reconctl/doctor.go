@@ -7,7 +7,7 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/doctor"
+	"github.com/reconctl/reconctl/internal/tools/doctor"
 )
 
 func init() { commands = append(commands, doctorCommand) }

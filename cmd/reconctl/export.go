@@ -9,8 +9,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/api"
-	"github.com/reconctl/reconctl/internal/nightly"
+	"github.com/reconctl/reconctl/internal/backoffice/nightly"
+	"github.com/reconctl/reconctl/internal/service/api"
 )
 
 func init() { commands = append(commands, exportCommand) }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/config"
+	"github.com/reconctl/reconctl/internal/service/config"
 )
 
 func init() { commands = append(commands, initCommand) }

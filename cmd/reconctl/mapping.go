@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/books"
+	"github.com/reconctl/reconctl/internal/formats/books"
 )
 
 func init() { commands = append(commands, mappingCommand) }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/api"
-	"github.com/reconctl/reconctl/internal/story"
+	"github.com/reconctl/reconctl/internal/service/api"
+	"github.com/reconctl/reconctl/internal/service/timeline"
 )
 
 func init() { commands = append(commands, orderCommand) }
@@ -47,10 +47,10 @@ func showOrder(c *cli.Context) error {
 		if c.Bool("json") {
 			return printJSON(c, order)
 		}
-		filed, err := story.Tickets(c.Context, client, id)
+		filed, err := timeline.Tickets(c.Context, client, id)
 		if err != nil {
 			return err
 		}
-		return story.Write(c.App.Writer, order, filed, settings.Zone.Location)
+		return timeline.Write(c.App.Writer, order, filed, settings.Zone.Location)
 	})
 }

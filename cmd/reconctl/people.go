@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/config"
-	"github.com/reconctl/reconctl/internal/people"
+	"github.com/reconctl/reconctl/internal/backoffice/staff"
+	"github.com/reconctl/reconctl/internal/service/config"
 )
 
 func init() { commands = append(commands, peopleCommand) }
@@ -29,7 +29,7 @@ rejects and releases a brake. If the person has a login on this machine, use tha
 
 Examples:
   reconctl people add lina --role operate`,
-			Flags:  settingsFlags(&cli.StringFlag{Name: "role", Usage: "view, operate or approve", Value: string(people.View)}),
+			Flags:  settingsFlags(&cli.StringFlag{Name: "role", Usage: "view, operate or approve", Value: string(staff.View)}),
 			Action: addPerson,
 		}, {
 			Name: "list", Usage: "list every token that was issued", Flags: settingsFlags(jsonFlag()), Before: noArguments, Action: listPeople,
@@ -47,7 +47,7 @@ func addPerson(c *cli.Context) error {
 		return err
 	}
 	return withCurrentDatabase(c, func(_ *config.Config, db *config.Database) error {
-		token, err := people.Add(c.Context, db.Pool, people.Person{Name: name, Role: people.Role(c.String("role"))}, people.Local().Name, time.Now())
+		token, err := staff.Add(c.Context, db.Pool, staff.Person{Name: name, Role: staff.Role(c.String("role"))}, staff.Local().Name, time.Now())
 		if err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func addPerson(c *cli.Context) error {
 
 func listPeople(c *cli.Context) error {
 	return withCurrentDatabase(c, func(_ *config.Config, db *config.Database) error {
-		grants, err := people.List(c.Context, db.Pool)
+		grants, err := staff.List(c.Context, db.Pool)
 		if err != nil {
 			return err
 		}
@@ -81,7 +81,7 @@ func revokePerson(c *cli.Context) error {
 		return err
 	}
 	return withCurrentDatabase(c, func(_ *config.Config, db *config.Database) error {
-		if err := people.Revoke(c.Context, db.Pool, name, people.Local().Name, time.Now()); err != nil {
+		if err := staff.Revoke(c.Context, db.Pool, name, staff.Local().Name, time.Now()); err != nil {
 			return err
 		}
 		fmt.Fprintf(c.App.Writer, "The token of %s is revoked.\n", name)

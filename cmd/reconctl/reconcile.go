@@ -7,8 +7,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/filerun"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/files"
 	"github.com/reconctl/reconctl/reports"
 )
 
@@ -41,14 +41,14 @@ func reconcileFiles(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	outputs := filerun.Outputs{Report: c.String("report"), Findings: c.String("findings"), Carry: c.String("carry-out")}
+	outputs := files.Outputs{Report: c.String("report"), Findings: c.String("findings"), Carry: c.String("carry-out")}
 	if outputs.Language, err = reports.ParseLanguage(c.String("lang")); err != nil {
 		return err
 	}
 	if err := outputs.Check(job); err != nil {
 		return err
 	}
-	result, err := filerun.Run(c.Context, job)
+	result, err := files.Run(c.Context, job)
 	if err == nil {
 		err = outputs.Write(c.Context, result)
 	}

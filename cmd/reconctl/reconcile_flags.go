@@ -9,8 +9,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/filerun"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/files"
 )
 
 func reconcileFlags() []cli.Flag {
@@ -51,8 +51,8 @@ func reconcileFlags() []cli.Flag {
 	})
 }
 
-func reconcileJob(c *cli.Context) (filerun.Job, error) {
-	job := filerun.Job{
+func reconcileJob(c *cli.Context) (files.Job, error) {
+	job := files.Job{
 		Orders: c.String("orders"), Items: c.String("items"), Refunds: c.String("refunds"), Stock: c.String("stock"),
 		Mapping: c.String("mapping"), Statements: c.StringSlice("statement"), NoTrades: c.StringSlice("no-trades"), CarryIn: c.String("carry-in"),
 		AllowUnbalanced: c.Bool("allow-unbalanced"), Hash: c.String("report") != "" || c.Bool("json"), Progress: c.App.ErrWriter,
@@ -68,14 +68,14 @@ func reconcileJob(c *cli.Context) (filerun.Job, error) {
 		return job, err
 	}
 	job.Table = tableOptions(c, job.Engine.Zone)
-	resident, err := filerun.ParseSize(c.String("memory"))
+	resident, err := files.ParseSize(c.String("memory"))
 	if err != nil {
 		return job, fmt.Errorf("--memory: %w", err)
 	}
-	if resident < filerun.LeastMemory {
-		fmt.Fprintf(c.App.ErrWriter, "note: reconctl may need %d MiB, which is more than --memory\n", filerun.LeastMemory>>20)
+	if resident < files.LeastMemory {
+		fmt.Fprintf(c.App.ErrWriter, "note: reconctl may need %d MiB, which is more than --memory\n", files.LeastMemory>>20)
 	}
-	job.Engine.Memory = filerun.LimitMemory(resident)
+	job.Engine.Memory = files.LimitMemory(resident)
 	return job, nil
 }
 

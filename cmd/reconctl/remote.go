@@ -10,11 +10,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/api"
-	"github.com/reconctl/reconctl/internal/config"
-	"github.com/reconctl/reconctl/internal/people"
-	"github.com/reconctl/reconctl/internal/server"
-	"github.com/reconctl/reconctl/internal/service"
+	"github.com/reconctl/reconctl/internal/backoffice/staff"
+	"github.com/reconctl/reconctl/internal/service/api"
+	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/service/server"
+	"github.com/reconctl/reconctl/internal/service/wiring"
 	"github.com/reconctl/reconctl/sql"
 )
 
@@ -44,13 +44,13 @@ func withClient(c *cli.Context, work func(api.Client) error) error {
 		logger := slog.New(slog.NewTextHandler(c.App.ErrWriter, &slog.HandlerOptions{Level: slog.LevelError}))
 		// This shell may lack the server's secrets. The few requests that ask a channel then say so.
 		gateways, _ := settings.Gateways(time.Now)
-		local, err := service.New(service.Options{Settings: settings, Pool: db.Pool, Gateways: gateways, Now: time.Now, Logger: logger})
+		local, err := wiring.New(wiring.Options{Settings: settings, Pool: db.Pool, Gateways: gateways, Now: time.Now, Logger: logger})
 		if err != nil {
 			return err
 		}
 		ctx := c.Context
 		if client.Token == "" {
-			ctx = people.Vouch(ctx, people.Local())
+			ctx = staff.Vouch(ctx, staff.Local())
 		}
 		var stop func() error
 		client.Server = "http://localhost"

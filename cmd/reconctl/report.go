@@ -10,8 +10,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/api"
-	"github.com/reconctl/reconctl/internal/atomicfile"
+	"github.com/reconctl/reconctl/internal/base/atomicfile"
+	"github.com/reconctl/reconctl/internal/service/api"
 )
 
 func init() { commands = append(commands, reportCommand) }

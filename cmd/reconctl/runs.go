@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/api"
+	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/reconcile/runs"
 	"github.com/reconctl/reconctl/reports"
 )

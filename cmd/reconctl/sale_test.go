@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	st "github.com/reconctl/reconctl/internal/servicetest"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 )
 
 // Each script has a service of its own, with stock of CUP.

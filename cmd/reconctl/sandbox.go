@@ -8,8 +8,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/money"
-	"github.com/reconctl/reconctl/internal/sandboxserver"
+	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/tools/sandboxserver"
 )
 
 func init() { commands = append(commands, sandboxCommand) }

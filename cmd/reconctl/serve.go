@@ -12,7 +12,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/service"
+	"github.com/reconctl/reconctl/internal/service/wiring"
 	"github.com/reconctl/reconctl/sql"
 )
 
@@ -63,7 +63,7 @@ func serve(c *cli.Context) (err error) {
 	if err := sql.Migrate(c.Context, db.Pool); err != nil {
 		return err
 	}
-	server, err := service.New(service.Options{Settings: settings, Pool: db.Pool, Gateways: gateways, Now: time.Now, Logger: logger})
+	server, err := wiring.New(wiring.Options{Settings: settings, Pool: db.Pool, Gateways: gateways, Now: time.Now, Logger: logger})
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/config"
+	"github.com/reconctl/reconctl/internal/service/config"
 )
 
 func configFlag() cli.Flag {

@@ -13,8 +13,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/reconctl/reconctl/channels/statements"
-	"github.com/reconctl/reconctl/internal/money"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/formats/table"
 )
 
 func init() { commands = append(commands, statementCommand) }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/api"
+	"github.com/reconctl/reconctl/internal/service/api"
 )
 
 func init() { commands = append(commands, switchesCommand) }

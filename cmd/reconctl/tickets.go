@@ -7,8 +7,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/api"
-	"github.com/reconctl/reconctl/internal/desk"
+	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
+	"github.com/reconctl/reconctl/internal/service/api"
 )
 
 func init() { commands = append(commands, ticketsCommand) }
@@ -151,7 +151,7 @@ func showTicket(c *cli.Context) error {
 		return err
 	}
 	return withClient(c, func(client api.Client) error {
-		ticket, err := api.Get[desk.Case](c.Context, client, ticketPath(c))
+		ticket, err := api.Get[ticketflow.Case](c.Context, client, ticketPath(c))
 		if err != nil {
 			return err
 		}
@@ -171,7 +171,7 @@ func postTicket[In any](c *cli.Context, path string, body In) error {
 		return err
 	}
 	return withClient(c, func(client api.Client) error {
-		ticket, err := api.Post[desk.Case](c.Context, client, path, body)
+		ticket, err := api.Post[ticketflow.Case](c.Context, client, path, body)
 		if err != nil {
 			return err
 		}

@@ -7,8 +7,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/reconctl/reconctl/channels/sandbox"
-	"github.com/reconctl/reconctl/internal/people"
-	st "github.com/reconctl/reconctl/internal/servicetest"
+	"github.com/reconctl/reconctl/internal/backoffice/staff"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 )
 
 // Each script has a service with two tickets: 19.00 paid for an order of 19.90, and 5000.00 for no order.
@@ -25,10 +25,10 @@ func TestTicketScripts(t *testing.T) {
 		env.Setenv("SERVER", web.URL)
 		env.Setenv("DATABASE", w.URL)
 		env.Setenv("SHOP", st.ShopToken)
-		env.Setenv("LOGIN", people.Local().Name)
+		env.Setenv("LOGIN", staff.Local().Name)
 		env.Setenv("TZ", "Asia/Shanghai")
-		for name, role := range map[string]people.Role{"vera": people.View, "olga": people.Operate, "anna": people.Approve} {
-			env.Setenv(name, st.Must(people.Add(t.Context(), w.Pool, people.Person{Name: name, Role: role}, "admin", w.Now()))(t))
+		for name, role := range map[string]staff.Role{"vera": staff.View, "olga": staff.Operate, "anna": staff.Approve} {
+			env.Setenv(name, st.Must(staff.Add(t.Context(), w.Pool, staff.Person{Name: name, Role: role}, "admin", w.Now()))(t))
 		}
 		return nil
 	}})

@@ -7,9 +7,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/api"
-	"github.com/reconctl/reconctl/internal/desk"
-	"github.com/reconctl/reconctl/internal/money"
+	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
+	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 	"github.com/reconctl/reconctl/reports"
@@ -33,7 +33,7 @@ func printTickets(c *cli.Context, list []api.Ticket) {
 	printRows(c, rows)
 }
 
-func printCase(c *cli.Context, t desk.Case) error {
+func printCase(c *cli.Context, t ticketflow.Case) error {
 	language, err := reports.ParseLanguage(c.String("lang"))
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func printCase(c *cli.Context, t desk.Case) error {
 	return nil
 }
 
-func printChange(c *cli.Context, t desk.Case) {
+func printChange(c *cli.Context, t ticketflow.Case) {
 	last := t.History[len(t.History)-1]
 	printRows(c, [][]string{{fmt.Sprintf("Ticket %d is %s; %s %s: %s", t.ID, t.State, last.Author, last.Action, last.Note)}})
 	if last.Action == "proposed" {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/reconctl/reconctl/internal/config"
-	"github.com/reconctl/reconctl/internal/verify"
+	"github.com/reconctl/reconctl/internal/backoffice/verify"
+	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/sql"
 )
 

@@ -6,16 +6,16 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/reconctl/reconctl/internal/ledger"
-	st "github.com/reconctl/reconctl/internal/servicetest"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
+	"github.com/reconctl/reconctl/internal/wallet"
 )
 
 func TestWalletScripts(t *testing.T) {
 	w := st.New(t)
-	for _, m := range []ledger.Movement{
-		{Kind: ledger.TopUp, Cause: "T1", From: ledger.Funding, To: ledger.User("shop/ann"), Amount: 10000, Currency: "CNY"},
-		{Kind: ledger.TopUp, Cause: "T2", From: ledger.Funding, To: ledger.User("shop/ann"), Amount: 500, Currency: "JPY"},
-		{Kind: ledger.Transfer, Cause: "G1", From: ledger.User("shop/ann"), To: ledger.User("张三"), Amount: 1990, Currency: "CNY", Reason: "a gift"},
+	for _, m := range []wallet.Movement{
+		{Kind: wallet.TopUp, Cause: "T1", From: wallet.Funding, To: wallet.User("shop/ann"), Amount: 10000, Currency: "CNY"},
+		{Kind: wallet.TopUp, Cause: "T2", From: wallet.Funding, To: wallet.User("shop/ann"), Amount: 500, Currency: "JPY"},
+		{Kind: wallet.Transfer, Cause: "G1", From: wallet.User("shop/ann"), To: wallet.User("张三"), Amount: 1990, Currency: "CNY", Reason: "a gift"},
 	} {
 		st.Must(w.Ledger.Move(t.Context(), m))(t)
 	}

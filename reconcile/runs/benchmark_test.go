@@ -23,10 +23,10 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/sandbox"
-	"github.com/reconctl/reconctl/internal/billwriter"
-	"github.com/reconctl/reconctl/internal/pgtest"
-	"github.com/reconctl/reconctl/internal/service"
-	st "github.com/reconctl/reconctl/internal/servicetest"
+	"github.com/reconctl/reconctl/internal/formats/billwriter"
+	"github.com/reconctl/reconctl/internal/service/wiring"
+	"github.com/reconctl/reconctl/internal/testkit/pgtest"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 	"github.com/reconctl/reconctl/reconcile/runs"
 )
 
@@ -153,9 +153,9 @@ func BenchmarkRun(b *testing.B) {
 		st.Must(s.Sandbox.Force(sandbox.Capture{Account: "wechat", OrderID: id, Amount: st.Price}))(b)
 		notices = append(notices, s.Sandbox.TakeNotices()...)
 	}
-	options := service.Options{Settings: s.Settings, Pool: s.Pool, Gateways: st.Must(s.Sandbox.Gateways())(b), Now: s.Now, Logger: slog.New(slog.DiscardHandler)}
+	options := wiring.Options{Settings: s.Settings, Pool: s.Pool, Gateways: st.Must(s.Sandbox.Gateways())(b), Now: s.Now, Logger: slog.New(slog.DiscardHandler)}
 	options.Gateways["wechat"] = billsOnDisk{options.Gateways["wechat"], folder}
-	s.Service = st.Must(service.New(options))(b)
+	s.Service = st.Must(wiring.New(options))(b)
 	stopped := make(chan error)
 	go func() { stopped <- s.Jobs.Run(ctx) }()
 

@@ -11,11 +11,11 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/sandbox"
-	"github.com/reconctl/reconctl/internal/api"
-	"github.com/reconctl/reconctl/internal/billwriter"
-	"github.com/reconctl/reconctl/internal/config"
-	"github.com/reconctl/reconctl/internal/people"
-	st "github.com/reconctl/reconctl/internal/servicetest"
+	"github.com/reconctl/reconctl/internal/backoffice/staff"
+	"github.com/reconctl/reconctl/internal/formats/billwriter"
+	"github.com/reconctl/reconctl/internal/service/api"
+	"github.com/reconctl/reconctl/internal/service/config"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs"
 )
@@ -187,7 +187,7 @@ func TestAnImportThatCannotBeUsedSaysWhyAndKeepsNothing(t *testing.T) {
 
 func TestOnlyOperatorsStartRunsAndImport(t *testing.T) {
 	s := newShop(t)
-	viewer := s.as(people.View)
+	viewer := s.as(staff.View)
 	for _, client := range []api.Client{viewer, s.Shop} {
 		for _, path := range []string{"/v1/runs", "/v1/statements"} {
 			_, err := api.Post[api.None](t.Context(), client, path, api.NewRun{Date: first.String()})

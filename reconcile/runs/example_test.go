@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/reconctl/reconctl/internal/localpg"
+	"github.com/reconctl/reconctl/internal/pg/local"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs"
 	"github.com/reconctl/reconctl/sql"
@@ -32,7 +32,7 @@ func Example() {
 		}
 	}
 	ctx := context.Background()
-	database, err := localpg.OpenTemporary(ctx, localpg.Options{NoSync: true}) // any PostgreSQL will do
+	database, err := local.OpenTemporary(ctx, local.Options{NoSync: true}) // any PostgreSQL will do
 	check(err)
 	defer func() { check(database.Close()) }()
 	pool, err := pgxpool.New(ctx, database.URL())

@@ -14,12 +14,12 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/sandbox"
-	"github.com/reconctl/reconctl/internal/api"
-	"github.com/reconctl/reconctl/internal/config"
-	"github.com/reconctl/reconctl/internal/filerun"
-	"github.com/reconctl/reconctl/internal/nightly"
-	st "github.com/reconctl/reconctl/internal/servicetest"
+	"github.com/reconctl/reconctl/internal/backoffice/nightly"
+	"github.com/reconctl/reconctl/internal/service/api"
+	"github.com/reconctl/reconctl/internal/service/config"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/files"
 )
 
 func (s *shop) export(day reconcile.Day, format, folder string) error {
@@ -54,7 +54,7 @@ func TestTheFileCommandRepeatsARunFromItsExport(t *testing.T) {
 		folder := t.TempDir()
 		must(t, s.export(day, format, folder))
 		in := func(name string) string { return filepath.Join(folder, name) }
-		job := filerun.Job{
+		job := files.Job{
 			Engine: reconcile.Options{Day: day, Zone: beijing, FeeRates: map[string]reconcile.Rate{"wechat": 6000, "alipay": 6000}},
 			Orders: in("orders." + format), Items: in("items." + format), Refunds: in("refunds." + format), Stock: in("stock." + format),
 			Statements: []string{in("statements")},
@@ -62,7 +62,7 @@ func TestTheFileCommandRepeatsARunFromItsExport(t *testing.T) {
 		if day > first {
 			job.CarryIn = in("carry-in.jsonl")
 		}
-		got, want := st.Must(filerun.Run(t.Context(), job))(t), s.run(day).Result
+		got, want := st.Must(files.Run(t.Context(), job))(t), s.run(day).Result
 		st.Equal(t, "at least six findings", len(want.Findings) >= 6, true)
 		st.Equal(t, "findings", named(got.Findings), named(want.Findings))
 		st.Equal(t, "open", named(got.Open), named(want.Open))

@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/reconctl/reconctl/internal/refusal"
+	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/bills"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/reconctl/reconctl/internal/records"
+	"github.com/reconctl/reconctl/internal/formats/arrowstream"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/bills"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/shards"
@@ -136,7 +136,7 @@ func (r *Runner) awaited(held []bills.Bill) []Awaited {
 
 // takeStatements deals out the trade bills that have come, and the lines of the accounts that the database itself keeps.
 func (in *reading) takeStatements(ctx context.Context, held []bills.Bill) (err error) {
-	deal := func(account string, read func(records.Deliver) error) error {
+	deal := func(account string, read func(arrowstream.Deliver) error) error {
 		lines := &shards.Lines{Store: in.store, Boundaries: in.Boundaries, Account: account, Seen: in.ids.Add}
 		if err := read(func(record arrow.Record) error { return lines.Add(ctx, record) }); err != nil {
 			return err
@@ -145,20 +145,20 @@ func (in *reading) takeStatements(ctx context.Context, held []bills.Bill) (err e
 	}
 	for _, bill := range held {
 		if bill.Kind == bills.Trade && err == nil {
-			err = deal(bill.Account, func(deliver records.Deliver) error { return bills.Read(ctx, in.pool, bill, in.zone, deliver) })
+			err = deal(bill.Account, func(deliver arrowstream.Deliver) error { return bills.Read(ctx, in.pool, bill, in.zone, deliver) })
 		}
 	}
 	for _, account := range in.options.Accounts {
 		if account.Lines != nil && err == nil {
-			err = deal(account.Name, func(deliver records.Deliver) error { return in.readOwnLines(ctx, account, deliver) })
+			err = deal(account.Name, func(deliver arrowstream.Deliver) error { return in.readOwnLines(ctx, account, deliver) })
 		}
 	}
 	return err
 }
 
-func (in *reading) readOwnLines(ctx context.Context, account Account, deliver records.Deliver) error {
+func (in *reading) readOwnLines(ctx context.Context, account Account, deliver arrowstream.Deliver) error {
 	input := reconcile.Input{Role: reconcile.RoleStatement, Name: account.Name + "-ledger", Account: account.Name, Format: account.Channel}
-	stream := records.NewStream(&reconcile.LineBatch{}, input.Name, deliver)
+	stream := arrowstream.NewStream(&reconcile.LineBatch{}, input.Name, deliver)
 	err := account.Lines(ctx, in.books.Tx, in.Day.Start(in.zone), (in.Day + 1).Start(in.zone), func(line *reconcile.Line) error {
 		input.Rows++
 		line.Row = input.Rows

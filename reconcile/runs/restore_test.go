@@ -4,10 +4,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/reconctl/reconctl/internal/localpg"
-	"github.com/reconctl/reconctl/internal/people"
-	"github.com/reconctl/reconctl/internal/pgtest"
-	st "github.com/reconctl/reconctl/internal/servicetest"
+	"github.com/reconctl/reconctl/internal/backoffice/staff"
+	"github.com/reconctl/reconctl/internal/pg/local"
+	"github.com/reconctl/reconctl/internal/testkit/pgtest"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 )
 
 func TestAfterARestoreTheNextRunFindsTheLostPayments(t *testing.T) {
@@ -25,12 +25,12 @@ func TestAfterARestoreTheNextRunFindsTheLostPayments(t *testing.T) {
 	s.Sell("AFTERWARDS", "wechat")
 
 	s.jump(first+2, "01:00")
-	st.Must(localpg.Restore(t.Context(), folder, backup, s.Now(), func(string) error { return nil }))(t)
-	restored := st.Must(localpg.Open(t.Context(), folder, localpg.Options{NoSync: true}))(t)
+	st.Must(local.Restore(t.Context(), folder, backup, s.Now(), func(string) error { return nil }))(t)
+	restored := st.Must(local.Open(t.Context(), folder, local.Options{NoSync: true}))(t)
 	t.Cleanup(func() { must(t, restored.Close()) })
 	s.URL = restored.URL()
 	s.Server = s.AddServer()
-	s.operator = s.as(people.Operate)
+	s.operator = s.as(staff.Operate)
 
 	s.night(first + 1)
 	s.expect(first, "finished v1 [alipay wechat] []")

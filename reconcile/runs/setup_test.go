@@ -16,10 +16,10 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/sandbox"
-	"github.com/reconctl/reconctl/internal/api"
-	"github.com/reconctl/reconctl/internal/config"
-	"github.com/reconctl/reconctl/internal/people"
-	st "github.com/reconctl/reconctl/internal/servicetest"
+	"github.com/reconctl/reconctl/internal/backoffice/staff"
+	"github.com/reconctl/reconctl/internal/service/api"
+	"github.com/reconctl/reconctl/internal/service/config"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs"
 	"github.com/reconctl/reconctl/reconcile/tickets"
@@ -43,7 +43,7 @@ func newShop(t *testing.T, adjust ...func(*config.Config)) *shop {
 	t.Parallel()
 	s := &shop{}
 	s.World = st.New(t, append(adjust, s.listen(t))...)
-	s.operator = s.as(people.Operate)
+	s.operator = s.as(staff.Operate)
 	s.Restock(st.SKU, 1000)
 	return s
 }
@@ -68,8 +68,8 @@ func (s *shop) listen(t *testing.T) func(*config.Config) {
 
 func proposeOnly(c *config.Config) { c.Repair.Mode = config.RepairPropose }
 
-func (s *shop) as(role people.Role) api.Client {
-	return s.Client(st.Must(people.Add(s.T.Context(), s.Pool, people.Person{Name: string(role) + "r", Role: role}, "test", s.Now()))(s.T))
+func (s *shop) as(role staff.Role) api.Client {
+	return s.Client(st.Must(staff.Add(s.T.Context(), s.Pool, staff.Person{Name: string(role) + "r", Role: role}, "test", s.Now()))(s.T))
 }
 
 // jump moves the clock to a time of day, such as "09:30", with no server at work.

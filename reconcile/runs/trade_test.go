@@ -8,8 +8,8 @@ import (
 
 	"github.com/reconctl/reconctl/channels/sandbox"
 	"github.com/reconctl/reconctl/fsm"
-	"github.com/reconctl/reconctl/internal/config"
-	st "github.com/reconctl/reconctl/internal/servicetest"
+	"github.com/reconctl/reconctl/internal/service/config"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 	"github.com/reconctl/reconctl/reconcile"
 )
 

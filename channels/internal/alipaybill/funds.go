@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
-	"github.com/reconctl/reconctl/internal/records"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/formats/arrowstream"
+	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -163,15 +163,15 @@ func (c *fundsColumns) read(rows *table.Rows) reconcile.Movement {
 		rows.FailRow("the row has no amount", statement.Again)
 	}
 	rows.Filled(c.kind)
-	kind, remark := records.View(rows.Cell(c.kind)), records.View(rows.Cell(c.remark))
+	kind, remark := arrowstream.View(rows.Cell(c.kind)), arrowstream.View(rows.Cell(c.remark))
 	m := reconcile.Movement{
-		OrderID: records.View(rows.OptionalID(c.order)), TransactionID: records.View(rows.OptionalID(c.transaction)),
-		Reference: records.View(rows.Cell(c.bankOrder)), Text: strings.TrimSpace(kind + " " + remark), Counterparty: records.View(rows.Cell(c.party)),
+		OrderID: arrowstream.View(rows.OptionalID(c.order)), TransactionID: arrowstream.View(rows.OptionalID(c.transaction)),
+		Reference: arrowstream.View(rows.Cell(c.bankOrder)), Text: strings.TrimSpace(kind + " " + remark), Counterparty: arrowstream.View(rows.Cell(c.party)),
 		Amount: in - max(out, -out), Balance: rows.Number(c.balance, table.Yuan), Time: rows.Time(c.time), Row: int64(rows.Line),
 	}
 	m.Kind = classify(kind, remark, m.Amount < 0)
 	if m.TransactionID == "" {
-		m.TransactionID = records.View(rows.OptionalID(c.serial))
+		m.TransactionID = arrowstream.View(rows.OptionalID(c.serial))
 	}
 	return m
 }

@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
-	"github.com/reconctl/reconctl/internal/beijing"
-	"github.com/reconctl/reconctl/internal/records"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/base/beijing"
+	"github.com/reconctl/reconctl/internal/formats/arrowstream"
+	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -137,7 +137,7 @@ type tradeReader struct {
 	total             *statement.Total
 }
 
-func (r *tradeReader) readAll(rows *table.Rows, lines *records.Stream[reconcile.Line]) error {
+func (r *tradeReader) readAll(rows *table.Rows, lines *arrowstream.Stream[reconcile.Line]) error {
 	var line reconcile.Line
 	for rows.Next() {
 		if r.frame.isData(r.table, rows) && r.read(rows, &line) {
@@ -159,7 +159,7 @@ func (r *tradeReader) read(rows *table.Rows, line *reconcile.Line) bool {
 		return false
 	}
 	*line = reconcile.Line{
-		OrderID: records.View(rows.ID(r.order)), TransactionID: records.View(rows.ID(r.transaction)), Currency: "CNY",
+		OrderID: arrowstream.View(rows.ID(r.order)), TransactionID: arrowstream.View(rows.ID(r.transaction)), Currency: "CNY",
 		Amount: rows.Number(r.gross, table.Yuan), FeeBase: rows.Number(r.received, table.Yuan), Fee: -rows.Number(r.fee, table.Yuan),
 		Time: rows.Time(r.completed), Row: int64(rows.Line),
 	}
@@ -170,7 +170,7 @@ func (r *tradeReader) read(rows *table.Rows, line *reconcile.Line) bool {
 		r.total.In.Add(line.Amount)
 	case "退款":
 		r.refunds.add(1, line.FeeBase)
-		line.Kind, line.RefundID = reconcile.LineRefund, records.View(rows.ID(r.refund))
+		line.Kind, line.RefundID = reconcile.LineRefund, arrowstream.View(rows.ID(r.refund))
 		line.Amount, line.FeeBase = -line.Amount, -line.FeeBase
 		r.total.Out.Add(line.Amount)
 	default:

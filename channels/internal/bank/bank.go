@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/reconctl/reconctl/internal/money"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/formats/table"
 )
 
 var (

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/formats/table"
 )
 
 // maxFieldSize bounds a line, and a field with its continuation lines. The standard allows 390 bytes.

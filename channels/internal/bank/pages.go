@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
-	"github.com/reconctl/reconctl/internal/money"
-	"github.com/reconctl/reconctl/internal/records"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/formats/arrowstream"
+	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -47,7 +47,7 @@ type ledger struct {
 	out       *statement.Output
 	zone      *time.Location
 	entry     *table.Entry
-	movements *records.Stream[reconcile.Movement]
+	movements *arrowstream.Stream[reconcile.Movement]
 
 	last map[string]*page  // by account
 	seen map[string]string // where each page with movements stands, by its figures

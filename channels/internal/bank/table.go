@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
-	"github.com/reconctl/reconctl/internal/records"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/formats/arrowstream"
+	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -132,7 +132,7 @@ func newTableReader(t *table.Table, out *statement.Output) (*tableReader, error)
 	return r, t.CheckIDs(r.references...)
 }
 
-func (r *tableReader) readAll(rows *table.Rows, movements *records.Stream[reconcile.Movement]) error {
+func (r *tableReader) readAll(rows *table.Rows, movements *arrowstream.Stream[reconcile.Movement]) error {
 	for rows.Next() {
 		if rows.Blank() {
 			continue
@@ -233,7 +233,7 @@ func (r *tableReader) describe(rows *table.Rows, m *reconcile.Movement) {
 	if m.Amount < 0 {
 		party = rolePayee
 	}
-	m.TransactionID = records.View(rows.OptionalID(r.column[roleID]))
+	m.TransactionID = arrowstream.View(rows.OptionalID(r.column[roleID]))
 	m.Reference, m.Text = joinWords(references...), joinWords(slices.Compact(texts)...)
 	m.Counterparty = cmp.Or(r.cell(rows, roleCounterparty), r.cell(rows, party))
 }

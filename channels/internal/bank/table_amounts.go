@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/reconctl/reconctl/internal/money"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/formats/table"
 )
 
 // direction is the side of the account that a row is on.

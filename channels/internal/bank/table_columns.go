@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/width"
 
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 

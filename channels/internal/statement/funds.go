@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reconctl/reconctl/internal/beijing"
-	"github.com/reconctl/reconctl/internal/records"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/base/beijing"
+	"github.com/reconctl/reconctl/internal/formats/arrowstream"
+	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -19,7 +19,7 @@ type FundFlow struct {
 
 	entry     *table.Entry
 	out       *Output
-	movements *records.Stream[reconcile.Movement]
+	movements *arrowstream.Stream[reconcile.Movement]
 	daily     bool
 	days      map[reconcile.Day]*Running
 }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reconctl/reconctl/internal/money"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 

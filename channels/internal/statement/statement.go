@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/reconctl/reconctl/internal/beijing"
-	"github.com/reconctl/reconctl/internal/money"
-	"github.com/reconctl/reconctl/internal/records"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/base/beijing"
+	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/formats/arrowstream"
+	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -38,7 +38,7 @@ const (
 
 // Output takes what a reader finds. Its streams may be used from many goroutines, the rest from one.
 type Output struct {
-	Deliver records.Deliver
+	Deliver arrowstream.Deliver
 
 	Covers    reconcile.Coverage // starts as the format's
 	From, To  reconcile.Day      // the days covered, if the file states them
@@ -53,13 +53,13 @@ type Output struct {
 }
 
 // Lines starts a stream of trade lines from an entry, for one goroutine.
-func (o *Output) Lines(e *table.Entry) *records.Stream[reconcile.Line] {
-	return records.NewStream(new(reconcile.LineBatch), e.Name, o.Deliver)
+func (o *Output) Lines(e *table.Entry) *arrowstream.Stream[reconcile.Line] {
+	return arrowstream.NewStream(new(reconcile.LineBatch), e.Name, o.Deliver)
 }
 
 // Movements starts a stream of fund or bank movements from an entry, for one goroutine.
-func (o *Output) Movements(e *table.Entry) *records.Stream[reconcile.Movement] {
-	return records.NewStream(new(reconcile.MovementBatch), e.Name, o.Deliver)
+func (o *Output) Movements(e *table.Entry) *arrowstream.Stream[reconcile.Movement] {
+	return arrowstream.NewStream(new(reconcile.MovementBatch), e.Name, o.Deliver)
 }
 
 // Total gives the totals of a currency to add to. Asking makes them appear, even if they stay zero.

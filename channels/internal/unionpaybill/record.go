@@ -8,9 +8,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
-	"github.com/reconctl/reconctl/internal/beijing"
-	"github.com/reconctl/reconctl/internal/records"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/base/beijing"
+	"github.com/reconctl/reconctl/internal/formats/arrowstream"
+	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -104,7 +104,7 @@ func (r *record) bytes(f field) []byte {
 	return bytes.TrimSpace(r.text[f.offset : f.offset+f.width])
 }
 
-func (r *record) cell(f field) string { return records.View(r.bytes(f)) }
+func (r *record) cell(f field) string { return arrowstream.View(r.bytes(f)) }
 
 func (r *record) id(f field) string {
 	id := r.cell(f)

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 

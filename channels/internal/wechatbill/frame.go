@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/formats/table"
 )
 
 // frame gathers the rows of a bill that are no data. Each goroutine has its own, and they are merged.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
-	"github.com/reconctl/reconctl/internal/records"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/formats/arrowstream"
+	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -105,7 +105,7 @@ func (c *fundsColumns) read(rows *table.Rows) (m reconcile.Movement, outward boo
 		Amount: rows.Number(c.amount, table.Yuan), Balance: rows.Number(c.balance, table.Yuan),
 		Time: rows.Time(c.time), Row: int64(rows.Line),
 	}
-	direction := records.View(rows.Cell(c.direction))
+	direction := arrowstream.View(rows.Cell(c.direction))
 	switch outward = direction == "支出"; {
 	case !outward && direction != "收入":
 		rows.Fail(c.direction, "is not 收入 or 支出", statement.Again)
@@ -114,10 +114,10 @@ func (c *fundsColumns) read(rows *table.Rows) (m reconcile.Movement, outward boo
 	case outward:
 		m.Amount = -m.Amount
 	}
-	name, kind := records.View(rows.Cell(c.name)), records.View(rows.Cell(c.kind))
-	business, serial := records.View(rows.OptionalID(c.business)), records.View(rows.OptionalID(c.serial))
-	m.Kind, m.TransactionID, m.Reference = classify(name, kind, outward), cmp.Or(business, serial), records.View(rows.OptionalID(c.voucher))
-	m.Text = strings.TrimSpace(kind + " " + records.View(rows.Cell(c.remark)))
+	name, kind := arrowstream.View(rows.Cell(c.name)), arrowstream.View(rows.Cell(c.kind))
+	business, serial := arrowstream.View(rows.OptionalID(c.business)), arrowstream.View(rows.OptionalID(c.serial))
+	m.Kind, m.TransactionID, m.Reference = classify(name, kind, outward), cmp.Or(business, serial), arrowstream.View(rows.OptionalID(c.voucher))
+	m.Text = strings.TrimSpace(kind + " " + arrowstream.View(rows.Cell(c.remark)))
 	switch {
 	case m.Kind == reconcile.MovementRefund || m.Kind == reconcile.MovementFee && name == "退款":
 		// The row's own number is the refund's. Payments' ids start with 4, and refunds' with 5.

@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
-	"github.com/reconctl/reconctl/internal/money"
-	"github.com/reconctl/reconctl/internal/records"
-	"github.com/reconctl/reconctl/internal/table"
+	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/formats/arrowstream"
+	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -182,7 +182,7 @@ type tradeReader struct {
 	lastMerchant string
 }
 
-func (r *tradeReader) readAll(rows *table.Rows, lines *records.Stream[reconcile.Line]) error {
+func (r *tradeReader) readAll(rows *table.Rows, lines *arrowstream.Stream[reconcile.Line]) error {
 	var line reconcile.Line
 	for rows.Next() {
 		if r.frame.isData(r.table, rows, r.status) && r.read(rows, &line) {
@@ -202,7 +202,7 @@ func (r *tradeReader) read(rows *table.Rows, line *reconcile.Line) bool {
 		return false
 	}
 	*line = reconcile.Line{
-		OrderID: records.View(rows.ID(r.order)), TransactionID: records.View(rows.ID(r.transaction)),
+		OrderID: arrowstream.View(rows.ID(r.order)), TransactionID: arrowstream.View(rows.ID(r.transaction)),
 		Amount: rows.Number(r.gross, table.Yuan), FeeBase: rows.Number(r.settled, table.Yuan),
 		Time: rows.Time(r.time), Row: int64(rows.Line), Kind: reconcile.LinePayment,
 	}
@@ -236,7 +236,7 @@ func (r *tradeReader) read(rows *table.Rows, line *reconcile.Line) bool {
 func (r *tradeReader) readRefund(rows *table.Rows, status string, line *reconcile.Line) {
 	switch {
 	case status == "REFUND" && r.refund.Found():
-		line.Kind, line.RefundID = reconcile.LineRefund, records.View(rows.ID(r.refund))
+		line.Kind, line.RefundID = reconcile.LineRefund, arrowstream.View(rows.ID(r.refund))
 		switch string(rows.Cell(r.refundStatus)) {
 		case "SUCCESS", "PROCESSING", "CHANGE":
 		case "FAIL":

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels"
-	"github.com/reconctl/reconctl/internal/beijing"
+	"github.com/reconctl/reconctl/internal/base/beijing"
 )
 
 // StartOfDay is midnight in Beijing on the date that day shows in its own location.

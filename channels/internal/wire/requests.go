@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reconctl/reconctl/channels"
-	"github.com/reconctl/reconctl/internal/beijing"
+	"github.com/reconctl/reconctl/internal/base/beijing"
 )
 
 // CNY is the one currency of a mainland merchant's account.

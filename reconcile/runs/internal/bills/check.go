@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/reconctl/reconctl/channels/statements"
-	"github.com/reconctl/reconctl/internal/beijing"
+	"github.com/reconctl/reconctl/internal/base/beijing"
 	"github.com/reconctl/reconctl/reconcile"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/reconctl/reconctl/internal/records"
+	"github.com/reconctl/reconctl/internal/formats/arrowstream"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -101,7 +101,7 @@ func (r *Reader) takeFlow(row cells) {
 	var id [20]byte
 	r.flows.Append(&reconcile.Flow{
 		OrderID: row.text(0), SKU: row.text(1), Kind: flowKinds[row.text(2)], Quantity: row.bigint(3),
-		FlowID: records.View(strconv.AppendInt(id[:0], row.bigint(4), 10)),
+		FlowID: arrowstream.View(strconv.AppendInt(id[:0], row.bigint(4), 10)),
 	})
 }
 

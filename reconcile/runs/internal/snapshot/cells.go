@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/zeebo/xxh3"
 
-	"github.com/reconctl/reconctl/internal/records"
+	"github.com/reconctl/reconctl/internal/formats/arrowstream"
 )
 
 // cells is a row in PostgreSQL's binary format. Reading it in place takes a fraction of the time of Scan.
@@ -24,7 +24,7 @@ func (r *Reader) each(ctx context.Context, query string, args []any, take func(c
 	return rows.Err()
 }
 
-func (c cells) text(i int) string { return records.View(c[i]) }
+func (c cells) text(i int) string { return arrowstream.View(c[i]) }
 
 func (c cells) bigint(i int) int64 { return int64(binary.BigEndian.Uint64(c[i])) }
 

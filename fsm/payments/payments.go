@@ -1,0 +1,126 @@
+package payments
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/reconctl/reconctl/channels"
+	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/internal/base/refusal"
+)
+
+// askTimeout covers the query and the close of one attempt, and leaves time to record the answer.
+const askTimeout = 5 * time.Second
+
+// StartPayment gives what a buyer needs in order to pay. The order supplies the request's amount and expiry.
+func (c *Cashier) StartPayment(ctx context.Context, accountName string, request channels.PaymentRequest) (channels.Checkout, fsm.Order, error) {
+	account, err := c.Account(accountName)
+	if err != nil {
+		return channels.Checkout{}, fsm.Order{}, err
+	}
+	story, err := c.machine.Order(ctx, request.OrderID)
+	if err != nil {
+		return channels.Checkout{}, fsm.Order{}, err
+	}
+	order := story.Order
+	if !account.Accepts(order.Currency) {
+		return channels.Checkout{}, order, ErrUnsupportedCurrency.With("account %s cannot take the order's currency, %s", account.Name, order.Currency).At("channel")
+	}
+	if _, err := c.machine.Apply(ctx, fsm.StartAttempt{OrderID: order.ID, Account: account.Name}); err != nil {
+		return channels.Checkout{}, order, err
+	}
+	request.Amount, request.Currency, request.ExpiresAt = order.Amount, order.Currency, order.ExpiresAt
+	checkout, err := account.StartPayment(ctx, request)
+	switch {
+	case c.called(account, "start", order.ID, err):
+	case errors.Is(err, channels.ErrInvalidRequest):
+		err = refusal.ErrInvalidField.With("%v", err)
+	case errors.Is(err, channels.ErrAlreadyPaid), errors.Is(err, channels.ErrTradeClosed):
+		// If this fails, the attempt's next query learns the same.
+		_ = c.QueryAttempt(ctx, order.ID, account.Name)
+		err = fsm.ErrNotPayable.With("%v", err)
+	case errors.Is(err, channels.ErrRefused):
+		err = ErrChannelRefused.With("%v", err)
+	default:
+		err = ErrChannelUnavailable
+	}
+	return checkout, order, err
+}
+
+// PayFromWallet pays an order on one of Wallets.
+func (c *Cashier) PayFromWallet(ctx context.Context, payment fsm.PayFromWallet) (fsm.Result, error) {
+	result, err := c.machine.Apply(ctx, payment)
+	if err == nil {
+		c.payments.WithLabelValues(payment.Account, string(result.Outcome)).Inc()
+	}
+	return result, err
+}
+
+// TakeNotice commits what a verified notice says. Acknowledge the notice only if this returns nil.
+func (c *Cashier) TakeNotice(ctx context.Context, account Account, notice channels.Notice) error {
+	switch notice.Kind {
+	case channels.NoticePayment:
+		_, err := c.record(ctx, account, notice.Payment, "notice")
+		return err
+	case channels.NoticeRefund:
+		return c.reportRefund(ctx, account, notice.Refund.OrderID, notice.Refund.RefundID, notice.Refund)
+	}
+	return nil
+}
+
+// Capture is a channel's payment as the state machine records it.
+func (a Account) Capture(p channels.Payment) fsm.Capture {
+	return fsm.Capture{
+		OrderID: p.OrderID, Channel: a.Channel, Account: a.Name, TransactionID: p.TransactionID,
+		Amount: p.Amount, Currency: p.Currency, PaidAt: p.PaidAt,
+	}
+}
+
+func (c *Cashier) record(ctx context.Context, account Account, payment channels.Payment, cause string) (fsm.Result, error) {
+	result, err := c.machine.Apply(ctx, fsm.Pay{Capture: account.Capture(payment), Origin: fsm.Origin{Cause: cause}})
+	if err != nil {
+		return result, err
+	}
+	c.payments.WithLabelValues(account.Name, string(result.Outcome)).Inc()
+	if result.Outcome == fsm.Returning || result.Outcome == fsm.Ticketed {
+		c.logger.Warn("payment not kept", "outcome", result.Outcome, "account", account.Name, "order", payment.OrderID, "transaction", payment.TransactionID)
+	}
+	return result, nil
+}
+
+// QueryAttempt asks about an attempt whose notice is late.
+func (c *Cashier) QueryAttempt(ctx context.Context, orderID, accountName string) error {
+	return c.follow(ctx, orderID, accountName, false)
+}
+
+// follow asks about an attempt, closes it if told to and it is unpaid, and records the answer.
+func (c *Cashier) follow(ctx context.Context, orderID, accountName string, closing bool) error {
+	report := fsm.ReportAttempt{OrderID: orderID, Account: accountName, Answer: fsm.AttemptUnanswered}
+	// An account that has left the configuration is as good as silent.
+	if account, ok := c.accounts[accountName]; ok {
+		asking, cancel := context.WithTimeout(ctx, askTimeout)
+		defer cancel()
+		trade, err := account.QueryTrade(asking, orderID)
+		answered := c.called(account, "query", orderID, err)
+		if answered && closing && trade.State != channels.TradePaid && trade.State != channels.TradeClosed {
+			trade, err = account.CloseTrade(asking, orderID)
+			answered = c.called(account, "close", orderID, err)
+		}
+		switch {
+		case !answered:
+		case trade.State == channels.TradePaid:
+			// Recording a new payment ends its attempt as well.
+			if result, err := c.record(ctx, account, trade.Payment, "query"); err != nil || result.Outcome != fsm.Repeated {
+				return err
+			}
+			report.Answer = fsm.AttemptEnded
+		case trade.State == channels.TradeClosed:
+			report.Answer = fsm.AttemptEnded
+		default:
+			report.Answer = fsm.AttemptStillOpen
+		}
+	}
+	_, err := c.machine.Apply(ctx, report)
+	return err
+}

@@ -1,0 +1,88 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/reconctl/reconctl/internal/backoffice/alerts"
+	"github.com/reconctl/reconctl/internal/brake"
+	"github.com/reconctl/reconctl/reconcile/tickets"
+)
+
+const (
+	author = "audit"
+	// maxListed is how many differences an alert spells out. The tickets have them all.
+	maxListed = 10
+)
+
+// run gives each new difference a ticket, and settles the tickets whose balances agree again. One that has an
+// open ticket raises nothing more, so a brake that a person has released knowingly stays released.
+func (a *Auditor) run(ctx context.Context, tx pgx.Tx, p pass) error {
+	rows, _ := tx.Query(ctx, `SELECT substr(cause, length($1) + 1) FROM tickets WHERE state <> 'closed' AND starts_with(cause, $1)`, p.cause(""))
+	suspects, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if err != nil {
+		return err
+	}
+	differences, err := p.compare(ctx, tx, suspects)
+	if err != nil {
+		return err
+	}
+	byName := map[string][]difference{}
+	for _, d := range differences {
+		byName[d.Name] = append(byName[d.Name], d)
+	}
+	statements := &pgx.Batch{}
+	for _, name := range suspects {
+		if byName[name] == nil {
+			tickets.Settle(statements, p.cause(name), "The balance agrees with its flow again.", author, p.now)
+		}
+		delete(byName, name)
+	}
+	var news []string
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		ticket := p.ticketFor(byName[name])
+		tickets.Raise(statements, ticket, author)
+		news = append(news, ticket.Evidence)
+	}
+	if len(news) > 0 {
+		if err := a.raiseAlarm(ctx, tx, p, news); err != nil {
+			return err
+		}
+	}
+	return tx.SendBatch(ctx, statements).Close()
+}
+
+// ticketFor takes the differences of one SKU or holder.
+func (p pass) ticketFor(differences []difference) tickets.Ticket {
+	var evidence []string
+	for _, d := range differences {
+		evidence = append(evidence, p.describe(d))
+	}
+	t := p.ticket(differences[0])
+	t.Cause, t.Severity, t.Evidence, t.OpenedAt = p.cause(differences[0].Name), tickets.High, strings.Join(evidence, " "), p.now
+	return t
+}
+
+// raiseAlarm comes before the tickets are written, because the brake's lock is taken before any other.
+func (a *Auditor) raiseAlarm(ctx context.Context, tx pgx.Tx, p pass, news []string) error {
+	if p.brakes {
+		for _, account := range a.config.Wallets {
+			if _, err := brake.Apply(ctx, tx, brake.Change{Account: account, Engaged: true, At: p.now, Author: author, Reason: news[0]}); err != nil {
+				return err
+			}
+		}
+	}
+	title, count := p.title.en, "New tickets: %d. See `reconctl tickets list`.\n"
+	if a.config.Settings.Language == "zh" {
+		title, count = p.title.zh, "新工单 %d 张，请用 `reconctl tickets list` 查看。\n"
+	}
+	return a.config.Alert(ctx, tx, alerts.Message{
+		ID: fmt.Sprintf("audit-%s-%d", p.name, p.now.Unix()), Severity: alerts.High, Title: title,
+		Text: fmt.Sprintf(count, len(news)) + strings.Join(news[:min(len(news), maxListed)], "\n"),
+	})
+}

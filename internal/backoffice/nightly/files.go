@@ -1,0 +1,124 @@
+package nightly
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path"
+	"strconv"
+	"time"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/wallet"
+	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/runs"
+	"github.com/reconctl/reconctl/reconcile/tickets"
+	"github.com/reconctl/reconctl/reports"
+)
+
+// Files writes what the runs read and found.
+type Files struct {
+	Settings *config.Config
+	Pool     *pgxpool.Pool
+	Runs     *runs.Runner
+	Now      func() time.Time
+}
+
+// Workbook writes the report of some days, with their tickets as they stand now.
+func (f Files) Workbook(ctx context.Context, w io.Writer, from, to reconcile.Day, language reports.Language) error {
+	result, err := f.Runs.Result(ctx, from, to)
+	if err != nil {
+		return err
+	}
+	zone := f.Settings.Zone.Location
+	end := (result.To + 1).Start(zone)
+	filed, err := tickets.List(ctx, f.Pool, tickets.Filter{IncludeClosed: true, FromDay: from.String(), ToDay: to.String(), Since: from.Start(zone), Until: end})
+	if err != nil {
+		return err
+	}
+	options := reports.WorkbookOptions{Language: language, Tickets: []reports.Ticket{}}
+	for _, t := range filed {
+		until := t.ClosedAt
+		if until.IsZero() {
+			until = f.Now()
+		}
+		options.Tickets = append(options.Tickets, reports.Ticket{
+			ID: strconv.FormatInt(t.ID, 10), Kind: reconcile.Kind(t.Kind), Severity: reconcile.Severity(t.Severity), Account: t.Account,
+			OrderID: t.OrderID, Amount: t.Amount, Currency: t.Currency, State: string(t.State), Owner: t.Owner, Resolution: t.Resolution,
+			AgeDays: int(until.Sub(t.OpenedAt).Hours() / 24),
+		})
+	}
+	owed, err := wallet.Owed(ctx, f.Pool, end)
+	if err != nil {
+		return err
+	}
+	for _, balance := range owed {
+		options.Wallets = append(options.Wallets, reports.Balance(balance))
+	}
+	return reports.WriteWorkbook(ctx, w, result, options)
+}
+
+// AddFile takes one file of an export. Its name is relative, with slashes.
+type AddFile func(name string, fill func(io.Writer) error) error
+
+// Export gives the files from which the reconcile command repeats a day's run: the four books, the bills in
+// statements/ and the carry of the day before. With them come the run's own findings.
+func (f Files) Export(ctx context.Context, day reconcile.Day, format reports.Format, add AddFile) error {
+	options := reports.BookOptions{Format: format, Zone: f.Settings.Zone.Location, Channels: map[string]string{}}
+	for name, account := range f.Settings.Accounts {
+		options.Channels[name] = string(account.Kind)
+	}
+	return f.Runs.Export(ctx, day, func(e runs.Export) (err error) {
+		write := func(name string, fill func(io.Writer) error) {
+			if err == nil {
+				err = add(name, fill)
+			}
+		}
+		for _, book := range []struct {
+			role   string
+			schema *arrow.Schema
+		}{
+			{reconcile.RoleOrders, reconcile.OrderSchema}, {reconcile.RoleItems, reconcile.ItemSchema},
+			{reconcile.RoleRefunds, reconcile.RefundSchema}, {reconcile.RoleStock, reconcile.FlowSchema},
+		} {
+			write(book.role+"."+string(format), func(w io.Writer) error {
+				writer, err := reports.NewBookWriter(w, book.schema, options)
+				if err != nil {
+					return err
+				}
+				return cmp.Or(e.Book(book.role, writer.Write), writer.Close())
+			})
+		}
+		for _, bill := range e.Bills {
+			if bill.Name != "" {
+				write(billPath(bill), func(w io.Writer) error {
+					original, err := e.Original(bill)
+					if err == nil {
+						_, err = io.Copy(w, original)
+					}
+					return err
+				})
+			}
+		}
+		if e.Carry != nil {
+			write("carry-in.jsonl", e.Carry.Write)
+		}
+		if e.Result != nil {
+			write("findings.csv", func(w io.Writer) error { return reports.WriteFindings(w, e.Result) })
+		}
+		return err
+	})
+}
+
+// billPath gives each account a folder, so that one --statement ACCOUNT=FOLDER names all of its bills.
+func billPath(bill runs.Bill) string {
+	name := bill.Name
+	if bill.Author != "" { // people may give two files one name
+		name = fmt.Sprintf("%d-%s", bill.ID, name)
+	}
+	return path.Join("statements", bill.Account, name)
+}

@@ -1,0 +1,130 @@
+package ticketflow
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/internal/backoffice/alerts"
+	"github.com/reconctl/reconctl/internal/base/refusal"
+	"github.com/reconctl/reconctl/internal/brake"
+	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/reconcile"
+)
+
+// fewestForShare keeps a quiet day from tripping the brake: one lost notice in ten orders is 10%, and no alarm.
+const fewestForShare = 10
+
+var errAccountNotFound = refusal.New(refusal.NotFound, "account_not_found", "there is no such account")
+
+// tally sums a run's new findings of one kind and currency under one brake.
+type tally struct {
+	Account  string
+	Kind     reconcile.Kind
+	Currency string
+	Count    int64
+	Amount   int64
+}
+
+func (f *filing) brakes(limits config.Brake) (changes []brake.Change) {
+	records, byAccount := map[string]int64{brake.Stock: f.result.Counts.Orders}, map[string][]tally{}
+	for _, bridge := range f.result.Bridges {
+		records[bridge.Account] += max(bridge.Books.Count, bridge.Statement.Count)
+	}
+	for _, t := range f.tallies {
+		byAccount[t.Account] = append(byAccount[t.Account], t)
+	}
+	for _, account := range slices.Sorted(maps.Keys(byAccount)) {
+		if why := whyBrake(byAccount[account], records[account], limits); why != "" {
+			reason := fmt.Sprintf("The run of %s found %s.", f.result.To, why)
+			changes = append(changes, brake.Change{Account: account, Engaged: true, At: f.now, Author: fsm.System, Reason: reason})
+		}
+	}
+	return changes
+}
+
+// whyBrake names the first limit that an account's findings pass, or gives "".
+func whyBrake(tallies []tally, records int64, limits config.Brake) string {
+	var count int64
+	sums := map[string]int64{}
+	for _, t := range tallies {
+		if isMismatch(t.Kind) {
+			return fmt.Sprintf("%d of %s", t.Count, t.Kind)
+		}
+		if count += t.Count; risksMoney(t.Kind) {
+			sums[t.Currency] += t.Amount
+		}
+	}
+	if count > int64(limits.MaxFindings) {
+		return fmt.Sprintf("%d findings, more than brake.max_findings", count)
+	}
+	if count >= fewestForShare && count*1_000_000 > records*int64(limits.MaxShare.Rate) {
+		return fmt.Sprintf("%d findings in %d records, more than brake.max_share", count, records)
+	}
+	for _, currency := range slices.Sorted(maps.Keys(sums)) {
+		if sums[currency] > limits.MaxAmount {
+			return fmt.Sprintf("findings of %s, more than brake.max_amount", inWords(sums[currency], currency))
+		}
+	}
+	return ""
+}
+
+// Brakes gives every account's brake, and the one on stock.
+func (d *Desk) Brakes(ctx context.Context) ([]brake.Status, error) {
+	return brake.Statuses(ctx, d.config.Pool, append(d.config.Settings.AccountNames(), brake.Stock))
+}
+
+// MoveBrake sets or releases a brake for a person, and tells the alert targets. If it was so already, nothing changes.
+func (d *Desk) MoveBrake(ctx context.Context, change brake.Change) (brake.Status, error) {
+	if err := checkWords("reason", change.Reason); err != nil {
+		return brake.Status{}, err
+	}
+	if _, err := d.brakeOf(ctx, change.Account); err != nil {
+		return brake.Status{}, err
+	}
+	change.At = d.config.Now()
+	err := d.transact(ctx, func(tx pgx.Tx) error {
+		if moved, err := brake.Apply(ctx, tx, change); err != nil || !moved {
+			return err
+		}
+		return d.config.Alert(ctx, tx, d.brakeAlert(change))
+	})
+	if err != nil {
+		return brake.Status{}, err
+	}
+	return d.brakeOf(ctx, change.Account)
+}
+
+func (d *Desk) brakeOf(ctx context.Context, account string) (brake.Status, error) {
+	statuses, err := d.Brakes(ctx)
+	if err != nil {
+		return brake.Status{}, err
+	}
+	var names []string
+	for _, status := range statuses {
+		if status.Account == account {
+			return status, nil
+		}
+		names = append(names, status.Account)
+	}
+	return brake.Status{}, errAccountNotFound.With("there is no account %.64q; the brakes are: %s", account, strings.Join(names, ", "))
+}
+
+func (d *Desk) brakeAlert(change brake.Change) alerts.Message {
+	severity, title, chinese := alerts.Info, "%s released the brake on %s", "%s 解除了 %s 的熔断"
+	if change.Engaged {
+		severity, title, chinese = alerts.High, "%s set the brake on %s", "%s 对 %s 启用了熔断"
+	}
+	if d.config.Settings.Language == "zh" {
+		title = chinese
+	}
+	return alerts.Message{
+		ID:       fmt.Sprintf("brake/%s/%t/%d", change.Account, change.Engaged, change.At.UnixMicro()),
+		Severity: severity, Title: fmt.Sprintf(title, change.Author, change.Account), Text: change.Reason,
+	}
+}

@@ -1,0 +1,152 @@
+package books
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/formats/table"
+)
+
+// maxListed is how many skipped rows are named one by one.
+const maxListed = 10
+
+// tally is what some rows came to.
+type tally struct {
+	rows, sum int64
+	skips     int
+	skipped   []skippedRow // the first and the last few
+}
+
+type skippedRow struct {
+	table.Line
+	role rowRole
+}
+
+// rowRole is what a row that is no data is instead.
+type rowRole string
+
+const (
+	repeatedHeader  rowRole = "a repeated header"
+	totalsRow       rowRole = "a totals row"
+	unlabelledTotal rowRole = "a row of sums"
+	remark          rowRole = "a remark"
+)
+
+func (t *tally) merge(other tally) {
+	t.rows, t.sum, t.skips = t.rows+other.rows, t.sum+other.sum, t.skips+other.skips
+	t.keep(other.skipped...)
+}
+
+func (t *tally) keep(rows ...skippedRow) {
+	t.skipped = append(t.skipped, rows...)
+	slices.SortFunc(t.skipped, func(a, b skippedRow) int { return cmp.Compare(a.Number, b.Number) })
+	if extra := len(t.skipped) - maxListed; extra > 0 {
+		t.skipped = slices.Delete(t.skipped, maxListed/2, maxListed/2+extra)
+	}
+}
+
+// skipUnlessData excuses a row that failed to parse if it is plainly no data.
+func (p *part) skipUnlessData(rows *table.Rows, found *tally) {
+	if rows.Blank() {
+		rows.Excuse()
+		return
+	}
+	line := rows.Keep()
+	role := p.roleOf(line)
+	// A row of bare sums must be the only one, or it could be data that has lost its ids.
+	if role == "" || role == unlabelledTotal && slices.ContainsFunc(found.skipped, func(s skippedRow) bool { return s.role == role }) {
+		return
+	}
+	rows.Excuse()
+	found.skips++
+	found.keep(skippedRow{line, role})
+}
+
+var (
+	totalsLabel = regexp.MustCompile(`(?i)^#?\s*(((grand|sub)[ -]?)?totals?\b|sum\b|(本页|本日|当日|金额)?(合\s*计|总\s*计|小\s*计|汇总|合計|總計)|共\s*计?\s*\d)`)
+	prose       = regexp.MustCompile(`^[^\d]*(\pL[\s:：]|\p{Han}{2})|^\(\d+ rows?|^[-=*_]{3}`)
+)
+
+func (p *part) roleOf(line table.Line) rowRole {
+	if slices.Equal(table.NewHeader(line).Keys, p.table.Header.Keys) {
+		return repeatedHeader
+	}
+	filled := slices.DeleteFunc(slices.Clone(line.Cells), func(cell string) bool { return table.IsNull([]byte(cell)) })
+	if len(filled) == 0 {
+		return remark
+	}
+	// What tells a row of data: a status or kind that is known, or an item's two ids.
+	field, usual, mapped, _ := p.section.codeWords(p.kind)
+	id := p.cell(line, orderID)
+	if usual.lookup(p.cell(line, field), mapped) != "" || p.kind == Items && id != "" && p.cell(line, sku) != "" && len(filled) > 2 && !totalsLabel.MatchString(id) {
+		return ""
+	}
+	switch {
+	case totalsLabel.MatchString(id), slices.ContainsFunc(filled, totalsLabel.MatchString) && (id == "" || field != "" && p.cell(line, field) == "" && totalsLabel.MatchString(filled[0])):
+		return totalsRow
+	case id == "" && p.cell(line, sku) == "" && isNumber(p.cell(line, p.summed())) && !slices.ContainsFunc(filled, func(cell string) bool { return !isNumber(cell) }):
+		return unlabelledTotal
+	case len(filled) <= 2 && prose.MatchString(filled[0]) && !isNumber(p.cell(line, p.summed())) && !holdsCells(filled[0]):
+		return remark
+	}
+	return ""
+}
+
+// holdsCells spots a row of data that was written with another separator.
+func holdsCells(text string) bool {
+	return strings.Count(text, ",") > 1 || strings.Count(text, ";") > 1 || strings.Count(text, "\t") > 1 || strings.Count(text, "|") > 1
+}
+
+func isNumber(cell string) bool {
+	_, err := table.ParseNumber(cell, table.Unit{Places: 4})
+	return err == nil
+}
+
+func (p *part) summed() Field {
+	if p.kind == Items || p.kind == Stock {
+		return quantity
+	}
+	return amount
+}
+
+func (p *part) cell(line table.Line, field Field) string {
+	if c := p.columns[field]; c != nil && c.Found() && c.Index < len(line.Cells) {
+		return line.Cells[c.Index]
+	}
+	return ""
+}
+
+// explainSkipped words a note for each skipped row, and compares a last totals row with the rows.
+func (p *part) explainSkipped(found tally) ([]string, error) {
+	unit := table.Whole
+	if p.summed() == amount && !p.minor {
+		unit = unitOf(cmp.Or(p.section.Currency, "CNY"))
+	}
+	sum := fmt.Sprint(found.sum)
+	if unit != table.Whole {
+		sum = money.Format(found.sum, unit.Currency)
+	}
+	var notes []string
+	for i, row := range found.skipped {
+		note := fmt.Sprintf("%s:%d was skipped as %s: %.60q", p.table.Name, row.Number, row.role, row.Text())
+		cell := p.cell(row.Line, p.summed())
+		stated, err := table.ParseNumber(cell, unit)
+		differs := err == nil && stated != found.sum
+		switch {
+		case row.role == unlabelledTotal && (differs || err != nil):
+			return nil, &table.Error{File: p.table.Name, Line: row.Number, Column: p.columns[p.summed()].Name, Value: cell,
+				Problem: "is in a row with no order id, and is not the rows' sum of " + sum, Advice: "complete the row or remove it"}
+		case row.role == totalsRow && differs && !slices.ContainsFunc(found.skipped[i+1:], func(s skippedRow) bool { return s.role == totalsRow }):
+			note += fmt.Sprintf("; it says %s but the rows add up to %s, so rows may be missing", cell, sum)
+		}
+		notes = append(notes, note)
+	}
+	if more := found.skips - len(found.skipped); more > 0 {
+		notes = append(notes, fmt.Sprintf("%s: %d more rows were skipped as totals, headers or remarks", p.table.Name, more))
+	}
+	return notes, nil
+}

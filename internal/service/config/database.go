@@ -1,0 +1,105 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/reconctl/reconctl/internal/pg/local"
+	"github.com/reconctl/reconctl/sql"
+)
+
+// connectTimeout turns an unreachable database into a quick error. The URL's connect_timeout overrides it.
+const connectTimeout = 5 * time.Second
+
+// Database is a pool on the configured database.
+type Database struct {
+	Pool    *pgxpool.Pool
+	Private *local.Server // nil when a URL is given
+}
+
+// OpenDatabase connects to database_url or, without one, starts or joins the private PostgreSQL, which it makes only if
+// create is set. It applies no migration. The logger may be nil.
+func (c *Config) OpenDatabase(ctx context.Context, create bool, logger *slog.Logger) (*Database, error) {
+	db := &Database{}
+	url := c.DatabaseURL.Reveal()
+	if f := c.newFaults(); !f.add("database_url", c.DatabaseURL.check()) {
+		return nil, f.err() // never fall back to the private database: orders would be split between two
+	}
+	var err error
+	if !c.DatabaseURL.Given() {
+		db.Private, err = local.Open(ctx, c.DataDir, local.Options{Create: create, Logger: logger})
+		if errors.Is(err, local.ErrNoDatabase) {
+			return nil, fmt.Errorf("%w: `reconctl serve` makes one; for another, give --config, --data-dir or --database-url", err)
+		} else if err != nil {
+			return nil, err
+		}
+		url = db.Private.URL()
+	}
+	if db.Pool, err = connect(ctx, url, c.DatabaseConnections); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// Restore makes a backup the private database, if it holds a schema that this release can use. It returns where the
+// database that it replaced is kept, if there was one.
+func (c *Config) Restore(ctx context.Context, backup string, now time.Time) (kept string, err error) {
+	return local.Restore(ctx, c.DataDir, backup, now, func(url string) error {
+		pool, err := connect(ctx, url, 1)
+		if err != nil {
+			return err
+		}
+		defer pool.Close()
+		applied, latest, err := sql.Versions(ctx, pool)
+		switch {
+		case err != nil:
+			return err
+		case applied == 0:
+			return errors.New("it is not a backup of a reconctl database")
+		case applied > latest:
+			return sql.ErrNewerSchema
+		}
+		return nil
+	})
+}
+
+func connect(ctx context.Context, url string, connections int32) (*pgxpool.Pool, error) {
+	settings, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The parser hides the password only where it can find it.
+		return nil, errors.New("the database's URL is not of the form postgres://user:password@host:5432/name, " +
+			"or names a certificate that cannot be read; write @ / ? # in a password as %40 %2F %3F %23")
+	}
+	settings.MaxConns = connections
+	if settings.ConnConfig.ConnectTimeout == 0 {
+		settings.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	if settings.ConnConfig.RuntimeParams["application_name"] == "" {
+		settings.ConnConfig.RuntimeParams["application_name"] = "reconctl"
+	}
+	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), settings)
+	if err != nil {
+		return nil, err
+	}
+	if err := pool.Ping(ctx); err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("database: %w", err)
+	}
+	return pool, nil
+}
+
+// Close closes the pool, and stops the private PostgreSQL unless another process is using it.
+func (db *Database) Close() error {
+	if db.Pool != nil {
+		db.Pool.Close()
+	}
+	if db.Private != nil {
+		return db.Private.Close()
+	}
+	return nil
+}

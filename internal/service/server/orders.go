@@ -1,0 +1,84 @@
+package server
+
+import (
+	"math"
+	"net/http"
+	"net/url"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/internal/service/api"
+	"github.com/reconctl/reconctl/internal/shop/limits"
+)
+
+func (s *server) orderRoutes() []route {
+	return []route{
+		{
+			method: http.MethodPost, path: "/v1/orders", urgency: trade, roles: shopOnly, status: http.StatusCreated, handle: s.placeOrder,
+			request: reflect.TypeFor[api.NewOrder](), response: reflect.TypeFor[api.OrderSummary](), queued: reflect.TypeFor[api.QueuedOrder](),
+			summary: "Make an order and reserve its stock. In a sale, Prefer: respond-async may get 202 and a Location to poll.",
+		},
+		withJSON(route{
+			method: http.MethodGet, path: "/v1/orders/{id}", urgency: trade, roles: anyToken,
+			summary: "Read an order with its history, payments and refunds.",
+		}, s.getOrder),
+		withJSON(route{
+			method: http.MethodPost, path: "/v1/orders/{id}/cancel", urgency: trade, roles: shopOnly, timeout: channelTimeout,
+			summary: "Close an unpaid order at its channels, cancel it and release its stock.",
+		}, s.cancelOrder),
+	}
+}
+
+func (s *server) placeOrder(c *call) error {
+	var in api.NewOrder
+	if err := readJSON(c, &in); err != nil {
+		return err
+	}
+	wait, err := s.Limiter.AllowOrder(c, c.request, in.UserID)
+	if err != nil {
+		c.Header().Set("Retry-After", strconv.Itoa(max(int(math.Ceil(wait.Seconds())), 1)))
+		return err
+	}
+	var result fsm.Result
+	var queuedIn string
+	if s.Limiter.On(limits.RedisAdmission) {
+		result, queuedIn, err = s.Sales.Place(c, in.Request(), prefersAsync(c.request.Header) && s.Limiter.On(limits.QueuedOrders))
+	} else {
+		result, err = s.Machine.Place(c, in.Request())
+	}
+	switch {
+	case err != nil:
+		return err
+	case queuedIn != "":
+		c.Header().Set("Preference-Applied", "respond-async")
+		c.Header().Set("Location", "/v1/sales/"+url.PathEscape(queuedIn)+"/requests/"+in.OrderID)
+		writeJSON(c, http.StatusAccepted, "application/json", api.QueuedOrder{SaleID: queuedIn, OrderID: in.OrderID, Status: api.Queued})
+	default:
+		c.noteRepeat(result.Outcome)
+		writeJSON(c, c.status, "application/json", api.SummaryOf(result.Order))
+	}
+	return nil
+}
+
+// prefersAsync reads the Prefer header of RFC 7240.
+func prefersAsync(header http.Header) bool {
+	for preference := range strings.SplitSeq(strings.Join(header["Prefer"], ","), ",") {
+		if name, _, _ := strings.Cut(preference, ";"); strings.EqualFold(strings.TrimSpace(name), "respond-async") {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *server) getOrder(c *call, _ api.None) (api.Order, error) {
+	story, err := s.Machine.Order(c, c.path("id"))
+	return api.OrderOf(story), err
+}
+
+func (s *server) cancelOrder(c *call, _ api.None) (api.OrderSummary, error) {
+	result, err := s.Cashier.Cancel(c, c.path("id"), fsm.Origin{Author: c.caller.Name})
+	c.noteRepeat(result.Outcome)
+	return api.SummaryOf(result.Order), err
+}

@@ -1,0 +1,70 @@
+package server
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/reconctl/reconctl/channels"
+	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/internal/base/refusal"
+	"github.com/reconctl/reconctl/internal/service/api"
+	"github.com/reconctl/reconctl/internal/wallet"
+)
+
+func (s *server) paymentRoutes() []route {
+	return []route{
+		withJSON(route{
+			method: http.MethodPost, path: "/v1/orders/{id}/payments", urgency: trade, roles: shopOnly, status: http.StatusCreated, timeout: channelTimeout,
+			summary: "Start a payment on an account, and get what the buyer needs in order to pay. A wallet pays at once.",
+		}, s.startPayment),
+		withJSON(route{
+			method: http.MethodPost, path: "/v1/orders/{id}/refunds", urgency: settlement, roles: shopOnly, status: http.StatusCreated,
+			summary: "Refund part or all of an order's payment.",
+		}, s.requestRefund),
+	}
+}
+
+func (s *server) startPayment(c *call, in api.NewPayment) (api.Checkout, error) {
+	if slices.Contains(s.Cashier.Wallets(), in.Account) {
+		return s.payFromWallet(c, in.Account)
+	}
+	method := cmp.Or(in.Method, channels.MethodQR)
+	switch {
+	case method == channels.MethodJSAPI && in.PayerID == "":
+		return api.Checkout{}, refusal.ErrInvalidField.With("must be given for the method jsapi").At("payer_id")
+	case method != channels.MethodQR && method != channels.MethodH5 && method != channels.MethodJSAPI && method != channels.MethodApp:
+		return api.Checkout{}, refusal.ErrInvalidField.With("must be qr, h5, jsapi or app").At("method")
+	}
+	checkout, order, err := s.Cashier.StartPayment(c, in.Account, channels.PaymentRequest{
+		OrderID: c.path("id"), Method: method, Description: in.Description, PayerID: in.PayerID, PayerIP: in.PayerIP, ReturnURL: in.ReturnURL,
+	})
+	return api.Checkout{
+		OrderID: order.ID, Account: in.Account, Status: order.Status, ExpiresAt: order.ExpiresAt.UTC(),
+		Method: method, QRCode: checkout.QRCode, URL: checkout.URL, Launch: checkout.Launch,
+	}, err
+}
+
+// payFromWallet says PAID even if the order has since been refunded, because a repeat gets the first answer.
+func (s *server) payFromWallet(c *call, account string) (api.Checkout, error) {
+	result, err := s.Cashier.PayFromWallet(c, fsm.PayFromWallet{OrderID: c.path("id"), Account: account, Origin: fsm.Origin{Author: c.caller.Name}})
+	c.noteRepeat(result.Outcome)
+	return api.Checkout{OrderID: result.Order.ID, Account: account, Status: fsm.Paid, ExpiresAt: result.Order.ExpiresAt.UTC()}, err
+}
+
+func (s *server) requestRefund(c *call, in api.NewRefund) (api.Refund, error) {
+	result, err := s.Machine.Apply(c, fsm.RequestRefund{
+		OrderID: c.path("id"), RefundID: in.RefundID, Amount: in.Amount, Items: in.Items, Origin: fsm.Origin{Author: c.caller.Name},
+	})
+	if err != nil {
+		return api.Refund{}, err
+	}
+	c.noteRepeat(result.Outcome)
+	// A repeat gets the first answer, which was given before any channel was asked.
+	first := *result.Order.Refund(in.RefundID)
+	if first.Channel != wallet.Channel {
+		first.Status, first.Detail, first.FinishedAt = fsm.RefundPending, "", time.Time{}
+	}
+	return api.RefundOf(first), nil
+}

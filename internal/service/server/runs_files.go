@@ -1,0 +1,129 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/zip"
+
+	"github.com/reconctl/reconctl/channels"
+	"github.com/reconctl/reconctl/internal/backoffice/nightly"
+	"github.com/reconctl/reconctl/internal/base/refusal"
+	"github.com/reconctl/reconctl/internal/service/api"
+	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/runs"
+	"github.com/reconctl/reconctl/reports"
+)
+
+func (s *server) runFileRoutes() []route {
+	return []route{
+		withJSON(route{
+			method: http.MethodPost, path: "/v1/statements", roles: operators, timeout: bulkTimeout,
+			summary: "Import the statement file that is the body, and run its days again.",
+			query: []parameter{
+				{"name", "The file's name."},
+				{"account", "Whose it is, if the file fits several accounts; for a bank, a name of your own."},
+				{"date", "The day that it must be of."},
+				{"no_trades", "true declares, with no file, that the account had no trades on the date."},
+			},
+		}, s.importStatement),
+		{
+			method: http.MethodGet, path: "/v1/reports/{period}", roles: viewers, timeout: bulkTimeout, handle: s.getWorkbook,
+			summary: "Download the workbook of a date, or of a month such as 2026-03.",
+			query:   []parameter{{"lang", "en or zh; the configured language if absent."}},
+		},
+		{
+			method: http.MethodGet, path: "/v1/exports/{date}", roles: viewers, timeout: bulkTimeout, handle: s.getExport,
+			summary: "Download a zip of the day's four books, bills, carry and findings.",
+			query:   []parameter{{"format", "Of the books: csv, the default, or parquet."}},
+		},
+	}
+}
+
+func (s *server) files() nightly.Files {
+	return nightly.Files{Settings: s.Settings, Pool: s.Pool, Runs: s.Runs, Now: s.Now}
+}
+
+func (s *server) importStatement(c *call, _ api.None) (runs.Receipt, error) {
+	c.takeTime()
+	query := c.request.URL.Query()
+	in := runs.Import{Account: query.Get("account"), Author: c.caller.Name}
+	if query.Get("no_trades") != "true" {
+		// Both names become paths in an export.
+		in.Name = strings.TrimLeft(path.Base(strings.ReplaceAll(query.Get("name"), `\`, "/")), "./")
+		in.Name, in.Content = cmp.Or(in.Name, "statement"), http.MaxBytesReader(c.ResponseWriter, c.request.Body, channels.MaxBillBytes)
+	}
+	if in.Account != "" && !config.IsAccountName(in.Account) {
+		return runs.Receipt{}, refusal.ErrInvalidField.With("must be 1 to 32 of A-Z a-z 0-9 _ -").At("account")
+	}
+	var err error
+	in.Day, err = optionalDay("date", query.Get("date"))
+	if err = cmp.Or(err, refusal.CheckText("name", in.Name, 200)); err != nil {
+		return runs.Receipt{}, err
+	}
+	return s.Runs.Import(c, in)
+}
+
+func (c *call) offerFile(name, contentType string) {
+	c.Header().Set("Content-Type", contentType)
+	c.Header().Set("Content-Disposition", `attachment; filename="`+name+`"`)
+}
+
+func (s *server) getWorkbook(c *call) error {
+	c.takeTime()
+	period := c.path("period")
+	from, err := reconcile.ParseDay(period)
+	to := from
+	if month, notMonth := time.Parse("2006-01", period); notMonth == nil {
+		from, to = reconcile.DayOf(month), reconcile.DayOf(month.AddDate(0, 1, -1))
+	} else if err != nil {
+		return refusal.ErrInvalidField.With("must be a date such as 2026-03-14, or a month such as 2026-03").At("period")
+	}
+	language, err := reports.ParseLanguage(cmp.Or(c.request.URL.Query().Get("lang"), s.Settings.Language))
+	if err != nil {
+		return refusal.ErrInvalidField.With("must be en or zh").At("lang")
+	}
+	var workbook bytes.Buffer // so that a failure can still be answered as one
+	if err := s.files().Workbook(c, &workbook, from, to, language); err != nil {
+		return err
+	}
+	c.offerFile("report-"+period+".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")
+	_, _ = workbook.WriteTo(c) // it fails only if the client has gone
+	return nil
+}
+
+func (s *server) getExport(c *call) error {
+	c.takeTime()
+	day, err := parseDay("date", c.path("date"))
+	if err != nil {
+		return err
+	}
+	format := reports.Format(cmp.Or(c.request.URL.Query().Get("format"), string(reports.CSV)))
+	if format != reports.CSV && format != reports.Parquet {
+		return refusal.ErrInvalidField.With("must be csv or parquet").At("format")
+	}
+	archive, begun := zip.NewWriter(c), false
+	err = s.files().Export(c, day, format, func(name string, fill func(io.Writer) error) error {
+		c.offerFile("export-"+day.String()+".zip", "application/zip")
+		begun = true
+		member, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: s.Now()})
+		if err != nil {
+			return err
+		}
+		return fill(member)
+	})
+	switch {
+	case err == nil:
+		return archive.Close()
+	case begun: // too late for a problem, and a zip that lacks its directory cannot be taken for whole
+		s.complain("export", err)
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,43 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/reconctl/reconctl/internal/service/api"
+)
+
+type health struct {
+	Status string `json:"status"`
+}
+
+func (s *server) statusRoutes() []route {
+	metrics := promhttp.HandlerFor(s.Registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+	return []route{
+		withJSON(route{method: http.MethodGet, path: "/healthz", urgency: always, summary: "Succeeds while the process is alive."},
+			func(*call, api.None) (health, error) { return health{"ok"}, nil }),
+		withJSON(route{method: http.MethodGet, path: "/readyz", urgency: always, timeout: 2 * time.Second, summary: "Succeeds while the database takes writes."},
+			func(c *call, _ api.None) (health, error) { return health{"ok"}, s.checkWritable(c) }),
+		{method: http.MethodGet, path: "/metrics", urgency: always, summary: "Prometheus metrics.", handle: func(c *call) error {
+			metrics.ServeHTTP(c, c.request)
+			return nil
+		}},
+		{method: http.MethodGet, path: "/openapi.json", urgency: always, summary: "This document.", handle: func(c *call) error {
+			writeJSON(c, http.StatusOK, "application/json", describe(s.routes()))
+			return nil
+		}},
+	}
+}
+
+func (s *server) checkWritable(ctx context.Context) error {
+	var readOnly bool
+	err := s.Pool.QueryRow(ctx, `SELECT current_setting('transaction_read_only')::boolean`).Scan(&readOnly)
+	if readOnly {
+		return errors.New("the database is read-only")
+	}
+	return err
+}

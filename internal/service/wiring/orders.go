@@ -1,0 +1,25 @@
+package wiring
+
+import (
+	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/fsm/payments"
+	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/wallet"
+)
+
+func (s *Service) addOrders() error {
+	s.Machine = fsm.New(s.Pool, fsm.Options{Now: s.Now, Enqueue: s.queue.Enqueue})
+	var accounts []payments.Account
+	for name, gateway := range s.gateways {
+		accounts = append(accounts, payments.Account{Name: name, Channel: string(s.Settings.Accounts[name].Kind), Gateway: gateway})
+	}
+	var wallets []string
+	for _, name := range s.Settings.AccountNames() {
+		if s.Settings.Accounts[name].Kind == config.KindWallet {
+			wallets = append(wallets, name)
+		}
+	}
+	s.Ledger = wallet.New(s.Pool, s.Now)
+	s.Cashier = payments.New(s.Machine, accounts, wallets, s.Logger, s.Registry)
+	return nil
+}

@@ -1,0 +1,92 @@
+// Package events tells the shop what has happened, by a feed that it can page through and by webhooks.
+package events
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/reconctl/reconctl/internal/base/refusal"
+	"github.com/reconctl/reconctl/internal/pg/watermark"
+)
+
+// Event has the shape of a Standard Webhooks payload.
+type Event struct {
+	ID        string    `json:"id"`
+	Type      string    `json:"type"`
+	Timestamp time.Time `json:"timestamp"`
+	Data      Data      `json:"data"`
+
+	position int64
+}
+
+// Data is what an event is about. The amount is the order's, the refund's or the returned payment's.
+type Data struct {
+	OrderID       string `json:"order_id"`
+	UserID        string `json:"user_id,omitempty"`
+	Amount        int64  `json:"amount"`
+	Currency      string `json:"currency"`
+	Account       string `json:"channel,omitempty"`
+	TransactionID string `json:"transaction_id,omitempty"`
+	RefundID      string `json:"refund_id,omitempty"`
+	Reason        string `json:"reason,omitempty"`
+}
+
+// Page is a run of events. Its cursor is always given, so a reader that has caught up polls with the same one.
+type Page struct {
+	Events     []Event `json:"events"`
+	NextCursor string  `json:"next_cursor"`
+	HasMore    bool    `json:"has_more"`
+}
+
+const columns = `position, type, at, order_id, user_id, amount, currency, account, transaction_id, refund_id, reason`
+
+// scan derives the id from the cause, so that an event keeps its id even if a restored database makes it again.
+func scan(row pgx.CollectableRow) (e Event, err error) {
+	d := &e.Data
+	err = row.Scan(&e.position, &e.Type, &e.Timestamp, &d.OrderID, &d.UserID, &d.Amount, &d.Currency, &d.Account, &d.TransactionID, &d.RefundID, &d.Reason)
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q", []string{e.Type, d.OrderID, d.TransactionID, d.RefundID}))
+	e.ID, e.Timestamp = fmt.Sprintf("evt_%x", digest[:16]), e.Timestamp.UTC()
+	return e, err
+}
+
+// Read gives up to limit events after a cursor, or from the start if it is empty. It stops short of any
+// position that an open transaction may still fill, so no event is skipped.
+func Read(ctx context.Context, pool *pgxpool.Pool, cursor string, limit int) (Page, error) {
+	var after int64
+	if cursor != "" {
+		var err error
+		if after, err = strconv.ParseInt(cursor, 10, 64); err != nil || after < 0 {
+			return Page{}, refusal.ErrInvalidField.With("must be a next_cursor from an earlier page").At("cursor")
+		}
+	}
+	settled, err := watermark.Settled(ctx, pool, "events", "position")
+	if err != nil {
+		return Page{}, err
+	}
+	rows, _ := pool.Query(ctx, `SELECT `+columns+` FROM events WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3`, after, settled, limit+1)
+	events, err := pgx.CollectRows(rows, scan)
+	if err != nil {
+		return Page{}, err
+	}
+	page := Page{Events: events[:min(limit, len(events))], HasMore: len(events) > limit}
+	if n := len(page.Events); n > 0 {
+		after = page.Events[n-1].position
+	}
+	page.NextCursor = strconv.FormatInt(after, 10)
+	return page, nil
+}
+
+// Prune deletes up to limit events that were delivered before a time, and reports whether there may be more.
+// Positions rise with time, so it need only look at the oldest.
+func Prune(ctx context.Context, pool *pgxpool.Pool, before time.Time, limit int) (more bool, err error) {
+	deleted, err := pool.Exec(ctx, `
+		DELETE FROM events WHERE position IN (SELECT position FROM events WHERE due_at IS NULL ORDER BY position LIMIT $2) AND delivered_at < $1`,
+		before, limit)
+	return deleted.RowsAffected() > 0, err
+}

@@ -1,0 +1,96 @@
+// Package model judges the service from outside. A [Record] holds what the shop and the channels were told.
+// From that and the channels' own books, it works out what the database must hold once all work has ended.
+package model
+
+import (
+	"sync"
+
+	"github.com/reconctl/reconctl/channels/sandbox"
+	"github.com/reconctl/reconctl/internal/service/api"
+	"github.com/reconctl/reconctl/internal/shop/events"
+)
+
+// Record is every acknowledgement. It is safe for concurrent use.
+type Record struct {
+	mu        sync.Mutex
+	orders    map[string]*order
+	restocked map[string]int64 // by SKU
+	limits    map[string]int64 // by SKU on sale
+	wallets   map[string]int64 // by user: all but payments and refunds
+	notices   map[string]bool  // by transaction id
+	heard     map[string]news  // by event id
+}
+
+type order struct {
+	api.NewOrder
+	cancelled  bool
+	paid       bool
+	fromWallet bool
+	refunds    map[string]api.NewRefund
+}
+
+// news is what an event says.
+type news struct {
+	kind, orderID, refundID string
+	amount                  int64
+}
+
+// New makes an empty record.
+func New() *Record {
+	return &Record{
+		orders: map[string]*order{}, restocked: map[string]int64{}, limits: map[string]int64{}, wallets: map[string]int64{},
+		notices: map[string]bool{}, heard: map[string]news{},
+	}
+}
+
+func (r *Record) note(change func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change()
+}
+
+// Restocked notes an adjustment.
+func (r *Record) Restocked(sku string, quantity int64) {
+	r.note(func() { r.restocked[sku] += quantity })
+}
+
+// OnSale notes a sale that covers every order for a SKU.
+func (r *Record) OnSale(sku string, userLimit int64) { r.note(func() { r.limits[sku] = userLimit }) }
+
+// Placed notes an order.
+func (r *Record) Placed(o api.NewOrder) {
+	r.note(func() { r.orders[o.OrderID] = &order{NewOrder: o, refunds: map[string]api.NewRefund{}} })
+}
+
+// Cancelled notes that an order was said to be cancelled.
+func (r *Record) Cancelled(orderID string) { r.note(func() { r.orders[orderID].cancelled = true }) }
+
+// Paid notes that an order was said to be paid, or that a payment reached it in time.
+func (r *Record) Paid(orderID string) { r.note(func() { r.orders[orderID].paid = true }) }
+
+// PaidFromWallet notes a payment from the order's user's wallet.
+func (r *Record) PaidFromWallet(orderID string) {
+	r.note(func() { r.orders[orderID].paid, r.orders[orderID].fromWallet = true, true })
+}
+
+// RefundAccepted notes a refund that the shop asked for.
+func (r *Record) RefundAccepted(orderID string, refund api.NewRefund) {
+	r.note(func() { r.orders[orderID].refunds[refund.RefundID] = refund })
+}
+
+// WalletMoved notes a top-up, a deduction or one side of a transfer.
+func (r *Record) WalletMoved(userID string, amount int64) {
+	r.note(func() { r.wallets[userID] += amount })
+}
+
+// NoticeAccepted notes that a channel will not send a notice again.
+func (r *Record) NoticeAccepted(notice sandbox.Notice) {
+	if notice.Refund.RefundID == "" {
+		r.note(func() { r.notices[notice.Capture.TransactionID] = true })
+	}
+}
+
+// Heard notes an event that reached the shop, which drops a repeat by its id.
+func (r *Record) Heard(e events.Event) {
+	r.note(func() { r.heard[e.ID] = news{e.Type, e.Data.OrderID, e.Data.RefundID, e.Data.Amount} })
+}

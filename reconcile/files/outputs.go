@@ -1,0 +1,86 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/reconctl/reconctl/channels/statements"
+	"github.com/reconctl/reconctl/internal/base/atomicfile"
+	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reports"
+)
+
+// Outputs are the files that a run writes. Paths that are empty are not written.
+type Outputs struct {
+	Report, Findings, Carry string
+	Language                reports.Language
+}
+
+// Check refuses, before any work is done, outputs that could not be written or that would replace an input or each other.
+// The carry file may replace the one that it follows.
+func (o Outputs) Check(job Job) error {
+	taken := []string{job.Orders, job.Items, job.Refunds, job.Stock, job.Mapping}
+	for _, given := range job.Statements {
+		_, path := splitAccount(given)
+		files, _ := statements.List(path) // Run reports what cannot be listed
+		taken = append(taken, files...)
+	}
+	for _, path := range []string{o.Carry, o.Report, o.Findings} {
+		if path != "" {
+			if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
+				return fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
+			}
+			switch earlier, err := os.Stat(path); {
+			case err == nil && earlier.IsDir():
+				return fmt.Errorf("cannot write %s: it is a folder; give a file's name", path)
+			case err == nil && !earlier.Mode().IsRegular(): // a device is written to, not replaced
+			case slices.ContainsFunc(taken, func(other string) bool { return other != "" && sameFile(path, other) }):
+				return fmt.Errorf("cannot write %s: this run already reads or writes that file; choose another name", path)
+			}
+		}
+		taken = append(taken, path, job.CarryIn)
+	}
+	return nil
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	if errFirst == nil && errSecond == nil {
+		return os.SameFile(first, second)
+	}
+	a, errFirst = filepath.Abs(a)
+	b, errSecond = filepath.Abs(b)
+	return errFirst == nil && errSecond == nil && a == b
+}
+
+// Write replaces the outputs together, once all are written. The carry goes last: if it is there, so are the others.
+func (o Outputs) Write(ctx context.Context, result *reconcile.Result) error {
+	var batch atomicfile.Batch
+	defer batch.Discard()
+	for _, output := range []struct {
+		path string
+		fill func(io.Writer) error
+	}{
+		{o.Report, func(w io.Writer) error {
+			return reports.WriteWorkbook(ctx, w, result, reports.WorkbookOptions{Language: o.Language})
+		}},
+		{o.Findings, func(w io.Writer) error { return reports.WriteFindings(w, result) }},
+		{o.Carry, result.Carry.Write},
+	} {
+		if output.path == "" {
+			continue
+		}
+		if err := batch.Add(output.path, output.fill); err != nil {
+			return err
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return batch.Commit()
+}

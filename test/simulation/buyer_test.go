@@ -1,0 +1,144 @@
+package simulation
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/reconctl/reconctl/channels/sandbox"
+	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/internal/service/api"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
+)
+
+// purchase is one order, and what its buyer does. The steps are drawn apart from each other, so they collide.
+type purchase struct {
+	*world
+	api.NewOrder
+	dice dice
+	life time.Duration
+}
+
+func (w *world) newPurchase(id string, life time.Duration) *purchase {
+	d := w.dice(id)
+	return &purchase{world: w, dice: d, life: life, NewOrder: api.NewOrder{
+		OrderID: id, UserID: oneOf(d, users...), Amount: 1_00 + d.Int64N(60_00), Currency: "CNY", ExpiresIn: new(int64(life / time.Second)),
+		Items: []fsm.Item{{SKU: "CUP", Quantity: 1 + d.Int64N(3)}},
+	}}
+}
+
+func (w *world) visit(id string) {
+	p := w.newPurchase(id, oneOf(w.dice(id), 20*time.Second, time.Minute, 3*time.Minute))
+	d := p.dice
+	if d.chance(60) {
+		p.Items = append(p.Items, fsm.Item{SKU: oneOf(d, "TEA", saleSKU), Quantity: 1 + d.Int64N(2)})
+	}
+	p.place(func() {
+		for _, account := range st.Channels {
+			if d.chance(55) {
+				p.after(d.upTo(5*time.Second), func() { p.checkOut(account) })
+			}
+		}
+		for d.chance(25) {
+			p.after(d.upTo(p.life*5/4), p.payFromWallet)
+		}
+		for d.chance(20) {
+			p.after(d.upTo(p.life*5/4), func() { p.cancel(func() {}) })
+		}
+		if d.chance(12) {
+			p.after(d.upTo(2*p.life), p.payOutOfTurn)
+		}
+		for n := 0; n < 3 && d.chance(55); n++ {
+			p.after(p.life/2+d.upTo(oneOf(d, time.Minute, time.Minute, 2*time.Hour)), func() { p.refund(p.someRefund(n), func() {}) })
+		}
+	})
+}
+
+func (p *purchase) path(tail string) string { return "/v1/orders/" + p.OrderID + "/" + tail }
+
+func (p *purchase) place(then func()) {
+	post(p.world, "/v1/orders", p.NewOrder, func(refusal string) {
+		if refusal == "" {
+			p.happened("order placed", p.OrderID)
+			p.record.Placed(p.NewOrder)
+			p.mustHold("order", `FROM orders WHERE id = $1`, p.OrderID)
+			then()
+		}
+	})
+}
+
+func (p *purchase) checkOut(account string) {
+	post(p.world, p.path("payments"), api.NewPayment{Account: account}, func(refusal string) {
+		if refusal != "" {
+			return
+		}
+		if p.dice.chance(50) {
+			_ = p.box.Scan(account, p.OrderID) // the trade may be over already
+		}
+		if p.dice.chance(70) {
+			p.after(p.dice.upTo(p.life*5/4), func() { p.pay(account) })
+		}
+	})
+}
+
+func (p *purchase) pay(account string) {
+	if capture, err := p.box.Pay(account, p.OrderID); err == nil {
+		p.happened("paid at a channel", account, p.OrderID, capture.TransactionID)
+	}
+}
+
+// payOutOfTurn is a capture that no attempt leads to, so only its notice can tell of it: a second one, a late
+// one, or one of another amount.
+func (p *purchase) payOutOfTurn() {
+	capture, notice := p.force(oneOf(p.dice, st.Channels...), p.Amount+oneOf[int64](p.dice, 0, 0, 0, 1))
+	p.happened("paid out of turn", capture.Account, p.OrderID, capture.TransactionID, fmt.Sprint(capture.Amount))
+	p.sendLate(p.dice, notice)
+}
+
+// force takes money whatever the order's state, and leaves the notice to the caller.
+func (p *purchase) force(account string, amount int64) (sandbox.Capture, sandbox.Notice) {
+	p.postNotices()
+	capture := st.Must(p.box.Force(sandbox.Capture{Account: account, OrderID: p.OrderID, Amount: amount}))(p.t)
+	return capture, p.box.TakeNotices()[0]
+}
+
+func (p *purchase) payFromWallet() {
+	post(p.world, p.path("payments"), api.NewPayment{Account: wallet}, func(refusal string) {
+		if refusal == "" {
+			p.happened("paid from a wallet", p.OrderID)
+			p.record.PaidFromWallet(p.OrderID)
+			p.mustHold("the payment of order", `FROM orders WHERE id = $1 AND channel = 'wallet'`, p.OrderID)
+		}
+	})
+}
+
+func (p *purchase) cancel(then func()) {
+	post(p.world, p.path("cancel"), api.None{}, func(refusal string) {
+		if refusal != "" {
+			p.record.Paid(p.OrderID)
+			return
+		}
+		p.record.Cancelled(p.OrderID)
+		p.mustHold("the cancellation of order", `FROM orders WHERE id = $1 AND status = 'CANCELLED'`, p.OrderID)
+		then()
+	})
+}
+
+// someRefund draws from parts that can add up to the whole, and to more.
+func (p *purchase) someRefund(n int) api.NewRefund {
+	refund := api.NewRefund{RefundID: fmt.Sprintf("%s_R%d", p.OrderID, n), Amount: oneOf(p.dice, p.Amount, p.Amount/2, p.Amount-p.Amount/2, 1)}
+	if p.dice.chance(60) {
+		refund.Items = []fsm.Item{{SKU: oneOf(p.dice, p.Items...).SKU, Quantity: 1}}
+	}
+	return refund
+}
+
+func (p *purchase) refund(refund api.NewRefund, then func()) {
+	post(p.world, p.path("refunds"), refund, func(refusal string) {
+		if refusal == "" {
+			p.happened("refund accepted", refund.RefundID, fmt.Sprint(refund.Amount))
+			p.record.RefundAccepted(p.OrderID, refund)
+			p.mustHold("refund", `FROM refunds WHERE id = $1`, refund.RefundID)
+			then()
+		}
+	})
+}

@@ -1,0 +1,56 @@
+package simulation
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/reconctl/reconctl/internal/backoffice/staff"
+	"github.com/reconctl/reconctl/internal/service/api"
+	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
+)
+
+// hireStaff has two people release the brakes each afternoon, and at last give back all money that is on a ticket.
+func (w *world) hireStaff() {
+	hire := func(name string) string {
+		return st.Must(staff.Add(w.t.Context(), w.db, staff.Person{Name: name, Role: staff.Approve}, "founder", w.now()))(w.t)
+	}
+	clerk, manager := hire("clerk"), hire("manager")
+	for n := 1; n <= tradingDays+1; n++ {
+		w.at(on(n, 15), func() {
+			for _, account := range w.list(`SELECT account FROM brakes WHERE engaged ORDER BY account`) {
+				w.happened("brake released", account)
+				postAs(w, manager, "/v1/brakes/"+account+"/release", api.Grounds{Reason: "looked into"}, func(string) {})
+			}
+		})
+	}
+	w.at(reckoning.Add(time.Minute), func() {
+		for _, id := range w.list(`
+			SELECT id::text FROM tickets WHERE state = 'open' AND cause LIKE 'payment/%'
+			AND NOT EXISTS (SELECT FROM payments WHERE transaction_id = tickets.transaction_id COLLATE "C" AND status = 'KEPT') ORDER BY cause`) {
+			path := fmt.Sprintf("/v1/tickets/%s/", id)
+			w.happened("ticket refunded")
+			// After an answer that was lost, or below the sum that needs two people, one of these is refused.
+			postAs(w, clerk, path+"resolve", api.Resolution{Action: "refund", Reason: "not ours"}, func(string) {
+				postAs(w, manager, path+"approve", api.Approval{}, func(string) {})
+			})
+		}
+	})
+}
+
+func (w *world) list(query string, arguments ...any) []string {
+	rows, _ := w.db.Query(w.t.Context(), query, arguments...)
+	list, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if err != nil {
+		w.t.Error(err)
+	}
+	return list
+}
+
+// mustNotBeBraked is for a refund that has reached its channel.
+func (w *world) mustNotBeBraked(refundID string) {
+	if len(w.list(`SELECT id FROM refunds JOIN brakes USING (account) WHERE id = $1 AND automatic AND refunds.author = 'system' AND engaged`, refundID)) > 0 {
+		w.t.Errorf("refund %s was sent while its account's brake was on", refundID)
+	}
+}
