@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/service/database"
 )
 
 func init() { commands = append(commands, backupCommand) }
@@ -33,7 +34,7 @@ Examples:
 					return err
 				}
 			}
-			return withDatabase(c, func(_ *config.Config, db *config.Database) error {
+			return withDatabase(c, func(_ *config.Config, db *database.Database) error {
 				if err := db.Private.Backup(c.Context, path); err != nil {
 					return err
 				}

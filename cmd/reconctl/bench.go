@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/service/database"
 	"github.com/reconctl/reconctl/internal/tools/bench"
 	"github.com/reconctl/reconctl/internal/tools/sandboxserver"
 )
@@ -60,7 +61,7 @@ func runBench(c *cli.Context) error {
 	if c.Bool("no-verify") {
 		return runLoads(c, options)
 	}
-	return withDatabase(c, func(_ *config.Config, db *config.Database) error {
+	return withDatabase(c, func(_ *config.Config, db *database.Database) error {
 		if err := bench.CheckDatabase(c.Context, options, db.Pool); err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconctl/reconctl/internal/backoffice/staff"
 	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/service/database"
 )
 
 func init() { commands = append(commands, peopleCommand) }
@@ -46,7 +47,7 @@ func addPerson(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return withCurrentDatabase(c, func(_ *config.Config, db *config.Database) error {
+	return withCurrentDatabase(c, func(_ *config.Config, db *database.Database) error {
 		token, err := staff.Add(c.Context, db.Pool, staff.Person{Name: name, Role: staff.Role(c.String("role"))}, staff.Local().Name, time.Now())
 		if err != nil {
 			return err
@@ -58,7 +59,7 @@ func addPerson(c *cli.Context) error {
 }
 
 func listPeople(c *cli.Context) error {
-	return withCurrentDatabase(c, func(_ *config.Config, db *config.Database) error {
+	return withCurrentDatabase(c, func(_ *config.Config, db *database.Database) error {
 		grants, err := staff.List(c.Context, db.Pool)
 		if err != nil {
 			return err
@@ -80,7 +81,7 @@ func revokePerson(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return withCurrentDatabase(c, func(_ *config.Config, db *config.Database) error {
+	return withCurrentDatabase(c, func(_ *config.Config, db *database.Database) error {
 		if err := staff.Revoke(c.Context, db.Pool, name, staff.Local().Name, time.Now()); err != nil {
 			return err
 		}

@@ -13,6 +13,8 @@ import (
 	"github.com/reconctl/reconctl/internal/backoffice/staff"
 	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/service/database"
+	"github.com/reconctl/reconctl/internal/service/gateways"
 	"github.com/reconctl/reconctl/internal/service/server"
 	"github.com/reconctl/reconctl/internal/service/wiring"
 	"github.com/reconctl/reconctl/sql"
@@ -40,11 +42,11 @@ func withClient(c *cli.Context, work func(api.Client) error) error {
 		}
 		return work(client)
 	}
-	return withCurrentDatabase(c, func(settings *config.Config, db *config.Database) (err error) {
+	return withCurrentDatabase(c, func(settings *config.Config, db *database.Database) (err error) {
 		logger := slog.New(slog.NewTextHandler(c.App.ErrWriter, &slog.HandlerOptions{Level: slog.LevelError}))
 		// This shell may lack the server's secrets. The few requests that ask a channel then say so.
-		gateways, _ := settings.Gateways(time.Now)
-		local, err := wiring.New(wiring.Options{Settings: settings, Pool: db.Pool, Gateways: gateways, Now: time.Now, Logger: logger})
+		accounts, _ := gateways.Open(settings, time.Now)
+		local, err := wiring.New(wiring.Options{Settings: settings, Pool: db.Pool, Gateways: accounts, Now: time.Now, Logger: logger})
 		if err != nil {
 			return err
 		}
@@ -61,8 +63,8 @@ func withClient(c *cli.Context, work func(api.Client) error) error {
 }
 
 // withCurrentDatabase is withDatabase for work that needs this release's schema.
-func withCurrentDatabase(c *cli.Context, work func(*config.Config, *config.Database) error) error {
-	return withDatabase(c, func(settings *config.Config, db *config.Database) error {
+func withCurrentDatabase(c *cli.Context, work func(*config.Config, *database.Database) error) error {
+	return withDatabase(c, func(settings *config.Config, db *database.Database) error {
 		switch applied, latest, err := sql.Versions(c.Context, db.Pool); {
 		case err != nil:
 			return err

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/reconctl/reconctl/internal/service/database"
 )
 
 func init() { commands = append(commands, restoreCommand) }
@@ -32,7 +34,7 @@ Examples:
 			if err != nil {
 				return err
 			}
-			kept, err := settings.Restore(c.Context, backup, time.Now())
+			kept, err := database.Restore(c.Context, settings.DataDir, backup, time.Now())
 			if err != nil {
 				return err
 			}

@@ -12,6 +12,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/reconctl/reconctl/internal/service/database"
+	"github.com/reconctl/reconctl/internal/service/gateways"
 	"github.com/reconctl/reconctl/internal/service/wiring"
 	"github.com/reconctl/reconctl/sql"
 )
@@ -44,7 +46,7 @@ func serve(c *cli.Context) (err error) {
 	if err := settings.CheckService(); err != nil {
 		return err
 	}
-	gateways, err := settings.Gateways(time.Now)
+	accounts, err := gateways.Open(settings, time.Now)
 	if err != nil {
 		return err
 	}
@@ -55,7 +57,7 @@ func serve(c *cli.Context) (err error) {
 	defer func() { _ = listener.Close() }()
 
 	logger := slog.New(slog.NewJSONHandler(c.App.ErrWriter, &slog.HandlerOptions{Level: settings.LogLevel}))
-	db, err := settings.OpenDatabase(c.Context, true, logger)
+	db, err := database.Open(c.Context, settings, true, logger)
 	if err != nil {
 		return err
 	}
@@ -63,7 +65,7 @@ func serve(c *cli.Context) (err error) {
 	if err := sql.Migrate(c.Context, db.Pool); err != nil {
 		return err
 	}
-	server, err := wiring.New(wiring.Options{Settings: settings, Pool: db.Pool, Gateways: gateways, Now: time.Now, Logger: logger})
+	server, err := wiring.New(wiring.Options{Settings: settings, Pool: db.Pool, Gateways: accounts, Now: time.Now, Logger: logger})
 	if err != nil {
 		return err
 	}

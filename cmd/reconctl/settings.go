@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/service/database"
 )
 
 func configFlag() cli.Flag {
@@ -46,12 +47,12 @@ func loadSettings(c *cli.Context) (*config.Config, error) {
 }
 
 // withDatabase runs a command's work on the database that a server has made, starting the private one for as long as it takes.
-func withDatabase(c *cli.Context, work func(*config.Config, *config.Database) error) (err error) {
+func withDatabase(c *cli.Context, work func(*config.Config, *database.Database) error) (err error) {
 	settings, err := loadSettings(c)
 	if err != nil {
 		return err
 	}
-	db, err := settings.OpenDatabase(c.Context, false, nil)
+	db, err := database.Open(c.Context, settings, false, nil)
 	if err != nil {
 		return err
 	}

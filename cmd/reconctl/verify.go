@@ -9,6 +9,7 @@ import (
 
 	"github.com/reconctl/reconctl/internal/backoffice/verify"
 	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/service/database"
 	"github.com/reconctl/reconctl/sql"
 )
 
@@ -27,12 +28,12 @@ Examples:
 		Flags:  settingsFlags(&cli.BoolFlag{Name: "json", Usage: "print the checks as JSON"}),
 		Before: noArguments,
 		Action: func(c *cli.Context) error {
-			return withDatabase(c, func(_ *config.Config, db *config.Database) error { return verifyDatabase(c, db) })
+			return withDatabase(c, func(_ *config.Config, db *database.Database) error { return verifyDatabase(c, db) })
 		},
 	}
 }
 
-func verifyDatabase(c *cli.Context, db *config.Database) error {
+func verifyDatabase(c *cli.Context, db *database.Database) error {
 	applied, latest, err := sql.Versions(c.Context, db.Pool)
 	if err != nil {
 		return err

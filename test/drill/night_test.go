@@ -12,6 +12,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels/sandbox"
 	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/service/gateways"
 	"github.com/reconctl/reconctl/internal/service/wiring"
 	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 )
@@ -27,7 +28,7 @@ func (d *drill) tradeAnEarlierDay() {
 	year, month, day := time.Now().In(settings.Zone.Location).Date()
 	d.behind.Store(int64(time.Since(time.Date(year, month, day-2, 12, 0, 0, 0, settings.Zone.Location))))
 	earlier := st.Must(wiring.New(wiring.Options{
-		Settings: settings, Pool: d.db, Gateways: st.Must(settings.Gateways(d.now))(d.t), Now: d.now, Logger: slog.New(slog.DiscardHandler),
+		Settings: settings, Pool: d.db, Gateways: st.Must(gateways.Open(settings, d.now))(d.t), Now: d.now, Logger: slog.New(slog.DiscardHandler),
 	}))(d.t)
 	listener := st.Must(net.Listen("tcp", "127.0.0.1:0"))(d.t)
 	ctx, stop := context.WithCancel(d.ctx)

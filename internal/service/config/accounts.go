@@ -20,7 +20,7 @@ const (
 	KindWallet AccountKind = "wallet"
 )
 
-// Account is one merchant account at a channel. Its key files are named as in the file; Gateways reads them.
+// Account is one merchant account at a channel. Its key files are named as in the file; package gateways reads them.
 type Account struct {
 	Kind           AccountKind `toml:"kind"`
 	FeeRate        *Percent    `toml:"fee_rate"` // nil if fees are not checked

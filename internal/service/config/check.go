@@ -24,16 +24,21 @@ var errMissing = errors.New("is missing")
 
 // faults gathers every mistake, so that one attempt shows them all.
 type faults struct {
-	file string
-	list []error
+	config *Config
+	list   []error
 }
 
-func (c *Config) newFaults() *faults { return &faults{file: cmp.Or(c.File, "configuration")} }
+func (c *Config) newFaults() *faults { return &faults{config: c} }
+
+// Fault names the file and the key that a mistake is in.
+func (c *Config) Fault(key string, err error) error {
+	return fmt.Errorf("%s: %s: %w", cmp.Or(c.File, "configuration"), key, err)
+}
 
 // add records err, if there is one, and reports whether all was well.
 func (f *faults) add(key string, err error) bool {
 	if err != nil {
-		f.list = append(f.list, fmt.Errorf("%s: %s: %w", f.file, key, err))
+		f.list = append(f.list, f.config.Fault(key, err))
 	}
 	return err == nil
 }
@@ -42,7 +47,7 @@ func (f *faults) err() error { return errors.Join(f.list...) }
 
 // secret checks a secret's text, if it is given. No check may quote the text.
 func (f *faults) secret(key string, s Secret, check func(string) error) {
-	if s.Given() && f.add(key, s.check()) {
+	if s.Given() && f.add(key, s.Check()) {
 		f.add(key, check(s.Reveal()))
 	}
 }
@@ -89,7 +94,7 @@ func (c *Config) checkFile() error {
 	return f.err()
 }
 
-// CheckService checks the secrets that a server needs, apart from those of its accounts, which Gateways checks.
+// CheckService checks the secrets that a server needs, apart from those of its accounts, which package gateways checks.
 func (c *Config) CheckService() error {
 	f := c.newFaults()
 	if !c.APIToken.Given() {
@@ -104,7 +109,7 @@ func (c *Config) CheckService() error {
 		if alert.Kind == AlertWebhook {
 			f.secret(alertKey(i, "secret"), alert.Secret, checkWebhookSecret)
 		} else {
-			f.add(alertKey(i, "secret"), alert.Secret.check())
+			f.add(alertKey(i, "secret"), alert.Secret.Check())
 		}
 	}
 	return f.err()

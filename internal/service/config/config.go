@@ -1,7 +1,7 @@
-// Package config reads the service's TOML file and builds the channel gateways that it describes.
+// Package config reads and checks the service's TOML file.
 //
-// Load checks all that the file itself says. CheckService and Gateways check what only a server needs, the environment's
-// secrets and the key files, so that a command that wants just the database works without them.
+// Load checks all that the file itself says. CheckService checks the secrets that only a server needs, so that a command
+// that wants just the database works without them.
 package config
 
 import (

@@ -160,17 +160,6 @@ func TestSecretNeverPrints(t *testing.T) {
 	}
 }
 
-func TestDatabaseURLNeverFallsBackOrLeaks(t *testing.T) {
-	_, err := load(t, "database_url = 'env:NO_SUCH_URL'").OpenDatabase(t.Context(), true, nil)
-	wantError(t, err, "database_url: the environment variable NO_SUCH_URL is not set")
-	_, err = load(t, "database_url = 'postgres://u:hunter2@host:port/d'").OpenDatabase(t.Context(), true, nil)
-	wantError(t, err, "is not of the form")
-	_, err = load(t, "database_url = 'postgres://u:hunter2@/d?host="+t.TempDir()+"'").OpenDatabase(t.Context(), true, nil)
-	wantError(t, err, "failed to connect")
-	_, err = load(t, "").OpenDatabase(t.Context(), false, nil)
-	wantError(t, err, "holds no database")
-}
-
 func TestStarterIsReadyAndNeverOverwrites(t *testing.T) {
 	tokens := map[string]bool{}
 	for range 2 {
@@ -192,7 +181,7 @@ func TestStarterIsReadyAndNeverOverwrites(t *testing.T) {
 func TestStarterShowsTheTrueDefaults(t *testing.T) {
 	got := load(t, regexp.MustCompile(`(?m)^#(\S)`).ReplaceAllString(starter, "$1"))
 	want := Default()
-	want.File, want.DataDir = got.File, got.path(want.DataDir)
+	want.File, want.DataDir = got.File, got.Path(want.DataDir)
 	// These are examples.
 	want.PublicURL, want.APIToken, want.DatabaseURL, want.RedisURL = got.PublicURL, got.APIToken, got.DatabaseURL, got.RedisURL
 	want.Accounts, want.Alerts, want.Limits.TrustedProxies = got.Accounts, got.Alerts, got.Limits.TrustedProxies

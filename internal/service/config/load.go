@@ -22,7 +22,7 @@ const maxFileBytes = 1 << 20
 
 // Load reads and checks a file. Relative paths in it start at the file's own folder.
 func Load(path string) (*Config, error) {
-	text, err := readSmallFile(path)
+	text, err := ReadSmallFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func Load(path string) (*Config, error) {
 	if err := c.checkFile(); err != nil {
 		return nil, err
 	}
-	c.DataDir = c.path(c.DataDir)
+	c.DataDir = c.Path(c.DataDir)
 	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
 	c.Limits.UserBurst = burst(c.Limits.UserBurst, c.Limits.UserRate)
 	c.Limits.AddressBurst = burst(c.Limits.AddressBurst, c.Limits.AddressRate)
@@ -49,14 +49,16 @@ func burst(given int, rate float64) int {
 	return int(math.Ceil(rate))
 }
 
-func (c *Config) path(written string) string {
+// Path gives the place of a file that the configuration names.
+func (c *Config) Path(written string) string {
 	if filepath.IsAbs(written) {
 		return written
 	}
 	return filepath.Join(filepath.Dir(c.File), written)
 }
 
-func readSmallFile(path string) ([]byte, error) {
+// ReadSmallFile reads a configuration or a key, without the byte order mark that some editors add.
+func ReadSmallFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

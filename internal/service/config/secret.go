@@ -47,8 +47,8 @@ func (Secret) String() string { return "[hidden]" }
 
 func (s Secret) variable() (string, bool) { return strings.CutPrefix(*s.written, variablePrefix) }
 
-// check fails if the secret names a variable that is not set.
-func (s Secret) check() error {
+// Check fails if the secret names a variable that is not set.
+func (s Secret) Check() error {
 	if s.Given() && s.Reveal() == "" {
 		name, _ := s.variable()
 		return fmt.Errorf("the environment variable %s is not set", name)

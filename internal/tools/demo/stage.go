@@ -18,6 +18,7 @@ import (
 	"github.com/reconctl/reconctl/internal/pg/local"
 	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/service/database"
 	"github.com/reconctl/reconctl/internal/service/wiring"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reports"
@@ -45,16 +46,16 @@ type stage struct {
 // Run sets the stage, tells the story and stops all that it started.
 func Run(ctx context.Context, o Options) (err error) {
 	fmt.Fprintln(o.Out, "Starting PostgreSQL, a sandbox of WeChat Pay and Alipay, and the order service, on a clock that skips ahead.")
-	database, err := local.OpenTemporary(ctx, local.Options{})
+	postgres, err := local.OpenTemporary(ctx, local.Options{})
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, database.Close()) }()
-	settings, err := configure(database.URL())
+	defer func() { err = errors.Join(err, postgres.Close()) }()
+	settings, err := configure(postgres.URL())
 	if err != nil {
 		return err
 	}
-	db, err := settings.OpenDatabase(ctx, false, nil)
+	db, err := database.Open(ctx, settings, false, nil)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reconctl/reconctl/internal/pg/local"
+	"github.com/reconctl/reconctl/internal/service/database"
 	"github.com/reconctl/reconctl/sql"
 )
 
@@ -28,7 +29,7 @@ type server struct {
 
 func (e *examination) database(ctx context.Context) {
 	const name = "database"
-	db, err := e.settings.OpenDatabase(ctx, false, nil)
+	db, err := database.Open(ctx, e.settings, false, nil)
 	switch {
 	case errors.Is(err, local.ErrNoDatabase):
 		if err := local.CheckInstalled(ctx); err != nil {

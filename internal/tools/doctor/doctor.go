@@ -15,6 +15,7 @@ import (
 
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
 	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/service/gateways"
 )
 
 const (
@@ -83,7 +84,7 @@ func (e *examination) accounts() {
 	}
 	for _, accountName := range e.settings.AccountNames() {
 		name, account := "accounts."+accountName, e.settings.Accounts[accountName]
-		_, files, err := e.settings.OpenAccount(accountName, e.Now)
+		_, files, err := gateways.OpenAccount(e.settings, accountName, e.Now)
 		switch {
 		case err != nil:
 			e.fail(name, err.Error(), correctKeys)
@@ -119,7 +120,7 @@ func (e *examination) sharedMerchants() {
 	}
 }
 
-func (e *examination) keyFile(name string, file config.KeyFile) {
+func (e *examination) keyFile(name string, file gateways.KeyFile) {
 	const renew = "Get a new one from the channel's console, put it in the configuration and restart."
 	if file.Private {
 		e.keptPrivate(name, file.Path)

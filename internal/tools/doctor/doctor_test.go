@@ -14,6 +14,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/service/gateways"
 	"github.com/reconctl/reconctl/internal/testkit/localredis"
 	"github.com/reconctl/reconctl/internal/testkit/pgtest"
 )
@@ -116,7 +117,7 @@ func TestCertificateExpiry(t *testing.T) {
 	now := time.Date(2026, 3, 14, 20, 0, 0, 0, time.UTC)
 	e := &examination{Options: Options{Now: func() time.Time { return now }}, settings: config.Default()}
 	for _, days := range []int{-1, 29, 31} {
-		e.keyFile("accounts.wx", config.KeyFile{Path: "cert.pem", Expires: now.AddDate(0, 0, days)})
+		e.keyFile("accounts.wx", gateways.KeyFile{Path: "cert.pem", Expires: now.AddDate(0, 0, days)})
 	}
 	wantCheck(t, e.Report, "accounts.wx", Failed, "cert.pem expired on 2026-03-14")
 	wantCheck(t, e.Report, "accounts.wx", Warning, "cert.pem expires on 2026-04-13")

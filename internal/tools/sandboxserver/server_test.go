@@ -14,6 +14,7 @@ import (
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/sandbox"
 	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/service/gateways"
 )
 
 func check(t *testing.T, err error) {
@@ -43,10 +44,10 @@ func start(t *testing.T, options Options) Client {
 }
 
 func TestTheWrittenConfigurationTakesPaymentsAndFaults(t *testing.T) {
-	var gateways map[string]channels.Gateway
+	var clients map[string]channels.Gateway
 	notices := make(chan channels.Notice, 16)
 	merchant := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		gateway := gateways[strings.TrimPrefix(r.URL.Path, "/hooks/")]
+		gateway := clients[strings.TrimPrefix(r.URL.Path, "/hooks/")]
 		body, _ := io.ReadAll(r.Body)
 		notice, _ := gateway.ReadNotice(r.Header, body)
 		notices <- notice
@@ -58,7 +59,7 @@ func TestTheWrittenConfigurationTakesPaymentsAndFaults(t *testing.T) {
 	settings, err := config.Load(filepath.Join(dir, config.DefaultFile))
 	check(t, err)
 	check(t, settings.CheckService())
-	gateways, err = settings.Gateways(time.Now)
+	clients, err = gateways.Open(settings, time.Now)
 	check(t, err)
 	merchant.Start()
 
@@ -66,7 +67,7 @@ func TestTheWrittenConfigurationTakesPaymentsAndFaults(t *testing.T) {
 	check(t, err)
 	check(t, client.SetFaults(ctx, faults))
 	for _, account := range []string{"wechat", "alipay"} {
-		gateway, orderID := gateways[account], "ORDER_"+account
+		gateway, orderID := clients[account], "ORDER_"+account
 		_, err := gateway.StartPayment(ctx, channels.PaymentRequest{OrderID: orderID, Amount: 5_00, Currency: "CNY"})
 		check(t, err)
 		capture, err := client.Pay(ctx, Payment{OrderID: orderID})

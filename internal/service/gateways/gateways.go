@@ -1,4 +1,5 @@
-package config
+// Package gateways reads the key files that the configuration names, and builds each account's gateway.
+package gateways
 
 import (
 	"cmp"
@@ -15,6 +16,7 @@ import (
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/alipay"
 	"github.com/reconctl/reconctl/channels/wechat"
+	"github.com/reconctl/reconctl/internal/service/config"
 )
 
 const (
@@ -22,12 +24,12 @@ const (
 	minKeyBits     = 2048
 )
 
-// Gateways reads the key files, and builds the gateway of each account that has one, by name. It makes no call.
-func (c *Config) Gateways(now func() time.Time) (map[string]channels.Gateway, error) {
+// Open reads the key files, and builds the gateway of each account that has one, by name. It makes no call.
+func Open(c *config.Config, now func() time.Time) (map[string]channels.Gateway, error) {
 	gateways := map[string]channels.Gateway{}
 	var all []error
 	for _, name := range c.AccountNames() {
-		gateway, _, err := c.OpenAccount(name, now)
+		gateway, _, err := OpenAccount(c, name, now)
 		if gateway != nil {
 			gateways[name] = gateway
 		}
@@ -47,57 +49,62 @@ type KeyFile struct {
 }
 
 // OpenAccount builds one account's gateway, which is nil for a wallet, and lists the files that it read.
-func (c *Config) OpenAccount(name string, now func() time.Time) (channels.Gateway, []KeyFile, error) {
-	r := &keyReader{config: c, faults: c.newFaults(), table: "accounts." + name}
+func OpenAccount(c *config.Config, name string, now func() time.Time) (channels.Gateway, []KeyFile, error) {
+	r := &keyReader{config: c, table: "accounts." + name}
 	account := c.Accounts[name]
 	var build func() (channels.Gateway, error)
 	switch account.Kind {
-	case KindWeChat:
+	case config.KindWeChat:
 		settings := r.weChat(account)
 		settings.NotifyURL, settings.Now = r.notifyURL(name, account.BaseURL), now
 		build = func() (channels.Gateway, error) { return wechat.New(settings) }
-	case KindAlipay:
+	case config.KindAlipay:
 		settings := r.alipay(account)
 		settings.NotifyURL, settings.Now = r.notifyURL(name, account.GatewayURL), now
 		build = func() (channels.Gateway, error) { return alipay.New(settings) }
 	default:
 		return nil, nil, nil
 	}
-	if r.faults.err() == nil {
-		if gateway, err := build(); r.faults.add(r.table, err) {
+	if len(r.faults) == 0 {
+		if gateway, err := build(); r.record(r.table, err) {
 			return gateway, r.files, nil
 		}
 	}
-	return nil, r.files, r.faults.err()
+	return nil, r.files, errors.Join(r.faults...)
 }
 
 // keyReader reads one account's files. After a fault its methods record it and return nil.
 type keyReader struct {
-	config *Config
-	faults *faults
+	config *config.Config
+	faults []error
 	table  string
 	files  []KeyFile
 	own    *rsa.PrivateKey
 }
 
-func (r *keyReader) add(key string, err error) bool { return r.faults.add(r.table+"."+key, err) }
+// record keeps err, if there is one, and reports whether all was well.
+func (r *keyReader) record(key string, err error) bool {
+	if err != nil {
+		r.faults = append(r.faults, r.config.Fault(key, err))
+	}
+	return err == nil
+}
+
+func (r *keyReader) add(key string, err error) bool { return r.record(r.table+"."+key, err) }
 
 // notifyURL lets a sandbox call back to the listening address. A real channel cannot reach that.
 func (r *keyReader) notifyURL(name, channelURL string) string {
 	if r.config.PublicURL == "" && channelURL == "" {
-		r.faults.add("public_url", fmt.Errorf("is missing: the channel of %s must be told where to call back", r.table))
+		r.record("public_url", fmt.Errorf("is missing: the channel of %s must be told where to call back", r.table))
 	}
 	return cmp.Or(r.config.PublicURL, "http://"+r.config.Listen) + "/hooks/" + name
 }
 
-func (r *keyReader) weChat(a Account) wechat.Config {
+func (r *keyReader) weChat(a config.Account) wechat.Config {
 	r.readPrivateKey(a.PrivateKeyFile)
-	r.faults.secret(r.table+".api_v3_key", a.APIv3Key, func(key string) error {
-		if len(key) != apiV3KeyLength {
-			return fmt.Errorf("has %d characters; WeChat Pay's has %d", len(key), apiV3KeyLength)
-		}
-		return nil
-	})
+	if length := len(a.APIv3Key.Reveal()); r.add("api_v3_key", a.APIv3Key.Check()) && length != apiV3KeyLength {
+		r.add("api_v3_key", fmt.Errorf("has %d characters; WeChat Pay's has %d", length, apiV3KeyLength))
+	}
 	if a.CertificateFile != "" {
 		r.checkOwnCertificate(a)
 	}
@@ -124,7 +131,7 @@ func (r *keyReader) weChat(a Account) wechat.Config {
 		APIv3Key: a.APIv3Key.Reveal(), PublicKeys: keys, BaseURL: a.BaseURL}
 }
 
-func (r *keyReader) alipay(a Account) alipay.Config {
+func (r *keyReader) alipay(a config.Account) alipay.Config {
 	r.readPrivateKey(a.PrivateKeyFile)
 	return alipay.Config{AppID: a.AlipayAppID, SellerID: a.SellerID, PrivateKey: r.own,
 		AlipayPublicKey: r.channelKey("alipay_public_key_file", a.AlipayPublicKeyFile), GatewayURL: a.GatewayURL}
@@ -137,8 +144,8 @@ func (r *keyReader) read(key, file string) (text []byte, certificate *x509.Certi
 	if len(file) > longerThanAnyName || strings.Contains(file, "-----") {
 		return nil, nil, r.add(key, errors.New("must name a file, not hold the key itself"))
 	}
-	found := KeyFile{Path: r.config.path(file), Private: key == "private_key_file"}
-	text, err := readSmallFile(found.Path)
+	found := KeyFile{Path: r.config.Path(file), Private: key == "private_key_file"}
+	text, err := config.ReadSmallFile(found.Path)
 	if !r.add(key, err) {
 		return nil, nil, false
 	}
@@ -153,7 +160,7 @@ func (r *keyReader) read(key, file string) (text []byte, certificate *x509.Certi
 
 // accept records what is wrong with a file's content; the reason follows the file's name.
 func (r *keyReader) accept(key, file string, reason error) bool {
-	return reason == nil || r.add(key, fmt.Errorf("%s %w", r.config.path(file), reason))
+	return reason == nil || r.add(key, fmt.Errorf("%s %w", r.config.Path(file), reason))
 }
 
 func (r *keyReader) readPrivateKey(file string) {
@@ -201,7 +208,7 @@ func (r *keyReader) certificate(key, file string) (public *rsa.PublicKey, serial
 	return nil, ""
 }
 
-func (r *keyReader) checkOwnCertificate(a Account) {
+func (r *keyReader) checkOwnCertificate(a config.Account) {
 	const key = "certificate_file"
 	public, serial := r.certificate(key, a.CertificateFile)
 	switch {

@@ -1,4 +1,5 @@
-package config
+// Package database opens the PostgreSQL that the configuration names, and restores the private one.
+package database
 
 import (
 	"context"
@@ -10,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reconctl/reconctl/internal/pg/local"
+	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/sql"
 )
 
@@ -22,13 +24,13 @@ type Database struct {
 	Private *local.Server // nil when a URL is given
 }
 
-// OpenDatabase connects to database_url or, without one, starts or joins the private PostgreSQL, which it makes only if
+// Open connects to database_url or, without one, starts or joins the private PostgreSQL, which it makes only if
 // create is set. It applies no migration. The logger may be nil.
-func (c *Config) OpenDatabase(ctx context.Context, create bool, logger *slog.Logger) (*Database, error) {
+func Open(ctx context.Context, c *config.Config, create bool, logger *slog.Logger) (*Database, error) {
 	db := &Database{}
 	url := c.DatabaseURL.Reveal()
-	if f := c.newFaults(); !f.add("database_url", c.DatabaseURL.check()) {
-		return nil, f.err() // never fall back to the private database: orders would be split between two
+	if err := c.DatabaseURL.Check(); err != nil {
+		return nil, c.Fault("database_url", err) // never fall back to the private database: orders would be split between two
 	}
 	var err error
 	if !c.DatabaseURL.Given() {
@@ -48,8 +50,8 @@ func (c *Config) OpenDatabase(ctx context.Context, create bool, logger *slog.Log
 
 // Restore makes a backup the private database, if it holds a schema that this release can use. It returns where the
 // database that it replaced is kept, if there was one.
-func (c *Config) Restore(ctx context.Context, backup string, now time.Time) (kept string, err error) {
-	return local.Restore(ctx, c.DataDir, backup, now, func(url string) error {
+func Restore(ctx context.Context, dataDir, backup string, now time.Time) (kept string, err error) {
+	return local.Restore(ctx, dataDir, backup, now, func(url string) error {
 		pool, err := connect(ctx, url, 1)
 		if err != nil {
 			return err

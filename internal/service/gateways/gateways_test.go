@@ -1,4 +1,4 @@
-package config
+package gateways
 
 import (
 	"crypto/rand"
@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/reconctl/reconctl/internal/service/config"
 )
 
 const accountsFile = `public_url = "https://pay.example.com"
@@ -37,6 +39,27 @@ seller_id = "2088000000000000"
 private_key_file = 'own.key'
 alipay_public_key_file = 'channel.pub'
 `
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v\nwant an error with %q and no secret", err, text)
+	}
+}
+
+func loadIn(t *testing.T, dir, text string) (*config.Config, error) {
+	t.Helper()
+	path := filepath.Join(dir, "c.toml")
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+	return config.Load(path)
+}
 
 var expiry = time.Date(2031, 1, 2, 0, 0, 0, 0, time.UTC)
 
@@ -65,12 +88,12 @@ func TestGateways(t *testing.T) {
 	t.Run("are built for the channels' accounts", func(t *testing.T) {
 		c, err := loadIn(t, dir, accountsFile)
 		must(t, err)
-		gateways, err := c.Gateways(time.Now)
+		gateways, err := Open(c, time.Now)
 		must(t, err)
 		if names := slices.Sorted(maps.Keys(gateways)); !slices.Equal(names, []string{"ali", "wx"}) {
 			t.Errorf("got %v", names)
 		}
-		reader := &keyReader{config: c, faults: c.newFaults()}
+		reader := &keyReader{config: c}
 		ids := slices.Sorted(maps.Keys(reader.weChat(c.Accounts["wx"]).PublicKeys))
 		if !slices.Equal(ids, []string{"0C2D", "PUB_KEY_ID_1", "PUB_KEY_ID_2"}) {
 			t.Errorf("WeChat Pay's keys: got %v", ids)
@@ -95,7 +118,7 @@ func TestGateways(t *testing.T) {
 		} {
 			c, err := loadIn(t, dir, strings.Replace(accountsFile, test.from, test.to, 1))
 			must(t, err)
-			_, err = c.Gateways(time.Now)
+			_, err = Open(c, time.Now)
 			wantError(t, err, test.want)
 		}
 	})
