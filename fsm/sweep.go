@@ -93,8 +93,8 @@ func (m *Machine) ExpireOrders(ctx context.Context) (more bool, err error) {
 		batch.Each(statements.Queue(`
 			SELECT id FROM orders WHERE status = 'INIT' AND expires_at <= $1
 			AND NOT EXISTS (SELECT FROM attempts WHERE order_id = id AND attempts.status = 'OPEN' OFFSET 0)
-			AND NOT EXISTS (SELECT FROM tickets WHERE cause = 'job/close_order/' || orders.id COLLATE "default" AND state <> 'closed' OFFSET 0)
-			ORDER BY expires_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED`, m.now(), sweepSize), func(row pgx.Rows) error {
+			AND NOT EXISTS (SELECT FROM tickets WHERE cause = $3::text || orders.id COLLATE "default" AND state <> 'closed' OFFSET 0)
+			ORDER BY expires_at LIMIT $2 FOR NO KEY UPDATE SKIP LOCKED`, m.now(), sweepSize, closingFailed("")), func(row pgx.Rows) error {
 			var event Expire
 			err := row.Scan(&event.OrderID)
 			events = append(events, event)
@@ -112,6 +112,9 @@ func (m *Machine) ExpireOrders(ctx context.Context) (more bool, err error) {
 	return len(events) == sweepSize, err
 }
 
+// closingFailed is the cause of the ticket on an order that cannot be closed.
+func closingFailed(orderID string) string { return tickets.JobCause(string(TaskCloseOrder), orderID) }
+
 // expireEach goes through the queue, which halves a failing batch until the bad order stands alone.
 func (m *Machine) expireEach(ctx context.Context, events []Event) error {
 	failures := make([]error, len(events))
@@ -124,7 +127,7 @@ func (m *Machine) expireEach(ctx context.Context, events []Event) error {
 	for i, failure := range failures {
 		if id := events[i].subject().orderID; batch.BrokeConstraint(failure) {
 			tickets.Raise(statements, tickets.Ticket{
-				Cause: "job/close_order/" + id, Kind: "JOB_FAILING", Severity: tickets.High, OrderID: id, OpenedAt: m.now(),
+				Cause: closingFailed(id), Kind: "JOB_FAILING", Severity: tickets.High, OrderID: id, OpenedAt: m.now(),
 				Evidence: "The order has expired, and cannot be cancelled: " + failure.Error(),
 			}, System)
 		}

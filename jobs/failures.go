@@ -18,12 +18,12 @@ import (
 type failures struct{ *Runner }
 
 func (f failures) HandlePanic(ctx context.Context, job *rivertype.JobRow, cause any, trace string) *river.ErrorHandlerResult {
-	f.config.Logger.Error("job panicked", "kind", job.Kind, "trace", trace)
+	f.options.Logger.Error("job panicked", "kind", job.Kind, "trace", trace)
 	return f.HandleError(ctx, job, fmt.Errorf("panic: %v", cause))
 }
 
 func (f failures) HandleError(ctx context.Context, job *rivertype.JobRow, failure error) *river.ErrorHandlerResult {
-	f.config.Logger.Warn("job failed", "kind", job.Kind, "args", string(job.EncodedArgs), "attempt", job.Attempt, "error", failure)
+	f.options.Logger.Warn("job failed", "kind", job.Kind, "args", string(job.EncodedArgs), "attempt", job.Attempt, "error", failure)
 	if job.Attempt < job.MaxAttempts {
 		return nil
 	}
@@ -31,14 +31,14 @@ func (f failures) HandleError(ctx context.Context, job *rivertype.JobRow, failur
 	_ = json.Unmarshal(job.EncodedArgs, &about)
 	statements := &pgx.Batch{}
 	tickets.Raise(statements, tickets.Ticket{
-		Cause: "job/" + job.Kind + "/" + about.OrderID, Kind: "JOB_FAILING", Severity: tickets.High,
-		OrderID: about.OrderID, RefundID: about.RefundID, OpenedAt: f.config.Now(),
+		Cause: tickets.JobCause(job.Kind, about.OrderID), Kind: "JOB_FAILING", Severity: tickets.High,
+		OrderID: about.OrderID, RefundID: about.RefundID, OpenedAt: f.options.Now(),
 		Evidence: fmt.Sprintf("The job %s %s has failed %d times: %v", job.Kind, job.EncodedArgs, job.Attempt, failure),
 	}, fsm.System)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second) // the job's own time may be what ran out
 	defer cancel()
-	if err := f.config.Pool.SendBatch(ctx, statements).Close(); err != nil {
-		f.config.Logger.Error("ticket for a failing job not filed", "kind", job.Kind, "error", err)
+	if err := f.queue.pool.SendBatch(ctx, statements).Close(); err != nil {
+		f.options.Logger.Error("ticket for a failing job not filed", "kind", job.Kind, "error", err)
 	}
 	return nil
 }

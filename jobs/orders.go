@@ -4,6 +4,9 @@ import (
 	"context"
 
 	"github.com/riverqueue/river"
+
+	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/fsm/payments"
 )
 
 // queryAttempt asks about a payment whose notice is late.
@@ -12,7 +15,7 @@ type queryAttempt struct {
 	Account string `json:"account"`
 }
 
-func (queryAttempt) Kind() string { return "query_attempt" }
+func (queryAttempt) Kind() string { return string(fsm.TaskQueryAttempt) }
 func (queryAttempt) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: queueOrders, Priority: 2}
 }
@@ -22,15 +25,15 @@ type closeOrder struct {
 	OrderID string `json:"order_id"`
 }
 
-func (closeOrder) Kind() string                 { return "close_order" }
+func (closeOrder) Kind() string                 { return string(fsm.TaskCloseOrder) }
 func (closeOrder) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: queueOrders} }
 
-func (r *Runner) addOrderJobs() {
-	c := r.config
-	handle(r, jobTimeout, func(ctx context.Context, job queryAttempt) error {
-		return c.Cashier.QueryAttempt(ctx, job.OrderID, job.Account)
+func (r *Runner) addOrderJobs(machine *fsm.Machine, cashier *payments.Cashier) {
+	r.AddQueue(queueOrders, 200)
+	Handle(r, Timeout, func(ctx context.Context, job queryAttempt) error {
+		return cashier.QueryAttempt(ctx, job.OrderID, job.Account)
 	})
-	handle(r, jobTimeout, func(ctx context.Context, job closeOrder) error { return c.Cashier.CloseOrder(ctx, job.OrderID) })
-	r.every(sweepInterval, jobTimeout, "expire orders", c.Machine.ExpireOrders)
-	r.sweep("attempts", queueOrders, c.Machine.SweepAttempts)
+	Handle(r, Timeout, func(ctx context.Context, job closeOrder) error { return cashier.CloseOrder(ctx, job.OrderID) })
+	r.Every(SweepInterval, Timeout, "expire orders", machine.ExpireOrders)
+	r.sweep("attempts", queueOrders, machine.SweepAttempts)
 }

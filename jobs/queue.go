@@ -43,10 +43,11 @@ func (q *Queue) Enqueue(ctx context.Context, tx pgx.Tx, tasks []fsm.Task) error 
 			jobs[i] = queryRefund{OrderID: task.OrderID, RefundID: task.RefundID}
 		}
 	}
-	return q.insert(ctx, tx, jobs...)
+	return q.Insert(ctx, tx, jobs...)
 }
 
-func (q *Queue) insert(ctx context.Context, tx pgx.Tx, jobs ...river.JobArgs) error {
+// Insert adds jobs of any kind, which become visible when tx commits.
+func (q *Queue) Insert(ctx context.Context, tx pgx.Tx, jobs ...river.JobArgs) error {
 	if len(jobs) == 0 {
 		return nil
 	}

@@ -4,6 +4,9 @@ import (
 	"context"
 
 	"github.com/riverqueue/river"
+
+	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/fsm/payments"
 )
 
 // sendRefund sends a refund to its channel.
@@ -23,13 +26,13 @@ func (queryRefund) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: queueRefunds, Priority: 2}
 }
 
-func (r *Runner) addRefundJobs() {
-	c := r.config
-	handle(r, jobTimeout, func(ctx context.Context, job sendRefund) error {
-		return c.Cashier.SendRefund(ctx, job.OrderID, job.RefundID)
+func (r *Runner) addRefundJobs(machine *fsm.Machine, cashier *payments.Cashier) {
+	r.AddQueue(queueRefunds, 100)
+	Handle(r, Timeout, func(ctx context.Context, job sendRefund) error {
+		return cashier.SendRefund(ctx, job.OrderID, job.RefundID)
 	})
-	handle(r, jobTimeout, func(ctx context.Context, job queryRefund) error {
-		return c.Cashier.QueryRefund(ctx, job.OrderID, job.RefundID)
+	Handle(r, Timeout, func(ctx context.Context, job queryRefund) error {
+		return cashier.QueryRefund(ctx, job.OrderID, job.RefundID)
 	})
-	r.sweep("refunds", queueRefunds, c.Machine.SweepRefunds)
+	r.sweep("refunds", queueRefunds, machine.SweepRefunds)
 }

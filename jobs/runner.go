@@ -6,6 +6,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,33 +21,37 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"golang.org/x/time/rate"
 
-	"github.com/reconctl/reconctl/internal/service/parts"
+	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/fsm/payments"
 )
 
 // Each kind of work has a queue of its own, so that a slow shop or a rush of closings never delays a refund.
 const (
 	queueOrders  = "orders"
 	queueRefunds = "refunds"
-	queueEvents  = "events"
-	queueAlerts  = "alerts"
 )
 
 const (
-	// jobTimeout ends a job before its work is due again.
-	jobTimeout = 25 * time.Second
+	// Timeout ends a job before its work is due again.
+	Timeout = 25 * time.Second
 	// maxAttempts, with River's back-off, spans about six minutes. Then the job gets a ticket.
 	maxAttempts = 5
 )
 
-// tools is what the jobs work with.
-type tools struct {
-	parts.Parts
-	Queue *Queue
+// Options adjust a Runner. The zero value is usable.
+type Options struct {
+	// Now is the clock, time.Now by default. Give the machine the same one.
+	Now func() time.Time
+	// Logger is slog.Default() by default.
+	Logger *slog.Logger
+	// Registry takes the metrics, if it is given.
+	Registry prometheus.Registerer
 }
 
 // Runner works the queues and keeps the schedule.
 type Runner struct {
-	config   tools
+	options  Options
+	queue    *Queue
 	workers  *river.Workers
 	queues   map[string]river.QueueConfig
 	handlers map[string]func(ctx context.Context, args []byte) error
@@ -54,25 +59,28 @@ type Runner struct {
 	finished *prometheus.CounterVec
 }
 
-// NewRunner makes the runner of `reconctl serve`. Nothing happens until Run or Step.
-func NewRunner(p parts.Parts, queue *Queue) *Runner {
+// NewRunner makes a runner that expires and closes orders, asks about late payments, and sends and follows refunds.
+// The machine must have been given queue.Enqueue. Nothing happens until Run or Step.
+func NewRunner(queue *Queue, machine *fsm.Machine, cashier *payments.Cashier, options Options) *Runner {
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	options.Logger = cmp.Or(options.Logger, slog.Default())
 	r := &Runner{
-		config: tools{p, queue}, workers: river.NewWorkers(), handlers: map[string]func(context.Context, []byte) error{},
-		// Workers mostly wait for a channel or the shop, so there are many.
-		queues: map[string]river.QueueConfig{queueOrders: {MaxWorkers: 200}, queueRefunds: {MaxWorkers: 100}},
-		finished: promauto.With(p.Registry).NewCounterVec(prometheus.CounterOpts{
+		options: options, queue: queue, workers: river.NewWorkers(),
+		queues: map[string]river.QueueConfig{}, handlers: map[string]func(context.Context, []byte) error{},
+		finished: promauto.With(options.Registry).NewCounterVec(prometheus.CounterOpts{
 			Name: "reconctl_jobs_total", Help: "Background jobs that ran.",
 		}, []string{"kind", "result"}),
 	}
-	r.addOrderJobs()
-	r.addRefundJobs()
-	r.addEventJobs()
-	r.addAlertJobs()
-	r.addNightlyJobs()
-	r.addRepairJobs()
-	r.addAuditJobs()
-	r.addSaleJobs()
+	r.addOrderJobs(machine, cashier)
+	r.addRefundJobs(machine, cashier)
 	return r
+}
+
+// AddQueue has this server work a queue, with so many jobs in hand at once.
+func (r *Runner) AddQueue(name string, workers int) {
+	r.queues[name] = river.QueueConfig{MaxWorkers: workers}
 }
 
 // worker adapts a function to River.
@@ -87,8 +95,8 @@ func (w *worker[Args]) Work(ctx context.Context, job *river.Job[Args]) error {
 }
 func (w *worker[Args]) Timeout(*river.Job[Args]) time.Duration { return w.timeout }
 
-// handle makes work the way to do one kind of job.
-func handle[Args river.JobArgs](r *Runner, timeout time.Duration, work func(context.Context, Args) error) {
+// Handle makes work the way to do one kind of job.
+func Handle[Args river.JobArgs](r *Runner, timeout time.Duration, work func(context.Context, Args) error) {
 	var none Args
 	counted := func(ctx context.Context, args Args) error {
 		err, result := work(ctx, args), "ok"
@@ -116,7 +124,7 @@ func (r *Runner) Run(ctx context.Context) error {
 	}
 	var schedule sync.WaitGroup
 	for _, d := range r.duties {
-		schedule.Go(func() { d.keep(ctx, r.config.Logger) })
+		schedule.Go(func() { d.keep(ctx, r.options.Logger) })
 	}
 	schedule.Wait()
 	return stopQueues(ctx, client)
@@ -126,12 +134,12 @@ func (r *Runner) Run(ctx context.Context) error {
 func (r *Runner) startQueues(ctx context.Context) (*river.Client[pgx.Tx], error) {
 	complaints := rate.Sometimes{Interval: complaintInterval}
 	for {
-		client, err := river.NewClient(riverpgxv5.New(r.config.Pool), &river.Config{
+		client, err := river.NewClient(riverpgxv5.New(r.queue.pool), &river.Config{
 			Workers: r.workers, Queues: r.queues, ErrorHandler: failures{r},
-			Logger:                      slog.New(warningsOnly{r.config.Logger.Handler()}),
+			Logger:                      slog.New(warningsOnly{r.options.Logger.Handler()}),
 			FetchCooldown:               10 * time.Millisecond,
-			JobTimeout:                  jobTimeout,
-			RescueStuckJobsAfter:        2 * jobTimeout,
+			JobTimeout:                  Timeout,
+			RescueStuckJobsAfter:        2 * Timeout,
 			CompletedJobRetentionPeriod: time.Hour, // what a job did is in the books
 		})
 		if err != nil {
@@ -139,24 +147,24 @@ func (r *Runner) startQueues(ctx context.Context) (*river.Client[pgx.Tx], error)
 		}
 		if err = client.Start(context.WithoutCancel(ctx)); err == nil {
 			// A queue whose connection closes under it is left unworked, with no error.
-			if err = r.config.Pool.Ping(context.WithoutCancel(ctx)); err == nil {
+			if err = r.queue.pool.Ping(context.WithoutCancel(ctx)); err == nil {
 				return client, nil
 			}
 			err = errors.Join(err, stopQueues(ctx, client))
 		}
-		complaints.Do(func() { r.config.Logger.Error("the job queue cannot start; trying again", "error", err) })
+		complaints.Do(func() { r.options.Logger.Error("the job queue cannot start; trying again", "error", err) })
 		select {
 		case <-ctx.Done():
 			return nil, nil
-		case <-time.After(sweepInterval):
+		case <-time.After(SweepInterval):
 		}
 	}
 }
 
 func stopQueues(ctx context.Context, client *river.Client[pgx.Tx]) (err error) {
 	for _, stop := range []func(context.Context) error{client.Stop, client.StopAndCancel} {
-		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		err = stop(patience)
+		bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		err = stop(bounded)
 		cancel()
 		if err == nil {
 			break
@@ -170,12 +178,12 @@ func stopQueues(ctx context.Context, client *river.Client[pgx.Tx]) (err error) {
 // but its work comes due again. Use it in place of Run, to drive the service from a clock of your own.
 func (r *Runner) Step(ctx context.Context) (worked bool, err error) {
 	for _, d := range r.duties {
-		err = errors.Join(err, d.doIfDue(ctx, r.config.Now()))
+		err = errors.Join(err, d.doIfDue(ctx, r.options.Now()))
 	}
 	for {
 		var kind string
 		var args []byte
-		next := r.config.Pool.QueryRow(ctx, `
+		next := r.queue.pool.QueryRow(ctx, `
 			DELETE FROM river_job WHERE id = (SELECT id FROM river_job WHERE state = 'available' ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)
 			RETURNING kind, args`).Scan(&kind, &args)
 		if errors.Is(next, pgx.ErrNoRows) {

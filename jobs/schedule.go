@@ -7,12 +7,14 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/riverqueue/river"
 	"golang.org/x/time/rate"
 )
 
-// sweepInterval leaves most of the five seconds in which an expired order must be closed to the channel.
-const sweepInterval = 500 * time.Millisecond
+// SweepInterval leaves most of the five seconds in which an expired order must be closed to the channel.
+const SweepInterval = 500 * time.Millisecond
 
 // complaintInterval keeps an outage from flooding the log.
 const complaintInterval = 10 * time.Second
@@ -28,13 +30,13 @@ type duty struct {
 	next     time.Time // for Step
 }
 
-// every adds a duty whose pass is repeated at once for as long as it reports more to do.
-func (r *Runner) every(interval, timeout time.Duration, name string, pass func(context.Context) (more bool, err error)) {
+// Every adds a duty whose pass is repeated at once for as long as it reports more to do.
+func (r *Runner) Every(interval, timeout time.Duration, name string, pass func(context.Context) (more bool, err error)) {
 	r.duties = append(r.duties, &duty{name: name, interval: interval, timeout: timeout, pass: func(ctx context.Context) (bool, error) {
 		more, err := pass(ctx)
 		if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == readOnlyTransaction {
 			// After a failover, connections to the old primary stay alive. New ones find the new primary.
-			r.config.Pool.Reset()
+			r.queue.pool.Reset()
 		}
 		return more, err
 	}})
@@ -42,11 +44,31 @@ func (r *Runner) every(interval, timeout time.Duration, name string, pass func(c
 
 // sweep adds a duty that turns due rows into jobs while their queue has room.
 func (r *Runner) sweep(name, queue string, pass func(context.Context) (more bool, err error)) {
-	r.every(sweepInterval, jobTimeout, "sweep "+name, func(ctx context.Context) (bool, error) {
-		if room, err := r.config.Queue.hasRoom(ctx, queue); !room {
+	r.Every(SweepInterval, Timeout, "sweep "+name, func(ctx context.Context) (bool, error) {
+		if room, err := r.queue.hasRoom(ctx, queue); !room {
 			return false, err
 		}
 		return pass(ctx)
+	})
+}
+
+// Sweep adds a duty that turns due rows into jobs while their queue has room. Claim takes up to limit rows and moves
+// their due times on, in the transaction that queues their jobs.
+func Sweep[Row any, Job river.JobArgs](r *Runner, queue string, limit int, claim func(context.Context, pgx.Tx, int) ([]Row, error), jobOf func(Row) Job) {
+	r.sweep(queue, queue, func(ctx context.Context) (more bool, err error) {
+		err = pgx.BeginFunc(ctx, r.queue.pool, func(tx pgx.Tx) error {
+			claimed, err := claim(ctx, tx, limit)
+			if err != nil {
+				return err
+			}
+			jobs := make([]river.JobArgs, len(claimed))
+			for i, row := range claimed {
+				jobs[i] = jobOf(row)
+			}
+			more = len(claimed) == limit
+			return r.queue.Insert(ctx, tx, jobs...)
+		})
+		return more, err
 	})
 }
 
@@ -81,7 +103,7 @@ func (d *duty) keep(ctx context.Context, logger *slog.Logger) {
 
 // doIfDue does a sweep every time, since what a caller has just done may be due at once.
 func (d *duty) doIfDue(ctx context.Context, now time.Time) error {
-	if d.interval > sweepInterval && now.Before(d.next) {
+	if d.interval > SweepInterval && now.Before(d.next) {
 		return nil
 	}
 	d.next = now.Add(d.interval)

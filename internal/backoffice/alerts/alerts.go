@@ -12,8 +12,6 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/reconctl/reconctl/internal/service/config"
 )
 
 const (
@@ -31,6 +29,23 @@ const (
 	High    Severity = "high"
 )
 
+// Kind names the service that takes an alert.
+type Kind string
+
+// The kinds of target.
+const (
+	WeCom    Kind = "wecom"
+	DingTalk Kind = "dingtalk"
+	Feishu   Kind = "feishu"
+	Webhook  Kind = "webhook"
+)
+
+// Target is one place to which alerts go. A robot's URL holds its token, so neither it nor the secret is ever logged.
+type Target struct {
+	Kind        Kind
+	URL, Secret string
+}
+
 // Message is one alert. Title and Text may hold users' text.
 type Message struct {
 	ID       string // the same on each retry, so that a webhook's receiver can drop repeats; random if empty
@@ -46,23 +61,23 @@ var client = &http.Client{
 }
 
 // Send makes one attempt at one target; the caller retries. No error holds the URL's path or query, or the secret.
-func Send(ctx context.Context, target config.Alert, message Message, now time.Time) error {
+func Send(ctx context.Context, target Target, message Message, now time.Time) error {
 	if err := send(ctx, target, message, now); err != nil {
 		return fmt.Errorf("%s alert: %w", target.Kind, err)
 	}
 	return nil
 }
 
-func send(ctx context.Context, target config.Alert, message Message, now time.Time) error {
+func send(ctx context.Context, target Target, message Message, now time.Time) error {
 	format, ok := formats[target.Kind]
 	if !ok {
 		return errors.New("there is no such kind")
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target.URL.Reveal(), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, target.URL, nil)
 	if err != nil {
 		return errors.New("its url is not a URL")
 	}
-	body, err := format.encode(request, target.Secret.Reveal(), message, now)
+	body, err := format.encode(request, target.Secret, message, now)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,6 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
-	"github.com/reconctl/reconctl/internal/service/config"
 )
 
 const (
@@ -23,7 +22,7 @@ const (
 var (
 	now    = time.Unix(1773453600, 0)
 	brake  = alerts.Message{ID: "run-7", Severity: alerts.High, Title: "Brake set", Text: "wechat: 3 笔金额不符"}
-	robots = []config.AlertKind{config.AlertWeCom, config.AlertDingTalk, config.AlertFeishu}
+	robots = []alerts.Kind{alerts.WeCom, alerts.DingTalk, alerts.Feishu}
 )
 
 type received struct {
@@ -31,7 +30,7 @@ type received struct {
 	body string
 }
 
-func deliver(t *testing.T, kind config.AlertKind, secret string, message alerts.Message, status int, answer string) (received, error) {
+func deliver(t *testing.T, kind alerts.Kind, secret string, message alerts.Message, status int, answer string) (received, error) {
 	t.Helper()
 	var got received
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -41,13 +40,13 @@ func deliver(t *testing.T, kind config.AlertKind, secret string, message alerts.
 		w.WriteHeader(status)
 		_, _ = io.WriteString(w, answer)
 	}))
-	target := config.Alert{Kind: kind, URL: config.NewSecret(server.URL + tokenPath), Secret: config.NewSecret(secret)}
+	target := alerts.Target{Kind: kind, URL: server.URL + tokenPath, Secret: secret}
 	err := alerts.Send(t.Context(), target, message, now)
 	server.Close()
 	return got, err
 }
 
-func mustDeliver(t *testing.T, kind config.AlertKind, secret string, message alerts.Message) received {
+func mustDeliver(t *testing.T, kind alerts.Kind, secret string, message alerts.Message) received {
 	t.Helper()
 	got, err := deliver(t, kind, secret, message, http.StatusOK, accepted)
 	if err != nil {
@@ -78,20 +77,20 @@ func want(t *testing.T, got, want string) {
 // The signatures were made with `openssl dgst -sha256 -hmac`.
 func TestEachKindOnTheWire(t *testing.T) {
 	const text = `"[reconctl] HIGH: Brake set\nwechat: 3 笔金额不符"`
-	got := mustDeliver(t, config.AlertWeCom, "", brake)
+	got := mustDeliver(t, alerts.WeCom, "", brake)
 	want(t, got.Method+" "+got.RequestURI+" "+got.body, "POST "+tokenPath+` {"msgtype":"text","text":{"content":`+text+`}}`)
 
-	got = mustDeliver(t, config.AlertDingTalk, "SECexample", brake)
+	got = mustDeliver(t, alerts.DingTalk, "SECexample", brake)
 	want(t, got.body, `{"msgtype":"text","text":{"content":`+text+`}}`)
 	want(t, got.URL.Query().Get("access_token"), "query-token-456")
 	want(t, got.URL.Query().Get("timestamp"), "1773453600000")
 	want(t, got.URL.Query().Get("sign"), "Ppo6/TmDETZJpIp9O4LeZoFriaK/gfXEQtg2lB9mUJE=")
 
-	got = mustDeliver(t, config.AlertFeishu, "SECexample", brake)
+	got = mustDeliver(t, alerts.Feishu, "SECexample", brake)
 	want(t, got.body, `{"timestamp":"1773453600","sign":"4vQoV8gOonp6Cy3lj25PrCBhExset5HteZsie8nGoV8=","msg_type":"text","content":{"text":`+text+`}}`)
-	want(t, mustDeliver(t, config.AlertFeishu, "", brake).body, `{"msg_type":"text","content":{"text":`+text+`}}`)
+	want(t, mustDeliver(t, alerts.Feishu, "", brake).body, `{"msg_type":"text","content":{"text":`+text+`}}`)
 
-	got = mustDeliver(t, config.AlertWebhook, "whsec_c2VjcmV0", brake)
+	got = mustDeliver(t, alerts.Webhook, "whsec_c2VjcmV0", brake)
 	want(t, got.body, `{"id":"run-7","type":"alert","timestamp":"2026-03-14T02:00:00Z","severity":"high","title":"Brake set","text":"wechat: 3 笔金额不符"}`)
 	verifier, _ := standardwebhooks.NewWebhookRaw([]byte("secret"))
 	if err := verifier.VerifyIgnoringTimestamp([]byte(got.body), got.Header); err != nil {
@@ -111,7 +110,7 @@ func TestLongTextIsCutBetweenCharacters(t *testing.T) {
 		for _, filler := range []string{"账", "x账", "😀", "&", "@"} {
 			got := mustDeliver(t, kind, "", alerts.Message{Text: strings.Repeat(filler, 30_000)})
 			text := got.text(t)
-			if len(got.body) > 19_900 || kind == config.AlertWeCom && len(text) > 2048 || len(text) < 2040 {
+			if len(got.body) > 19_900 || kind == alerts.WeCom && len(text) > 2048 || len(text) < 2040 {
 				t.Errorf("%s, %s: %d bytes of text in a body of %d", kind, filler, len(text), len(got.body))
 			}
 			if !strings.HasSuffix(text, "…") || strings.Contains(text, "\ufffd") {
@@ -123,17 +122,17 @@ func TestLongTextIsCutBetweenCharacters(t *testing.T) {
 
 func TestFailuresAreErrorsWithoutSecrets(t *testing.T) {
 	for _, test := range []struct {
-		kind         config.AlertKind
+		kind         alerts.Kind
 		status       int
 		answer, want string
 	}{
-		{config.AlertWeCom, 200, `{"errcode":93000,"errmsg":"invalid key query-token-456"}`, `wecom alert: refused with code 93000: "invalid key [hidden]"`},
-		{config.AlertDingTalk, 200, `{"errcode":310000,"errmsg":"sign not match"}`, `dingtalk alert: refused with code 310000: "sign not match"`},
-		{config.AlertFeishu, 200, `{"code":19001,"msg":"no hook path-token-123"}`, `feishu alert: refused with code 19001: "no hook [hidden]"`},
-		{config.AlertFeishu, 200, `{}`, "feishu alert: the answer is not a robot's: check the url"},
-		{config.AlertWeCom, 200, `<html>Sign in</html>`, "wecom alert: the answer is not a robot's: check the url"},
-		{config.AlertWebhook, 500, tokenPath, "webhook alert: HTTP status 500"},
-		{config.AlertWebhook, 302, "", "webhook alert: HTTP status 302"},
+		{alerts.WeCom, 200, `{"errcode":93000,"errmsg":"invalid key query-token-456"}`, `wecom alert: refused with code 93000: "invalid key [hidden]"`},
+		{alerts.DingTalk, 200, `{"errcode":310000,"errmsg":"sign not match"}`, `dingtalk alert: refused with code 310000: "sign not match"`},
+		{alerts.Feishu, 200, `{"code":19001,"msg":"no hook path-token-123"}`, `feishu alert: refused with code 19001: "no hook [hidden]"`},
+		{alerts.Feishu, 200, `{}`, "feishu alert: the answer is not a robot's: check the url"},
+		{alerts.WeCom, 200, `<html>Sign in</html>`, "wecom alert: the answer is not a robot's: check the url"},
+		{alerts.Webhook, 500, tokenPath, "webhook alert: HTTP status 500"},
+		{alerts.Webhook, 302, "", "webhook alert: HTTP status 302"},
 	} {
 		if _, err := deliver(t, test.kind, "", brake, test.status, test.answer); err == nil {
 			t.Errorf("no error; want %s", test.want)
@@ -145,7 +144,7 @@ func TestFailuresAreErrorsWithoutSecrets(t *testing.T) {
 	hangsUp := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	defer hangsUp.Close()
 	for _, url := range []string{hangsUp.URL + tokenPath, "http://bad host" + tokenPath} {
-		err := alerts.Send(t.Context(), config.Alert{Kind: config.AlertWeCom, URL: config.NewSecret(url)}, brake, now)
+		err := alerts.Send(t.Context(), alerts.Target{Kind: alerts.WeCom, URL: url}, brake, now)
 		if err == nil || strings.Contains(err.Error(), "token") {
 			t.Errorf("got %v", err)
 		}

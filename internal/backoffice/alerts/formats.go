@@ -13,8 +13,6 @@ import (
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
-
-	"github.com/reconctl/reconctl/internal/service/config"
 )
 
 const (
@@ -31,11 +29,11 @@ type format struct {
 	answersWithCode bool
 }
 
-var formats = map[config.AlertKind]format{
-	config.AlertWeCom:    {encodeWeCom, true},
-	config.AlertDingTalk: {encodeDingTalk, true},
-	config.AlertFeishu:   {encodeFeishu, true},
-	config.AlertWebhook:  {encodeWebhook, false},
+var formats = map[Kind]format{
+	WeCom:    {encodeWeCom, true},
+	DingTalk: {encodeDingTalk, true},
+	Feishu:   {encodeFeishu, true},
+	Webhook:  {encodeWebhook, false},
 }
 
 // textBody is a plain text message of WeCom and DingTalk alike. Unlike their Markdown, it renders nothing.

@@ -1,7 +1,7 @@
 // Package audit checks that each stock and wallet balance is its opening balance plus its flow.
 //
 // Each hour it checks what has moved since the last audit, from a checkpoint, and so reads only the new flow.
-// Each night it checks everything from the first row, and makes the checkpoints afresh.
+// Each night it checks everything from the first row, and writes the checkpoints again.
 package audit
 
 import (
@@ -18,12 +18,12 @@ import (
 
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
 	"github.com/reconctl/reconctl/internal/pg/watermark"
-	"github.com/reconctl/reconctl/internal/service/config"
 )
 
 // Config is what the audits work with.
 type Config struct {
-	Settings *config.Config
+	NextFull func(last time.Time) time.Time // when the next audit of everything is due
+	Language string                         // of alerts: "en" or "zh"
 	Pool     *pgxpool.Pool
 	Wallets  []string // the accounts that a difference in a wallet brakes
 	Alert    func(context.Context, pgx.Tx, alerts.Message) error
@@ -69,8 +69,7 @@ func scanProgress(row pgx.Row) (p progress, err error) {
 
 // due gives the full audit the nightly run's schedule, and the other each hour on the clock.
 func (a *Auditor) due(p progress, now time.Time) (due, full bool) {
-	settings := a.config.Settings
-	full = p.lastFull.IsZero() || !settings.Nightly.Schedule.Next(p.lastFull.In(settings.Zone.Location)).After(now)
+	full = p.lastFull.IsZero() || !a.config.NextFull(p.lastFull).After(now)
 	return full || now.Truncate(time.Hour).After(p.lastAt), full
 }
 

@@ -78,7 +78,7 @@ func (a *Auditor) raiseAlarm(ctx context.Context, tx pgx.Tx, p pass, news []stri
 		}
 	}
 	title, count := p.title.en, "New tickets: %d. See `reconctl tickets list`.\n"
-	if a.config.Settings.Language == "zh" {
+	if a.config.Language == "zh" {
 		title, count = p.title.zh, "新工单 %d 张，请用 `reconctl tickets list` 查看。\n"
 	}
 	return a.config.Alert(ctx, tx, alerts.Message{

@@ -12,7 +12,6 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/internal/wallet"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs"
@@ -22,7 +21,8 @@ import (
 
 // Files writes what the runs read and found.
 type Files struct {
-	Settings *config.Config
+	Zone     *time.Location
+	Channels map[string]string // of each account
 	Pool     *pgxpool.Pool
 	Runs     *runs.Runner
 	Now      func() time.Time
@@ -34,7 +34,7 @@ func (f Files) Workbook(ctx context.Context, w io.Writer, from, to reconcile.Day
 	if err != nil {
 		return err
 	}
-	zone := f.Settings.Zone.Location
+	zone := f.Zone
 	end := (result.To + 1).Start(zone)
 	filed, err := tickets.List(ctx, f.Pool, tickets.Filter{IncludeClosed: true, FromDay: from.String(), ToDay: to.String(), Since: from.Start(zone), Until: end})
 	if err != nil {
@@ -68,10 +68,7 @@ type AddFile func(name string, fill func(io.Writer) error) error
 // Export gives the files from which the reconcile command repeats a day's run: the four books, the bills in
 // statements/ and the carry of the day before. With them come the run's own findings.
 func (f Files) Export(ctx context.Context, day reconcile.Day, format reports.Format, add AddFile) error {
-	options := reports.BookOptions{Format: format, Zone: f.Settings.Zone.Location, Channels: map[string]string{}}
-	for name, account := range f.Settings.Accounts {
-		options.Channels[name] = string(account.Kind)
-	}
+	options := reports.BookOptions{Format: format, Zone: f.Zone, Channels: f.Channels}
 	return f.Runs.Export(ctx, day, func(e runs.Export) (err error) {
 		write := func(name string, fill func(io.Writer) error) {
 			if err == nil {

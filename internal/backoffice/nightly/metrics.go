@@ -6,7 +6,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/reconcile/runs"
 )
 
@@ -20,7 +19,8 @@ var (
 // metrics are read from the database at each scrape, so that every server gives the same.
 type metrics struct {
 	runner   *runs.Runner
-	settings *config.Config
+	accounts []runs.Account
+	zone     *time.Location
 }
 
 func (metrics) Describe(out chan<- *prometheus.Desc) {
@@ -36,12 +36,12 @@ func (m metrics) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.NewInvalidMetric(lastFinished, err)
 		return
 	}
-	for _, account := range m.settings.AccountNames() {
+	for _, account := range m.accounts {
 		var finished, dayEnd int64
-		if run, checked := last[account]; checked {
-			finished, dayEnd = run.FinishedAt.Unix(), (run.Day + 1).Start(m.settings.Zone.Location).Unix()
+		if run, checked := last[account.Name]; checked {
+			finished, dayEnd = run.FinishedAt.Unix(), (run.Day + 1).Start(m.zone).Unix()
 		}
-		out <- prometheus.MustNewConstMetric(lastFinished, prometheus.GaugeValue, float64(finished), account)
-		out <- prometheus.MustNewConstMetric(lastDayEnd, prometheus.GaugeValue, float64(dayEnd), account)
+		out <- prometheus.MustNewConstMetric(lastFinished, prometheus.GaugeValue, float64(finished), account.Name)
+		out <- prometheus.MustNewConstMetric(lastDayEnd, prometheus.GaugeValue, float64(dayEnd), account.Name)
 	}
 }

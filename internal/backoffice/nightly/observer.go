@@ -52,7 +52,7 @@ func (o observer) passAlert(pass runs.Pass, brakes []brake.Change) alerts.Messag
 	}
 	for _, kind := range reconcile.Kinds() {
 		if counts[kind] > 0 {
-			lines = append(lines, fmt.Sprintf("%d × %s (%s)", counts[kind], reports.Explain(kind, reports.Language(o.Settings.Language)).Name, kind))
+			lines = append(lines, fmt.Sprintf("%d × %s (%s)", counts[kind], reports.Explain(kind, reports.Language(o.Language)).Name, kind))
 		}
 	}
 	matched := pass.Result.Counts
@@ -134,14 +134,14 @@ func (o observer) Verify(ctx context.Context) error {
 			return err
 		}
 		return o.Alert(ctx, tx, alerts.Message{
-			ID: fmt.Sprintf("verify/%s", reconcile.DayOf(now.In(o.Settings.Zone.Location))), Severity: alerts.High,
+			ID: fmt.Sprintf("verify/%s", reconcile.DayOf(now.In(o.Rules.Zone))), Severity: alerts.High,
 			Title: o.say("The books fail their nightly check", "账务数据未通过夜间校验"), Text: report.Summary() + "\nreconctl verify",
 		})
 	})
 }
 
 func (o observer) say(english, chinese string, args ...any) string {
-	if reports.Language(o.Settings.Language) == reports.Chinese {
+	if reports.Language(o.Language) == reports.Chinese {
 		english = chinese
 	}
 	return fmt.Sprintf(english, args...)

@@ -14,7 +14,6 @@ import (
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/fsm/payments"
 	"github.com/reconctl/reconctl/internal/base/refusal"
-	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
@@ -82,7 +81,7 @@ func isPayment(t tickets.Ticket) bool {
 // there is no channel to ask.
 func (d *Desk) confirm(ctx context.Context, t tickets.Ticket) (fsm.Capture, error) {
 	account, ok := d.config.Cashier.Find(t.Account)
-	if settings, configured := d.config.Settings.Accounts[t.Account]; !ok && configured && settings.Kind != config.KindWallet {
+	if !ok && slices.Contains(d.config.Accounts, t.Account) && !slices.Contains(d.config.Cashier.Wallets(), t.Account) {
 		return fsm.Capture{}, payments.ErrChannelUnavailable.With(
 			"the channel must be asked, and the keys of account %s cannot be read here; use --server, or see `reconctl doctor`", t.Account)
 	} else if !ok {
@@ -140,7 +139,7 @@ func (d *Desk) needsSecond(h *hand, action Action, capture *fsm.Capture) bool {
 	if action == Apply {
 		stake = max(stake, h.orderAmount)
 	}
-	return action == Reverse || stake > d.config.Settings.Tickets.ApprovalAbove
+	return action == Reverse || stake > d.config.Policy.ApprovalAbove
 }
 
 // carryOut does what an action says, through the state machine or the ledger, and tells what came of it.

@@ -13,7 +13,6 @@ import (
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/internal/brake"
-	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -31,7 +30,7 @@ type tally struct {
 	Amount   int64
 }
 
-func (f *filing) brakes(limits config.Brake) (changes []brake.Change) {
+func (f *filing) brakes(limits BrakeLimits) (changes []brake.Change) {
 	records, byAccount := map[string]int64{brake.Stock: f.result.Counts.Orders}, map[string][]tally{}
 	for _, bridge := range f.result.Bridges {
 		records[bridge.Account] += max(bridge.Books.Count, bridge.Statement.Count)
@@ -49,7 +48,7 @@ func (f *filing) brakes(limits config.Brake) (changes []brake.Change) {
 }
 
 // whyBrake names the first limit that an account's findings pass, or gives "".
-func whyBrake(tallies []tally, records int64, limits config.Brake) string {
+func whyBrake(tallies []tally, records int64, limits BrakeLimits) string {
 	var count int64
 	sums := map[string]int64{}
 	for _, t := range tallies {
@@ -63,7 +62,7 @@ func whyBrake(tallies []tally, records int64, limits config.Brake) string {
 	if count > int64(limits.MaxFindings) {
 		return fmt.Sprintf("%d findings, more than brake.max_findings", count)
 	}
-	if count >= fewestForShare && count*1_000_000 > records*int64(limits.MaxShare.Rate) {
+	if count >= fewestForShare && count*1_000_000 > records*int64(limits.MaxShare) {
 		return fmt.Sprintf("%d findings in %d records, more than brake.max_share", count, records)
 	}
 	for _, currency := range slices.Sorted(maps.Keys(sums)) {
@@ -76,7 +75,7 @@ func whyBrake(tallies []tally, records int64, limits config.Brake) string {
 
 // Brakes gives every account's brake, and the one on stock.
 func (d *Desk) Brakes(ctx context.Context) ([]brake.Status, error) {
-	return brake.Statuses(ctx, d.config.Pool, append(d.config.Settings.AccountNames(), brake.Stock))
+	return brake.Statuses(ctx, d.config.Pool, append(slices.Clone(d.config.Accounts), brake.Stock))
 }
 
 // MoveBrake sets or releases a brake for a person, and tells the alert targets. If it was so already, nothing changes.
@@ -120,7 +119,7 @@ func (d *Desk) brakeAlert(change brake.Change) alerts.Message {
 	if change.Engaged {
 		severity, title, chinese = alerts.High, "%s set the brake on %s", "%s 对 %s 启用了熔断"
 	}
-	if d.config.Settings.Language == "zh" {
+	if d.config.Language == "zh" {
 		title = chinese
 	}
 	return alerts.Message{

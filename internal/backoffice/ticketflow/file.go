@@ -31,7 +31,7 @@ func (d *Desk) File(ctx context.Context, tx pgx.Tx, result *reconcile.Result) (S
 			return Summary{}, fmt.Errorf("file the tickets of %s: %w", result.To, err)
 		}
 	}
-	for _, change := range f.brakes(d.config.Settings.Brake) {
+	for _, change := range f.brakes(d.config.Policy.Brake) {
 		if set, err := brake.Apply(ctx, tx, change); err != nil {
 			return Summary{}, fmt.Errorf("set the brake of %s: %w", change.Account, err)
 		} else if set {

@@ -14,7 +14,6 @@ import (
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/internal/brake"
 	"github.com/reconctl/reconctl/internal/pg/batch"
-	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
@@ -84,7 +83,7 @@ func (d *Desk) tryRepair(ctx context.Context, id int64) error {
 	if err != nil || seen.State != tickets.Open {
 		return err
 	}
-	if limit := d.config.Settings.Repair.MaxAmount; seen.Amount > limit {
+	if limit := d.config.Policy.Repair.MaxAmount; seen.Amount > limit {
 		return errNotRepaired.With("it is more than repair.max_amount, %s", inWords(limit, seen.Currency))
 	}
 	capture, err := d.unrecorded(ctx, seen, Apply)
@@ -120,7 +119,7 @@ func (d *Desk) repairStock(ctx context.Context, h *hand) error {
 	if h.orderStatus != fsm.Cancelled {
 		return errNotRepaired.With("the order is not CANCELLED")
 	}
-	if d.config.Settings.Repair.Mode == config.RepairPropose {
+	if d.config.Policy.Repair.OnlyPropose {
 		return d.propose(ctx, h, Release, nil, Entry{Author: fsm.System, Note: "The order is CANCELLED."})
 	}
 	outcome, err := d.correctStock(ctx, h.tx, h, Release, h.origin(fsm.System))
@@ -143,7 +142,7 @@ func (d *Desk) repairPayment(ctx context.Context, h *hand, capture *fsm.Capture)
 		return errNotRepaired.With("the channel now says that the payment is of %s", inWords(capture.Amount, capture.Currency))
 	case capture.Amount != h.orderAmount:
 		return errNotRepaired.With("the payment does not fit an order")
-	case d.config.Settings.Repair.Mode == config.RepairPropose:
+	case d.config.Policy.Repair.OnlyPropose:
 		action := Refund
 		if h.orderStatus == fsm.Init {
 			action = Apply
@@ -164,7 +163,7 @@ func (d *Desk) repairPayment(ctx context.Context, h *hand, capture *fsm.Capture)
 }
 
 func (d *Desk) checkDailyCap(ctx context.Context, h *hand) error {
-	zone, limit := d.config.Settings.Zone.Location, d.config.Settings.Repair.MaxDailyAmount
+	zone, limit := d.config.Zone, d.config.Policy.Repair.MaxDailyAmount
 	var spent int64
 	err := h.tx.QueryRow(ctx, `SELECT coalesce(sum(amount), 0) FROM repairs WHERE at >= $1`, reconcile.DayOf(h.now.In(zone)).Start(zone)).Scan(&spent)
 	if err == nil && spent+h.Amount > limit {

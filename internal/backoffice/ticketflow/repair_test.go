@@ -107,7 +107,10 @@ func TestTheServiceIsNotAFirstPerson(t *testing.T) {
 func TestARepairIsDeclinedWithItsReason(t *testing.T) {
 	t.Parallel()
 	for reason, spoil := range map[string]func(office, *reconcile.Finding){
-		"repair.max_amount":   func(o office, _ *reconcile.Finding) { o.Settings.Repair.MaxAmount = st.Price - 1 },
+		"repair.max_amount": func(o office, _ *reconcile.Finding) {
+			o.Settings.Repair.MaxAmount = st.Price - 1
+			o.Server = o.AddServer()
+		},
 		"another transaction": func(_ office, f *reconcile.Finding) { f.TransactionID += "0" },
 		"the channel now says": func(o office, f *reconcile.Finding) {
 			o.Place("ORDER2")

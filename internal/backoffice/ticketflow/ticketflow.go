@@ -14,18 +14,43 @@ import (
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/fsm/payments"
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
-	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/internal/wallet"
+	"github.com/reconctl/reconctl/reconcile"
 )
+
+// Policy says what may be done without a second person, or with no person at all. Amounts are in minor units.
+type Policy struct {
+	ApprovalAbove int64 // a resolution of more needs a second person
+	Repair        RepairLimits
+	Brake         BrakeLimits
+}
+
+// RepairLimits cap self-repair.
+type RepairLimits struct {
+	OnlyPropose    bool
+	MaxAmount      int64
+	MaxDailyAmount int64
+}
+
+// BrakeLimits are the most that one account's run may find before its brake is set.
+type BrakeLimits struct {
+	MaxFindings int
+	MaxShare    reconcile.Rate
+	MaxAmount   int64
+}
 
 // Config is what a desk works with.
 type Config struct {
-	Settings *config.Config
-	Pool     *pgxpool.Pool
-	Machine  *fsm.Machine
-	Cashier  *payments.Cashier
-	Ledger   *wallet.Ledger
-	Now      func() time.Time
+	Policy   Policy
+	Accounts []string // every account, wallets included
+	Zone     *time.Location
+	Language string // of alerts: "en" or "zh"
+
+	Pool    *pgxpool.Pool
+	Machine *fsm.Machine
+	Cashier *payments.Cashier
+	Ledger  *wallet.Ledger
+	Now     func() time.Time
 	// Alert sends a message once the transaction commits.
 	Alert func(context.Context, pgx.Tx, alerts.Message) error
 }

@@ -7,6 +7,8 @@ package config
 import (
 	"log/slog"
 	"time"
+
+	"github.com/reconctl/reconctl/internal/backoffice/alerts"
 )
 
 // Config is the whole file. Amounts are in minor units, and paths are ready to open.
@@ -79,14 +81,14 @@ type Brake struct {
 }
 
 // AlertKind names the service that takes an alert.
-type AlertKind string
+type AlertKind = alerts.Kind
 
 // The kinds of alert target.
 const (
-	AlertWeCom    AlertKind = "wecom"
-	AlertDingTalk AlertKind = "dingtalk"
-	AlertFeishu   AlertKind = "feishu"
-	AlertWebhook  AlertKind = "webhook"
+	AlertWeCom    = alerts.WeCom
+	AlertDingTalk = alerts.DingTalk
+	AlertFeishu   = alerts.Feishu
+	AlertWebhook  = alerts.Webhook
 )
 
 // Alert is one place to which alerts go. A robot's URL holds its token.
@@ -94,6 +96,11 @@ type Alert struct {
 	Kind   AlertKind `toml:"kind"`
 	URL    Secret    `toml:"url"`
 	Secret Secret    `toml:"secret"`
+}
+
+// Target gives the alert's address with its secrets revealed.
+func (a Alert) Target() alerts.Target {
+	return alerts.Target{Kind: a.Kind, URL: a.URL.Reveal(), Secret: a.Secret.Reveal()}
 }
 
 // Limits shed load. A rate is in requests a second, and zero turns it off. A rate that is on has a burst of at least one.

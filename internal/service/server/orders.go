@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/service/api"
+	"github.com/reconctl/reconctl/internal/shop/flashsale"
 	"github.com/reconctl/reconctl/internal/shop/limits"
 )
 
@@ -54,7 +55,7 @@ func (s *server) placeOrder(c *call) error {
 	case queuedIn != "":
 		c.Header().Set("Preference-Applied", "respond-async")
 		c.Header().Set("Location", "/v1/sales/"+url.PathEscape(queuedIn)+"/requests/"+in.OrderID)
-		writeJSON(c, http.StatusAccepted, "application/json", api.QueuedOrder{SaleID: queuedIn, OrderID: in.OrderID, Status: api.Queued})
+		writeJSON(c, http.StatusAccepted, "application/json", api.QueuedOrder{SaleID: queuedIn, OrderID: in.OrderID, Status: flashsale.Queued})
 	default:
 		c.noteRepeat(result.Outcome)
 		writeJSON(c, c.status, "application/json", api.SummaryOf(result.Order))

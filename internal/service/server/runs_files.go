@@ -12,7 +12,6 @@ import (
 	"github.com/klauspost/compress/zip"
 
 	"github.com/reconctl/reconctl/channels"
-	"github.com/reconctl/reconctl/internal/backoffice/nightly"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/internal/service/config"
@@ -44,10 +43,6 @@ func (s *server) runFileRoutes() []route {
 			query:   []parameter{{"format", "Of the books: csv, the default, or parquet."}},
 		},
 	}
-}
-
-func (s *server) files() nightly.Files {
-	return nightly.Files{Settings: s.Settings, Pool: s.Pool, Runs: s.Runs, Now: s.Now}
 }
 
 func (s *server) importStatement(c *call, _ api.None) (runs.Receipt, error) {
@@ -85,12 +80,12 @@ func (s *server) getWorkbook(c *call) error {
 	} else if err != nil {
 		return refusal.ErrInvalidField.With("must be a date such as 2026-03-14, or a month such as 2026-03").At("period")
 	}
-	language, err := reports.ParseLanguage(cmp.Or(c.request.URL.Query().Get("lang"), s.Settings.Language))
+	language, err := reports.ParseLanguage(cmp.Or(c.request.URL.Query().Get("lang"), s.Language))
 	if err != nil {
 		return refusal.ErrInvalidField.With("must be en or zh").At("lang")
 	}
 	var workbook bytes.Buffer // so that a failure can still be answered as one
-	if err := s.files().Workbook(c, &workbook, from, to, language); err != nil {
+	if err := s.Files.Workbook(c, &workbook, from, to, language); err != nil {
 		return err
 	}
 	c.offerFile("report-"+period+".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")
@@ -109,7 +104,7 @@ func (s *server) getExport(c *call) error {
 		return refusal.ErrInvalidField.With("must be csv or parquet").At("format")
 	}
 	archive, begun := zip.NewWriter(c), false
-	err = s.files().Export(c, day, format, func(name string, fill func(io.Writer) error) error {
+	err = s.Files.Export(c, day, format, func(name string, fill func(io.Writer) error) error {
 		c.offerFile("export-"+day.String()+".zip", "application/zip")
 		begun = true
 		member, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: s.Now()})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/service/api"
+	"github.com/reconctl/reconctl/internal/shop/flashsale"
 )
 
 func (s *server) saleRoutes() []route {
@@ -53,9 +54,17 @@ func (s *server) removeSale(c *call) error {
 }
 
 func (s *server) pollOrder(c *call, _ api.None) (api.QueuedOrder, error) {
-	answer, err := s.Sales.Poll(c, c.path("id"), c.path("order_id"))
-	if answer.Status == api.Queued {
+	answer := api.QueuedOrder{SaleID: c.path("id"), OrderID: c.path("order_id")}
+	progress, err := s.Sales.Poll(c, answer.SaleID, answer.OrderID)
+	switch answer.Status = progress.Status; progress.Status {
+	case flashsale.Queued:
 		c.Header().Set("Retry-After", "1")
+	case flashsale.Placed:
+		answer.Order = new(api.SummaryOf(progress.Order))
+	case flashsale.Refused:
+		answer.Code, answer.Detail = progress.Refusal.Code, progress.Refusal.Detail
+	case flashsale.Lost:
+		answer.Detail = "the queue does not have this request; send it again with the same order_id"
 	}
 	return answer, err
 }

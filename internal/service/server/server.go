@@ -9,16 +9,44 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/time/rate"
 
+	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/fsm/payments"
+	"github.com/reconctl/reconctl/internal/backoffice/nightly"
+	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
 	"github.com/reconctl/reconctl/internal/service/api"
-	"github.com/reconctl/reconctl/internal/service/parts"
+	"github.com/reconctl/reconctl/internal/shop/flashsale"
+	"github.com/reconctl/reconctl/internal/shop/limits"
+	"github.com/reconctl/reconctl/internal/wallet"
+	"github.com/reconctl/reconctl/reconcile/runs"
 )
 
+// Options are what the routes call.
+type Options struct {
+	ShopToken string
+	Language  string // of a report that names none
+
+	Pool     *pgxpool.Pool
+	Now      func() time.Time
+	Logger   *slog.Logger
+	Registry *prometheus.Registry
+
+	Machine *fsm.Machine
+	Cashier *payments.Cashier
+	Ledger  *wallet.Ledger
+	Desk    *ticketflow.Desk
+	Runs    *runs.Runner
+	Files   nightly.Files
+	Sales   *flashsale.Gate
+	Limiter *limits.Limiter
+}
+
 type server struct {
-	parts.Parts
+	Options
 	shopToken  tokenHash
 	requests   *prometheus.CounterVec
 	durations  *prometheus.HistogramVec
@@ -42,10 +70,10 @@ func (s *server) routes() []route {
 }
 
 // New makes the API's handler, and registers its metrics.
-func New(p parts.Parts) http.Handler {
-	metrics := promauto.With(p.Registry)
+func New(o Options) http.Handler {
+	metrics := promauto.With(o.Registry)
 	s := &server{
-		Parts: p, shopToken: hashToken(p.Settings.APIToken.Reveal()), complaints: rate.Sometimes{First: 10, Interval: time.Second},
+		Options: o, shopToken: hashToken(o.ShopToken), complaints: rate.Sometimes{First: 10, Interval: time.Second},
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "reconctl_http_requests_total", Help: "HTTP requests that were answered.",
 		}, []string{"route", "status"}),

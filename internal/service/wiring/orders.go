@@ -5,12 +5,13 @@ import (
 	"github.com/reconctl/reconctl/fsm/payments"
 	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/internal/wallet"
+	"github.com/reconctl/reconctl/jobs"
 )
 
 func (s *Service) addOrders() error {
 	s.Machine = fsm.New(s.Pool, fsm.Options{Now: s.Now, Enqueue: s.queue.Enqueue})
 	var accounts []payments.Account
-	for name, gateway := range s.gateways {
+	for name, gateway := range s.Gateways {
 		accounts = append(accounts, payments.Account{Name: name, Channel: string(s.Settings.Accounts[name].Kind), Gateway: gateway})
 	}
 	var wallets []string
@@ -21,5 +22,6 @@ func (s *Service) addOrders() error {
 	}
 	s.Ledger = wallet.New(s.Pool, s.Now)
 	s.Cashier = payments.New(s.Machine, accounts, wallets, s.Logger, s.Registry)
+	s.Jobs = jobs.NewRunner(s.queue, s.Machine, s.Cashier, jobs.Options{Now: s.Now, Logger: s.Logger, Registry: s.Registry})
 	return nil
 }

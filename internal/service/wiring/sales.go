@@ -1,10 +1,23 @@
 package wiring
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/reconctl/reconctl/internal/backoffice/alerts"
+	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/internal/shop/flashsale"
 	"github.com/reconctl/reconctl/internal/shop/limits"
 	"github.com/reconctl/reconctl/internal/shop/redislink"
+	"github.com/reconctl/reconctl/jobs"
 )
+
+// queuePollInterval is most of a queued order's wait while the queue is short.
+const queuePollInterval = 50 * time.Millisecond
 
 func (s *Service) addSales() (err error) {
 	var link *redislink.Link
@@ -16,6 +29,44 @@ func (s *Service) addSales() (err error) {
 		s.closers = append(s.closers, link.Close)
 	}
 	s.Sales = flashsale.New(flashsale.Config{Pool: s.Pool, Machine: s.Machine, Redis: link, Now: s.Now, Registry: s.Registry})
-	s.Limiter = limits.New(limits.Config{Settings: s.Settings.Limits, Pool: s.Pool, Redis: link, Now: s.Now, Registry: s.Registry})
+	s.Limiter = limits.New(limits.Config{Settings: limitSettings(s.Settings.Limits), Pool: s.Pool, Redis: link, Now: s.Now, Registry: s.Registry})
+
+	s.Jobs.Every(jobs.SweepInterval, 5*time.Second, "read switches", func(ctx context.Context) (bool, error) { return false, s.Limiter.Refresh(ctx) })
+	if link != nil {
+		s.Jobs.Every(jobs.SweepInterval, 5*time.Second, "follow sales", func(ctx context.Context) (bool, error) { return false, s.Sales.Follow(ctx) })
+		s.Jobs.Every(jobs.SweepInterval, time.Minute, "compare sales", s.compareSales)
+		s.Jobs.Every(queuePollInterval, jobs.Timeout, "place queued orders", s.Sales.Consume)
+	}
 	return nil
+}
+
+func limitSettings(l config.Limits) limits.Settings {
+	settings := limits.Settings{
+		UserRate: l.UserRate, UserBurst: l.UserBurst, AddressRate: l.AddressRate, AddressBurst: l.AddressBurst, Concurrency: l.Concurrency, Queue: l.Queue,
+	}
+	for _, proxy := range l.TrustedProxies {
+		settings.TrustedProxies = append(settings.TrustedProxies, proxy.Prefix)
+	}
+	return settings
+}
+
+func (s *Service) compareSales(ctx context.Context) (more bool, err error) {
+	drifts, err := s.Sales.Compare(ctx)
+	for _, drift := range drifts {
+		err = errors.Join(err, pgx.BeginFunc(ctx, s.Pool, func(tx pgx.Tx) error { return s.alert(ctx, tx, driftAlert(drift, s.Settings.Language)) }))
+	}
+	return false, err
+}
+
+func driftAlert(drift flashsale.Drift, language string) alerts.Message {
+	title, text := "Redis was corrected for sale %s", "%d of its entries differed from the database. Nothing was oversold."
+	switch {
+	case language == "zh" && drift.Rebuilt:
+		title, text = "Redis 丢失了抢购 %s 的数据", "已从数据库恢复 %d 条记录，没有超卖。排队中的请求可能已丢失。"
+	case language == "zh":
+		title, text = "已校正 Redis 中抢购 %s 的数据", "有 %d 条记录与数据库不一致，没有超卖。"
+	case drift.Rebuilt:
+		title, text = "Redis had lost sale %s", "%d entries were rebuilt from the database. Nothing was oversold, but queued requests may be lost."
+	}
+	return alerts.Message{Severity: alerts.Warning, Title: fmt.Sprintf(title, drift.SaleID), Text: fmt.Sprintf(text, drift.Corrections)}
 }

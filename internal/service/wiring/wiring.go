@@ -1,4 +1,5 @@
 // Package wiring puts the state machine, the channels, the jobs and the HTTP API together as one server.
+// It is where settings become options: each file builds one part, gives it what it uses, and registers its jobs.
 package wiring
 
 import (
@@ -15,11 +16,18 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reconctl/reconctl/channels"
+	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/fsm/payments"
+	"github.com/reconctl/reconctl/internal/backoffice/audit"
+	"github.com/reconctl/reconctl/internal/backoffice/nightly"
+	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
 	"github.com/reconctl/reconctl/internal/service/config"
-	"github.com/reconctl/reconctl/internal/service/parts"
 	"github.com/reconctl/reconctl/internal/service/server"
-	"github.com/reconctl/reconctl/internal/shop/events"
+	"github.com/reconctl/reconctl/internal/shop/flashsale"
+	"github.com/reconctl/reconctl/internal/shop/limits"
+	"github.com/reconctl/reconctl/internal/wallet"
 	"github.com/reconctl/reconctl/jobs"
+	"github.com/reconctl/reconctl/reconcile/runs"
 )
 
 // drainTimeout is how long requests in hand may take once the server is told to stop.
@@ -36,36 +44,42 @@ type Options struct {
 
 // Service is one server. It holds no state, so any number may share a database.
 type Service struct {
-	parts.Parts
+	Options
+	Registry *prometheus.Registry
+
+	Machine *fsm.Machine
+	Cashier *payments.Cashier
+	Ledger  *wallet.Ledger
+	Desk    *ticketflow.Desk
+	Auditor *audit.Auditor
+	Runs    *runs.Runner
+	Files   nightly.Files
+	Sales   *flashsale.Gate
+	Limiter *limits.Limiter
 	Jobs    *jobs.Runner
 	Handler http.Handler
 
-	gateways map[string]channels.Gateway
-	queue    *jobs.Queue
-	closers  []func() error
+	queue   *jobs.Queue
+	closers []func() error
 }
 
 // New builds a service, and starts nothing.
 func New(o Options) (_ *Service, err error) {
-	s := &Service{gateways: o.Gateways, Parts: parts.Parts{Settings: o.Settings, Pool: o.Pool, Now: o.Now, Logger: o.Logger, Registry: prometheus.NewRegistry()}}
+	s := &Service{Options: o, Registry: prometheus.NewRegistry()}
 	s.Registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	if s.queue, err = jobs.NewQueue(o.Pool); err != nil {
 		return nil, err
 	}
-	for _, add := range []func() error{s.addOrders, s.addCourier, s.addDesk, s.addAuditor, s.addRuns, s.addSales} {
+	for _, add := range []func() error{s.addOrders, s.addEvents, s.addAlerts, s.addTickets, s.addNightly, s.addAudits, s.addSales} {
 		if err := add(); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
 	}
-	s.Jobs, s.Handler = jobs.NewRunner(s.Parts, s.queue), server.New(s.Parts)
+	s.Handler = server.New(server.Options{
+		ShopToken: o.Settings.APIToken.Reveal(), Language: o.Settings.Language, Pool: o.Pool, Now: o.Now, Logger: o.Logger, Registry: s.Registry,
+		Machine: s.Machine, Cashier: s.Cashier, Ledger: s.Ledger, Desk: s.Desk, Runs: s.Runs, Files: s.Files, Sales: s.Sales, Limiter: s.Limiter,
+	})
 	return s, nil
-}
-
-func (s *Service) addCourier() (err error) {
-	if target := s.Settings.Events; target.URL.Given() {
-		s.Courier, err = events.NewCourier(s.Pool, target.URL.Reveal(), target.Secret.Reveal(), s.Now, s.Logger)
-	}
-	return err
 }
 
 // Close frees what the service opened itself. The pool stays the caller's.
@@ -89,9 +103,9 @@ func (s *Service) Run(ctx context.Context, listener net.Listener) error {
 	})
 	group.Go(func() error {
 		<-ctx.Done()
-		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+		draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 		defer cancel()
-		if web.Shutdown(patience) != nil {
+		if web.Shutdown(draining) != nil {
 			return web.Close()
 		}
 		return nil

@@ -61,7 +61,7 @@ func (g *Gate) Place(ctx context.Context, order fsm.NewOrder, mayQueue bool) (re
 	}
 	for _, s := range holding {
 		// If this fails, the hold runs out and the database is asked.
-		_ = s.settle(context.WithoutCancel(ctx), order, result.Outcome, err)
+		_ = s.endHold(context.WithoutCancel(ctx), order, result.Outcome, err)
 	}
 	return result, "", err
 }
@@ -114,8 +114,8 @@ func (s *sale) claimOf(order fsm.NewOrder) string {
 	return strconv.FormatInt(quantity, 10) + " " + order.UserID
 }
 
-// settle ends a hold by the database's answer. After a failure nobody knows that answer, so the hold stays.
-func (s *sale) settle(ctx context.Context, order fsm.NewOrder, outcome fsm.Outcome, answer error) (err error) {
+// endHold ends a hold by the database's answer. After a failure nobody knows that answer, so the hold stays.
+func (s *sale) endHold(ctx context.Context, order fsm.NewOrder, outcome fsm.Outcome, answer error) (err error) {
 	switch {
 	case answer == nil && outcome == fsm.Applied:
 		_, err = s.run(ctx, "record", "0", order.ID, s.claimOf(order))

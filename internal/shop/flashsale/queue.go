@@ -15,8 +15,6 @@ import (
 
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/base/refusal"
-	"github.com/reconctl/reconctl/internal/pg/batch"
-	"github.com/reconctl/reconctl/internal/service/api"
 )
 
 const (
@@ -24,6 +22,34 @@ const (
 	// consumerLease is how long a server may be silent before another takes its entries.
 	consumerLease = 10 * time.Second
 )
+
+// QueueStatus is what became of a queued order.
+type QueueStatus string
+
+// The statuses of a queued order.
+const (
+	Queued  QueueStatus = "QUEUED"
+	Placed  QueueStatus = "PLACED"
+	Refused QueueStatus = "REFUSED"
+	Lost    QueueStatus = "LOST"
+)
+
+// Progress is what became of a queued order.
+type Progress struct {
+	Status  QueueStatus
+	Order   fsm.Order      // if it is placed
+	Refusal *refusal.Error // if it is refused
+}
+
+// request is an order as Redis keeps it. Servers of two releases may share a queue, so its fields stay as they are.
+type request struct {
+	OrderID   string     `json:"order_id"`
+	UserID    string     `json:"user_id"`
+	Amount    int64      `json:"amount"`
+	Currency  string     `json:"currency"`
+	Items     []fsm.Item `json:"items"`
+	ExpiresIn int64      `json:"expires_in,omitempty"` // seconds
+}
 
 // entry is a queued order in a consumer's hands.
 type entry struct {
@@ -33,14 +59,17 @@ type entry struct {
 	refused *refusal.Error
 }
 
-// encodeRequest writes an order as the API takes it, a form that every release can read.
-func encodeRequest(order fsm.NewOrder) string {
-	request := api.NewOrder{OrderID: order.ID, UserID: order.UserID, Amount: order.Amount, Currency: order.Currency, Items: order.Items}
-	if order.ExpiresIn != 0 {
-		request.ExpiresIn = new(int64(order.ExpiresIn / time.Second))
-	}
-	encoded, _ := json.Marshal(request) // text and numbers cannot fail
+func encodeRequest(o fsm.NewOrder) string {
+	encoded, _ := json.Marshal(request{o.ID, o.UserID, o.Amount, o.Currency, o.Items, int64(o.ExpiresIn / time.Second)}) // text and numbers cannot fail
 	return string(encoded)
+}
+
+func decodeRequest(encoded string) (fsm.NewOrder, error) {
+	var r request
+	err := json.Unmarshal([]byte(encoded), &r)
+	return fsm.NewOrder{
+		ID: r.OrderID, UserID: r.UserID, Amount: r.Amount, Currency: r.Currency, Items: r.Items, ExpiresIn: time.Duration(r.ExpiresIn) * time.Second,
+	}, err
 }
 
 // A refusal is kept in Redis as its code, a space and its text.
@@ -73,11 +102,11 @@ func (g *Gate) consume(ctx context.Context, s *sale) (some bool, err error) {
 	}
 	var entries []*entry
 	for fields := range slices.Chunk(work, 3) {
-		var request api.NewOrder
-		if err := json.Unmarshal([]byte(fields[1]), &request); err != nil {
+		order, err := decodeRequest(fields[1])
+		if err != nil {
 			return false, err
 		}
-		e := &entry{id: fields[0], order: request.Request()}
+		e := &entry{id: fields[0], order: order}
 		if entries = append(entries, e); fields[2] != "" {
 			e.refused = decodeRefusal(fields[2])
 		}
@@ -91,9 +120,9 @@ func (g *Gate) consume(ctx context.Context, s *sale) (some bool, err error) {
 			return err
 		}
 		if e.refused != nil {
-			return s.settle(ctx, e.order, "", e.refused)
+			return s.endHold(ctx, e.order, "", e.refused)
 		}
-		return s.settle(ctx, e.order, e.outcome, nil)
+		return s.endHold(ctx, e.order, e.outcome, nil)
 	})
 	return true, cmp.Or(undecided, err)
 }
@@ -128,24 +157,18 @@ func (g *Gate) decide(ctx context.Context, s *sale, e *entry) error {
 }
 
 func (g *Gate) announce(ctx context.Context, entries []*entry) error {
-	_, err := g.Pool.Exec(ctx, `
-		INSERT INTO events (order_id, user_id, amount, currency, reason, type, at, due_at)
-		SELECT *, CASE reason WHEN '' THEN 'order.placed' ELSE 'order.refused' END, $6, $6
-		FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[], $5::text[]) AS decided (order_id, user_id, amount, currency, reason)
-		ORDER BY order_id ON CONFLICT DO NOTHING`,
-		batch.Column(entries, func(e **entry) string { return (*e).order.ID }),
-		batch.Column(entries, func(e **entry) string { return (*e).order.UserID }),
-		batch.Column(entries, func(e **entry) int64 { return (*e).order.Amount }),
-		batch.Column(entries, func(e **entry) string { return (*e).order.Currency }),
-		batch.Column(entries, func(e **entry) string { return cmp.Or((*e).refused, &refusal.Error{}).Code }),
-		g.Now())
-	return err
+	decisions := make([]fsm.Placement, len(entries))
+	for i, e := range entries {
+		if decisions[i].Order = e.order; e.refused != nil {
+			decisions[i].RefusalCode = e.refused.Code
+		}
+	}
+	return g.Machine.AnnouncePlacements(ctx, decisions)
 }
 
 // Poll tells what became of a queued order. It asks Redis first, since an entry leaves there only after its
 // order is committed.
-func (g *Gate) Poll(ctx context.Context, saleID, orderID string) (api.QueuedOrder, error) {
-	answer := api.QueuedOrder{SaleID: saleID, OrderID: orderID}
+func (g *Gate) Poll(ctx context.Context, saleID, orderID string) (answer Progress, _ error) {
 	if refusal.CheckName("sale_id", saleID) != nil {
 		return answer, fsm.ErrSaleNotFound
 	}
@@ -158,19 +181,15 @@ func (g *Gate) Poll(ctx context.Context, saleID, orderID string) (api.QueuedOrde
 		switch known, silence = g.newSale(fsm.Sale{ID: saleID}).run(ctx, "poll", orderID); {
 		case silence != nil || known[0] == "":
 		case known[0] == queued:
-			answer.Status = api.Queued
-			return answer, nil
+			return Progress{Status: Queued}, nil
 		default:
-			refused := decodeRefusal(known[0])
-			answer.Status, answer.Code, answer.Detail = api.Refused, refused.Code, refused.Detail
-			return answer, nil
+			return Progress{Status: Refused, Refusal: decodeRefusal(known[0])}, nil
 		}
 	}
 	story, err := g.Machine.Order(ctx, orderID)
 	switch {
 	case err == nil:
-		answer.Status, answer.Order = api.Placed, new(api.SummaryOf(story.Order))
-		return answer, nil
+		return Progress{Status: Placed, Order: story.Order}, nil
 	case !errors.Is(err, fsm.ErrOrderNotFound):
 		return answer, err
 	case silence != nil:
@@ -179,6 +198,5 @@ func (g *Gate) Poll(ctx context.Context, saleID, orderID string) (api.QueuedOrde
 	if err = g.Pool.QueryRow(ctx, `SELECT FROM sales WHERE id = $1`, saleID).Scan(); errors.Is(err, pgx.ErrNoRows) {
 		return answer, fsm.ErrSaleNotFound
 	}
-	answer.Status, answer.Detail = api.Lost, "the queue does not have this request; send it again with the same order_id"
-	return answer, err
+	return Progress{Status: Lost}, err
 }

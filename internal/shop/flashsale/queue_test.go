@@ -8,6 +8,7 @@ import (
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/internal/shop/events"
+	"github.com/reconctl/reconctl/internal/shop/flashsale"
 	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 )
 
@@ -17,9 +18,9 @@ func TestAQueuedOrderIsPlacedAndAnnouncedOnce(t *testing.T) {
 	st.Equal(t, "a repeat", s.queue("ORDER1", "ann"), location)
 	s.send(order("ORDER1", "bo"), "respond-async", "id_reused")
 	s.send(order("ORDER2", "bo"), "respond-async", "sold_out")
-	s.poll(location, api.Queued)
+	s.poll(location, flashsale.Queued)
 	s.Pass(time.Minute) // longer than a hold, which the queue keeps alive
-	st.Equal(t, "order", *s.poll(location, api.Placed).Order, s.Order("ORDER1").OrderSummary)
+	st.Equal(t, "order", *s.poll(location, flashsale.Placed).Order, s.Order("ORDER1").OrderSummary)
 	s.send(order("ORDER1", "ann"), "respond-async", "201")
 	s.Work()
 	st.Equal(t, "events", s.EventTypes(), []string{"order.placed"})
@@ -37,14 +38,14 @@ func TestAQueuedOrderThatTheDatabaseRefusesSaysWhy(t *testing.T) {
 	mend()
 	s.Restock("SAUCER", 1) // too late: the refusal might have been announced
 	s.Work()
-	st.Equal(t, "code", s.poll(location, api.Refused).Code, "unknown_sku")
+	st.Equal(t, "code", s.poll(location, flashsale.Refused).Code, "unknown_sku")
 	feed := st.Must(api.Get[events.Page](t.Context(), s.Shop, "/v1/events"))(t).Events
 	st.Equal(t, "events", s.EventTypes(), []string{"order.refused"})
 	st.Equal(t, "event", feed[0].Data, events.Data{OrderID: "ORDER1", UserID: "ann", Amount: st.Price, Currency: "CNY", Reason: "unknown_sku"})
 
 	s.queue("ORDER1", "ann")
 	s.Work()
-	s.poll(location, api.Placed)
+	s.poll(location, flashsale.Placed)
 }
 
 func TestADeadConsumersEntriesAreTakenOver(t *testing.T) {
@@ -59,9 +60,9 @@ func TestADeadConsumersEntriesAreTakenOver(t *testing.T) {
 			}
 			mend()
 			s.Pass(9 * time.Second)
-			s.poll(location, api.Queued)
+			s.poll(location, flashsale.Queued)
 			s.Pass(time.Second)
-			s.poll(location, api.Placed)
+			s.poll(location, flashsale.Placed)
 			s.Work()
 			st.Equal(t, "events", s.EventTypes(), []string{"order.placed"})
 			st.Equal(t, "stock", s.Stock(st.SKU), fsm.Levels{Locked: 1})
@@ -76,14 +77,14 @@ func TestPollingSaysWhenRedisLostTheRequest(t *testing.T) {
 	s.Work()
 	lost := s.queue("ORDER2", "bo")
 	s.must(s.redis.Kill())
-	s.poll(placed, api.Placed)
+	s.poll(placed, flashsale.Placed)
 	st.Equal(t, "while Redis is down", s.request(http.MethodGet, lost, nil, "").Code, http.StatusServiceUnavailable)
 	s.must(s.redis.Restart(t.Context()))
 	s.Work()
-	s.poll(lost, api.Lost)
+	s.poll(lost, flashsale.Lost)
 	s.queue("ORDER2", "bo")
 	s.Work()
-	s.poll(lost, api.Placed)
+	s.poll(lost, flashsale.Placed)
 	st.Equal(t, "another sale", s.request(http.MethodGet, "/v1/sales/autumn/requests/ORDER3", nil, "").Code, http.StatusNotFound)
 }
 
@@ -92,7 +93,7 @@ func TestALostStreamGivesItsUnitsBack(t *testing.T) {
 	location := s.queue("ORDER1", "ann")
 	s.must(s.client.Del(t.Context(), keys+"stream").Err())
 	s.Pass(10 * time.Second)
-	s.poll(location, api.Lost)
+	s.poll(location, flashsale.Lost)
 	s.buy("ORDER2", "bo", "201")
 }
 
@@ -101,7 +102,7 @@ func TestARemovedSalesQueueIsStillWorked(t *testing.T) {
 	location := s.queue("ORDER1", "ann")
 	s.must(s.Sales.Remove(t.Context(), spring.ID))
 	s.Work()
-	s.poll(location, api.Placed)
+	s.poll(location, flashsale.Placed)
 }
 
 func TestQueueingIsOnlyAPreference(t *testing.T) {

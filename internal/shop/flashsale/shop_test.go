@@ -15,6 +15,7 @@ import (
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/internal/service/config"
+	"github.com/reconctl/reconctl/internal/shop/flashsale"
 	"github.com/reconctl/reconctl/internal/testkit/localredis"
 	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 )
@@ -114,7 +115,7 @@ func (s *shop) queue(id, user string) string {
 	return s.send(order(id, user), "wait=5, Respond-Async", "202").Header().Get("Location")
 }
 
-func (s *shop) poll(location string, want api.QueueStatus) api.QueuedOrder {
+func (s *shop) poll(location string, want flashsale.QueueStatus) api.QueuedOrder {
 	s.T.Helper()
 	answer := st.Must(api.Get[api.QueuedOrder](s.T.Context(), s.Shop, location))(s.T)
 	st.Equal(s.T, location, answer.Status, want)

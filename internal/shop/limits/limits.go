@@ -4,6 +4,7 @@ package limits
 
 import (
 	"context"
+	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,7 +14,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/reconctl/reconctl/internal/base/refusal"
-	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/internal/shop/redislink"
 )
 
@@ -27,9 +27,17 @@ var (
 	ErrRateLimited = refusal.New(refusal.TooMany, "rate_limited", "too many orders; wait as Retry-After says")
 )
 
+// Settings are the limits. A rate is in requests a second, and zero turns it off.
+type Settings struct {
+	UserRate, AddressRate   float64
+	UserBurst, AddressBurst int
+	TrustedProxies          []netip.Prefix
+	Concurrency, Queue      int
+}
+
 // Config is what a limiter works with.
 type Config struct {
-	Settings config.Limits
+	Settings Settings
 	Pool     *pgxpool.Pool
 	Redis    *redislink.Link // nil if each server keeps its own buckets
 	Now      func() time.Time

@@ -13,7 +13,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/reconctl/reconctl/internal/base/refusal"
-	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/internal/shop/redislink"
 )
 
@@ -52,11 +51,11 @@ func (l *Limiter) AllowOrder(ctx context.Context, request *http.Request, userID 
 
 // clientAddress believes X-Forwarded-For from its end for as long as trusted proxies wrote it. One subscriber
 // has a whole IPv6 /64, so that counts as one address.
-func clientAddress(request *http.Request, proxies []config.Network) string {
+func clientAddress(request *http.Request, proxies []netip.Prefix) string {
 	address, _ := parseAddress(request.RemoteAddr)
 	for _, hop := range slices.Backward(strings.Split(strings.Join(request.Header.Values("X-Forwarded-For"), ","), ",")) {
 		earlier, err := parseAddress(strings.TrimSpace(hop))
-		if err != nil || !slices.ContainsFunc(proxies, func(proxy config.Network) bool { return proxy.Contains(address) }) {
+		if err != nil || !slices.ContainsFunc(proxies, func(proxy netip.Prefix) bool { return proxy.Contains(address) }) {
 			break
 		}
 		address = earlier

@@ -6,12 +6,10 @@ import (
 	"strconv"
 	"testing"
 	"time"
-
-	"github.com/reconctl/reconctl/internal/service/config"
 )
 
 func TestClientAddress(t *testing.T) {
-	proxies := []config.Network{{Prefix: netip.MustParsePrefix("10.0.0.0/8")}}
+	proxies := []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")}
 	for _, test := range []struct {
 		peer      string
 		forwarded []string

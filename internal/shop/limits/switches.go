@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/internal/pg/batch"
-	"github.com/reconctl/reconctl/internal/service/api"
 )
 
 // Switch names a part of every server that an operator can turn off.
@@ -27,7 +27,17 @@ const (
 	QueuedOrders   Switch = "queued_orders"
 )
 
-var unflipped = []api.Switch{
+// SwitchState is how a switch stands. It has an author once it has been flipped.
+type SwitchState struct {
+	Name    string    `json:"name"`
+	On      bool      `json:"on"`
+	Meaning string    `json:"meaning"`
+	At      time.Time `json:"at,omitzero"`
+	Author  string    `json:"author,omitempty"`
+	Reason  string    `json:"reason,omitempty"`
+}
+
+var unflipped = []SwitchState{
 	{Name: string(Reports), On: true, Meaning: "serve reports, tickets and the event feed"},
 	{Name: string(Events), On: true, Meaning: "deliver events to the shop"},
 	{Name: string(Orders), On: true, Meaning: "take new orders"},
@@ -39,7 +49,7 @@ var unflipped = []api.Switch{
 }
 
 var errNoSwitch = refusal.New(refusal.NotFound, "switch_not_found", "there is no such switch; the switches are "+
-	strings.Join(batch.Column(unflipped, func(s *api.Switch) string { return s.Name }), ", "))
+	strings.Join(batch.Column(unflipped, func(s *SwitchState) string { return s.Name }), ", "))
 
 // On reports how a switch stood when this server last looked.
 func (l *Limiter) On(name Switch) bool {
@@ -54,12 +64,12 @@ func (l *Limiter) Refresh(ctx context.Context) error {
 }
 
 // Switches reads every switch. Readers take turns, so that an older reading never replaces a newer.
-func (l *Limiter) Switches(ctx context.Context) ([]api.Switch, error) {
+func (l *Limiter) Switches(ctx context.Context) ([]SwitchState, error) {
 	l.refreshing.Lock()
 	defer l.refreshing.Unlock()
 	switches := slices.Clone(unflipped)
 	var off []Switch
-	var last api.Switch
+	var last SwitchState
 	rows, _ := l.Pool.Query(ctx, `SELECT DISTINCT ON (name) name, is_on, at, author, reason FROM switch_history ORDER BY name, id DESC`)
 	_, err := pgx.ForEachRow(rows, []any{&last.Name, &last.On, &last.At, &last.Author, &last.Reason}, func() error {
 		if i := indexOf(last.Name); i >= 0 { // a newer release may know more
@@ -79,24 +89,24 @@ func (l *Limiter) Switches(ctx context.Context) ([]api.Switch, error) {
 }
 
 // Flip sets a switch: on this server at once, and on the others when they next look.
-func (l *Limiter) Flip(ctx context.Context, name string, on bool, author, reason string) (api.Switch, error) {
+func (l *Limiter) Flip(ctx context.Context, name string, on bool, author, reason string) (SwitchState, error) {
 	if indexOf(name) < 0 {
-		return api.Switch{}, errNoSwitch
+		return SwitchState{}, errNoSwitch
 	}
 	if err := refusal.CheckText("reason", reason, 200); err != nil {
-		return api.Switch{}, err
+		return SwitchState{}, err
 	}
 	_, err := l.Pool.Exec(ctx, `INSERT INTO switch_history (name, is_on, at, author, reason) VALUES ($1, $2, $3, $4, $5)`, name, on, l.Now(), author, reason)
 	if err != nil {
-		return api.Switch{}, err
+		return SwitchState{}, err
 	}
 	switches, err := l.Switches(ctx)
 	if err != nil {
-		return api.Switch{}, err
+		return SwitchState{}, err
 	}
 	return switches[indexOf(name)], nil
 }
 
 func indexOf(name string) int {
-	return slices.IndexFunc(unflipped, func(s api.Switch) bool { return s.Name == name })
+	return slices.IndexFunc(unflipped, func(s SwitchState) bool { return s.Name == name })
 }

@@ -130,7 +130,7 @@ func (s *stage) writeFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	files := nightly.Files{Settings: s.server.Settings, Pool: s.server.Pool, Runs: s.server.Runs, Now: s.now}
+	files := s.server.Files
 	_, err = nightly.WriteFolder(s.Folder, func(add nightly.AddFile) error {
 		return cmp.Or(
 			files.Export(ctx, s.date(), reports.CSV, add),

@@ -170,7 +170,7 @@ func (e *examination) alerts(ctx context.Context) {
 	default:
 		message := alerts.Message{Severity: alerts.Info, Title: "Test / 测试", Text: "reconctl doctor --send-alert"}
 		for i, target := range e.settings.Alerts {
-			if err := alerts.Send(ctx, target, message, e.Now()); err != nil {
+			if err := alerts.Send(ctx, target.Target(), message, e.Now()); err != nil {
 				e.fail(name, fmt.Sprintf("#%d: %v", i+1, err), "Compare its url and secret with the robot's settings. A keyword filter must allow \"reconctl\".")
 			} else {
 				e.pass(name, fmt.Sprintf("#%d: %s took a test message", i+1, target.Kind))

@@ -1,4 +1,4 @@
-package jobs
+package wiring
 
 import (
 	"context"
@@ -8,7 +8,10 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
+	"github.com/reconctl/reconctl/jobs"
 )
+
+const queueAlerts = "alerts"
 
 // raiseAlert logs an alert, and gives each target a job of its own so that each is retried alone.
 type raiseAlert struct {
@@ -29,26 +32,26 @@ func (sendAlert) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: queueAlerts, MaxAttempts: 10}
 }
 
-// Alert sends a message to every alert target once the caller's transaction commits.
-func (q *Queue) Alert(ctx context.Context, tx pgx.Tx, message alerts.Message) error {
-	return q.insert(ctx, tx, raiseAlert{message})
+// alert sends a message to every alert target once the caller's transaction commits.
+func (s *Service) alert(ctx context.Context, tx pgx.Tx, message alerts.Message) error {
+	return s.queue.Insert(ctx, tx, raiseAlert{message})
 }
 
-func (r *Runner) addAlertJobs() {
-	c := r.config
-	r.queues[queueAlerts] = river.QueueConfig{MaxWorkers: 4}
-	handle(r, jobTimeout, func(ctx context.Context, job raiseAlert) error {
-		c.Logger.Warn("alert", "severity", job.Message.Severity, "title", job.Message.Title, "text", job.Message.Text)
+func (s *Service) addAlerts() error {
+	s.Jobs.AddQueue(queueAlerts, 4)
+	jobs.Handle(s.Jobs, jobs.Timeout, func(ctx context.Context, job raiseAlert) error {
+		s.Logger.Warn("alert", "severity", job.Message.Severity, "title", job.Message.Title, "text", job.Message.Text)
 		var sends []river.JobArgs
-		for target := range c.Settings.Alerts {
+		for target := range s.Settings.Alerts {
 			sends = append(sends, sendAlert{target, job.Message})
 		}
-		return pgx.BeginFunc(ctx, c.Pool, func(tx pgx.Tx) error { return c.Queue.insert(ctx, tx, sends...) })
+		return pgx.BeginFunc(ctx, s.Pool, func(tx pgx.Tx) error { return s.queue.Insert(ctx, tx, sends...) })
 	})
-	handle(r, jobTimeout, func(ctx context.Context, job sendAlert) error {
-		if job.Target >= len(c.Settings.Alerts) {
+	jobs.Handle(s.Jobs, jobs.Timeout, func(ctx context.Context, job sendAlert) error {
+		if job.Target >= len(s.Settings.Alerts) {
 			return errors.New("this server's configuration has no such alert target")
 		}
-		return alerts.Send(ctx, c.Settings.Alerts[job.Target], job.Message, c.Now())
+		return alerts.Send(ctx, s.Settings.Alerts[job.Target].Target(), job.Message, s.Now())
 	})
+	return nil
 }
