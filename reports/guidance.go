@@ -135,6 +135,11 @@ var guidance = map[reconcile.Kind]struct{ name, meaning, action phrase }{
 		phrase{"A trade moved the balance by another amount than the bill gives, after fees.", "余额变动与交易账单扣除手续费后的净额不一致。"},
 		phrase{"Look for profit sharing or a further charge. Otherwise ask the channel.", "排查分账或额外扣费；否则联系渠道核实。"},
 	},
+	reconcile.FundsUnexplained: {
+		phrase{"Unexplained outflow", "不明资金支出"},
+		phrase{"Money left the channel's balance, and is no refund, fee or payout to your bank.", "渠道余额有支出，却不是退款、手续费或提现。"},
+		phrase{"Look the rows up at the channel, and find out who ordered them. If nobody did, change the account's keys and passwords at once.", "到渠道后台查询这些流水，查明由谁发起；若无人发起，立即更换账户的密钥和密码。"},
+	},
 	reconcile.BalanceBreak: {
 		phrase{"Break in the balance", "余额不连续"},
 		phrase{"The account's balance does not follow from the one before.", "账户余额与上一笔余额衔接不上。"},
