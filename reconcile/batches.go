@@ -1,34 +1,35 @@
 package reconcile
 
-import "github.com/apache/arrow/go/v15/arrow"
+import (
+	"iter"
+	"unsafe"
 
-// The schemas of the records that an [Engine] takes. Each column is the like-named field of the row's type.
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+)
+
+// SourceKey is the key, in a record's schema metadata, of the name of the file that its rows came from.
+const SourceKey = "source"
+
+// The schemas of the records that an [Engine] takes. Each column is the field of the row's type that is tagged with its name.
 // No value is null: empty text and a zero time stand for none. The source file is in the metadata, under [SourceKey].
 var (
-	OrderSchema = arrow.NewSchema([]arrow.Field{
-		textField("order_id"), textField("transaction_id"), textField("account"), textField("currency"), numberField("amount"),
-		timeField("paid_at"), codeField("status"), numberField("row"),
-	}, nil)
-	ItemSchema = arrow.NewSchema([]arrow.Field{
-		textField("order_id"), textField("sku"), numberField("quantity"), numberField("row"),
-	}, nil)
-	RefundSchema = arrow.NewSchema([]arrow.Field{
-		textField("order_id"), textField("refund_id"), textField("transaction_id"), textField("account"), textField("currency"),
-		numberField("amount"), timeField("refunded_at"), codeField("status"), numberField("row"),
-	}, nil)
-	FlowSchema = arrow.NewSchema([]arrow.Field{
-		textField("order_id"), textField("sku"), textField("flow_id"), numberField("quantity"), timeField("at"),
-		codeField("kind"), numberField("row"),
-	}, nil)
-	LineSchema = arrow.NewSchema([]arrow.Field{
-		textField("order_id"), textField("transaction_id"), textField("refund_id"), textField("currency"), numberField("amount"),
-		numberField("fee"), numberField("fee_base"), timeField("time"), codeField("kind"), numberField("row"),
-	}, nil)
-	MovementSchema = arrow.NewSchema([]arrow.Field{
-		textField("order_id"), textField("transaction_id"), textField("reference"), textField("text"), textField("counterparty"),
-		textField("bank_account"), textField("currency"), numberField("amount"), numberField("balance"), codeField("has_balance"),
-		timeField("time"), codeField("kind"), numberField("row"),
-	}, nil)
+	OrderSchema    = columnsOf[Order]().schema
+	ItemSchema     = columnsOf[Item]().schema
+	RefundSchema   = columnsOf[Refund]().schema
+	FlowSchema     = columnsOf[Flow]().schema
+	LineSchema     = columnsOf[Line]().schema
+	MovementSchema = columnsOf[Movement]().schema
+)
+
+// The builders of each table's records. See [Batch].
+type (
+	OrderBatch    = Builder[Order]
+	ItemBatch     = Builder[Item]
+	RefundBatch   = Builder[Refund]
+	FlowBatch     = Builder[Flow]
+	LineBatch     = Builder[Line]
+	MovementBatch = Builder[Movement]
 )
 
 // Batch is what the builders, such as [OrderBatch], have in common. A builder's zero value is ready, it serves one
@@ -44,215 +45,57 @@ type Batch[Row any] interface {
 	Reset()
 }
 
-// OrderBatch builds records of orders. See [Batch].
-type OrderBatch struct {
-	orderID, transactionID, account, currency textColumn
-	amount, paidAt, row                       numberColumn
-	status                                    codeColumn
+// TableRow is a row of one of the engine's tables.
+type TableRow interface {
+	Order | Item | Refund | Flow | Line | Movement
 }
 
-// Append copies one row.
-func (b *OrderBatch) Append(row *Order) {
-	b.orderID.add(row.OrderID)
-	b.transactionID.add(row.TransactionID)
-	b.account.add(row.Account)
-	b.currency.add(row.Currency)
-	b.amount.add(row.Amount)
-	b.paidAt.add(row.PaidAt)
-	b.status.add(uint8(row.Status))
-	b.row.add(row.Row)
+// Builder is the [Batch] of one table. Arrow's own builders give up their memory with each array, and count references on every append.
+type Builder[Row TableRow] struct {
+	columns columns
+	rows    int
 }
 
-// Len counts the rows.
-func (b *OrderBatch) Len() int { return len(b.row) }
-
-// Record gives the rows in the builder's own memory.
-func (b *OrderBatch) Record(source string) arrow.Record {
-	return wrap(OrderSchema, source, b.Len(), b.columns())
-}
-
-// Reset empties the builder.
-func (b *OrderBatch) Reset() { resetAll(b.columns()) }
-
-func (b *OrderBatch) columns() []column {
-	return []column{&b.orderID, &b.transactionID, &b.account, &b.currency, &b.amount, &b.paidAt, &b.status, &b.row}
-}
-
-// ItemBatch builds records of items. See [Batch].
-type ItemBatch struct {
-	orderID, sku  textColumn
-	quantity, row numberColumn
-}
-
-// Append copies one row.
-func (b *ItemBatch) Append(row *Item) {
-	b.orderID.add(row.OrderID)
-	b.sku.add(row.SKU)
-	b.quantity.add(row.Quantity)
-	b.row.add(row.Row)
-}
-
-// Len counts the rows.
-func (b *ItemBatch) Len() int { return len(b.row) }
-
-// Record gives the rows in the builder's own memory.
-func (b *ItemBatch) Record(source string) arrow.Record {
-	return wrap(ItemSchema, source, b.Len(), b.columns())
-}
-
-// Reset empties the builder.
-func (b *ItemBatch) Reset() { resetAll(b.columns()) }
-
-func (b *ItemBatch) columns() []column {
-	return []column{&b.orderID, &b.sku, &b.quantity, &b.row}
-}
-
-// RefundBatch builds records of refunds. See [Batch].
-type RefundBatch struct {
-	orderID, refundID, transactionID, account, currency textColumn
-	amount, refundedAt, row                             numberColumn
-	status                                              codeColumn
-}
-
-// Append copies one row.
-func (b *RefundBatch) Append(row *Refund) {
-	b.orderID.add(row.OrderID)
-	b.refundID.add(row.RefundID)
-	b.transactionID.add(row.TransactionID)
-	b.account.add(row.Account)
-	b.currency.add(row.Currency)
-	b.amount.add(row.Amount)
-	b.refundedAt.add(row.RefundedAt)
-	b.status.add(uint8(row.Status))
-	b.row.add(row.Row)
-}
-
-// Len counts the rows.
-func (b *RefundBatch) Len() int { return len(b.row) }
-
-// Record gives the rows in the builder's own memory.
-func (b *RefundBatch) Record(source string) arrow.Record {
-	return wrap(RefundSchema, source, b.Len(), b.columns())
-}
-
-// Reset empties the builder.
-func (b *RefundBatch) Reset() { resetAll(b.columns()) }
-
-func (b *RefundBatch) columns() []column {
-	return []column{&b.orderID, &b.refundID, &b.transactionID, &b.account, &b.currency, &b.amount, &b.refundedAt, &b.status, &b.row}
-}
-
-// FlowBatch builds records of stock flow rows. See [Batch].
-type FlowBatch struct {
-	orderID, sku, flowID textColumn
-	quantity, at, row    numberColumn
-	kind                 codeColumn
-}
-
-// Append copies one row.
-func (b *FlowBatch) Append(row *Flow) {
-	b.orderID.add(row.OrderID)
-	b.sku.add(row.SKU)
-	b.flowID.add(row.FlowID)
-	b.quantity.add(row.Quantity)
-	b.at.add(row.At)
-	b.kind.add(uint8(row.Kind))
-	b.row.add(row.Row)
-}
-
-// Len counts the rows.
-func (b *FlowBatch) Len() int { return len(b.row) }
-
-// Record gives the rows in the builder's own memory.
-func (b *FlowBatch) Record(source string) arrow.Record {
-	return wrap(FlowSchema, source, b.Len(), b.columns())
-}
-
-// Reset empties the builder.
-func (b *FlowBatch) Reset() { resetAll(b.columns()) }
-
-func (b *FlowBatch) columns() []column {
-	return []column{&b.orderID, &b.sku, &b.flowID, &b.quantity, &b.at, &b.kind, &b.row}
-}
-
-// LineBatch builds records of statement lines. See [Batch].
-type LineBatch struct {
-	orderID, transactionID, refundID, currency textColumn
-	amount, fee, feeBase, time, row            numberColumn
-	kind                                       codeColumn
-}
-
-// Append copies one row.
-func (b *LineBatch) Append(row *Line) {
-	b.orderID.add(row.OrderID)
-	b.transactionID.add(row.TransactionID)
-	b.refundID.add(row.RefundID)
-	b.currency.add(row.Currency)
-	b.amount.add(row.Amount)
-	b.fee.add(row.Fee)
-	b.feeBase.add(row.FeeBase)
-	b.time.add(row.Time)
-	b.kind.add(uint8(row.Kind))
-	b.row.add(row.Row)
-}
-
-// Len counts the rows.
-func (b *LineBatch) Len() int { return len(b.row) }
-
-// Record gives the rows in the builder's own memory.
-func (b *LineBatch) Record(source string) arrow.Record {
-	return wrap(LineSchema, source, b.Len(), b.columns())
-}
-
-// Reset empties the builder.
-func (b *LineBatch) Reset() { resetAll(b.columns()) }
-
-func (b *LineBatch) columns() []column {
-	return []column{&b.orderID, &b.transactionID, &b.refundID, &b.currency, &b.amount, &b.fee, &b.feeBase, &b.time, &b.kind, &b.row}
-}
-
-// MovementBatch builds records of fund-flow or bank movements. See [Batch].
-type MovementBatch struct {
-	orderID, transactionID, reference, text, counterparty, bankAccount, currency textColumn
-	amount, balance, time, row                                                   numberColumn
-	hasBalance, kind                                                             codeColumn
-}
-
-// Append copies one row.
-func (b *MovementBatch) Append(row *Movement) {
-	b.orderID.add(row.OrderID)
-	b.transactionID.add(row.TransactionID)
-	b.reference.add(row.Reference)
-	b.text.add(row.Text)
-	b.counterparty.add(row.Counterparty)
-	b.bankAccount.add(row.BankAccount)
-	b.currency.add(row.Currency)
-	b.amount.add(row.Amount)
-	b.balance.add(row.Balance)
-	b.hasBalance.add(bit(row.HasBalance))
-	b.time.add(row.Time)
-	b.kind.add(uint8(row.Kind))
-	b.row.add(row.Row)
-}
-
-// Len counts the rows.
-func (b *MovementBatch) Len() int { return len(b.row) }
-
-// Record gives the rows in the builder's own memory.
-func (b *MovementBatch) Record(source string) arrow.Record {
-	return wrap(MovementSchema, source, b.Len(), b.columns())
-}
-
-// Reset empties the builder.
-func (b *MovementBatch) Reset() { resetAll(b.columns()) }
-
-func (b *MovementBatch) columns() []column {
-	return []column{&b.orderID, &b.transactionID, &b.reference, &b.text, &b.counterparty, &b.bankAccount, &b.currency, &b.amount, &b.balance, &b.hasBalance, &b.time, &b.kind, &b.row}
-}
-
-func bit(set bool) uint8 {
-	if set {
-		return 1
+func (b *Builder[Row]) start() {
+	if b.columns.schema == nil {
+		b.columns = columnsOf[Row]()
 	}
-	return 0
+}
+
+// Append copies one row.
+func (b *Builder[Row]) Append(row *Row) {
+	b.start()
+	b.columns.add(unsafe.Pointer(row))
+	b.rows++
+}
+
+// Len counts the rows.
+func (b *Builder[Row]) Len() int { return b.rows }
+
+// Record gives the rows in the builder's own memory.
+func (b *Builder[Row]) Record(source string) arrow.Record {
+	b.start()
+	metadata := arrow.NewMetadata([]string{SourceKey}, []string{source})
+	return array.NewRecord(arrow.NewSchema(b.columns.schema.Fields(), &metadata), b.columns.arrays(b.rows), int64(b.rows))
+}
+
+// Reset empties the builder.
+func (b *Builder[Row]) Reset() {
+	b.columns.reset()
+	b.rows = 0
+}
+
+// Rows gives the rows of a record of the table. The row is reused, and its texts are views of the record.
+// A column that the record lacks reads as zero, so records that were stored before it was added can be read.
+func Rows[Row TableRow](record arrow.Record) iter.Seq[*Row] {
+	return func(yield func(*Row) bool) {
+		c := columnsOf[Row]()
+		c.view(record)
+		var row Row
+		for i := range int(record.NumRows()) {
+			if c.get(i, unsafe.Pointer(&row)); !yield(&row) {
+				return
+			}
+		}
+	}
 }

@@ -1,83 +1,180 @@
 package reconcile
 
 import (
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"unsafe"
+
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 )
 
-// column is the storage of one Arrow column, kept from batch to batch.
-// Arrow's own builders give up their memory with each array, and count references on every append.
-type column interface {
-	buffers() []*memory.Buffer
-	reset()
+// columns holds a table's values, a slice for each field of its row. The fields' tags are the only list of a table's columns.
+// Values are reached by their offsets in the row, since reflection for each would take longer than parsing them.
+type columns struct {
+	schema  *arrow.Schema
+	texts   []textColumn
+	numbers []column[int64] // amounts and times
+	codes   []column[uint8] // codes and booleans
+}
+
+type column[Value byte | int64] struct {
+	index  int     // in the schema
+	offset uintptr // in the row
+	values []Value
 }
 
 type textColumn struct {
-	offsets []int32 // where each value starts
-	data    []byte
+	column[byte]
+	starts []int32 // of each value, and of the next to come
 }
 
-func (c *textColumn) add(value string) {
-	c.offsets = append(c.offsets, int32(len(c.data)))
-	c.data = append(c.data, value...)
-}
+var declaredColumns sync.Map // reflect.Type to columns
 
-func (c *textColumn) buffers() []*memory.Buffer {
-	closed := append(c.offsets, int32(len(c.data))) //nolint:gocritic // the closing offset is no row's
-	return []*memory.Buffer{nil, memory.NewBufferBytes(arrow.Int32Traits.CastToBytes(closed)), memory.NewBufferBytes(c.data)}
-}
-
-func (c *textColumn) reset() { c.offsets, c.data = c.offsets[:0], c.data[:0] }
-
-type numberColumn []int64
-
-func (c *numberColumn) add(value int64) { *c = append(*c, value) }
-
-func (c *numberColumn) buffers() []*memory.Buffer {
-	return []*memory.Buffer{nil, memory.NewBufferBytes(arrow.Int64Traits.CastToBytes(*c))}
-}
-
-func (c *numberColumn) reset() { *c = (*c)[:0] }
-
-type codeColumn []uint8
-
-func (c *codeColumn) add(value uint8) { *c = append(*c, value) }
-
-func (c *codeColumn) buffers() []*memory.Buffer {
-	return []*memory.Buffer{nil, memory.NewBufferBytes(*c)}
-}
-
-func (c *codeColumn) reset() { *c = (*c)[:0] }
-
-func textField(name string) arrow.Field {
-	return arrow.Field{Name: name, Type: arrow.BinaryTypes.String}
-}
-func numberField(name string) arrow.Field {
-	return arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Int64}
-}
-func codeField(name string) arrow.Field {
-	return arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Uint8}
-}
-func timeField(name string) arrow.Field {
-	return arrow.Field{Name: name, Type: arrow.FixedWidthTypes.Timestamp_s}
-}
-
-// SourceKey is the key, in a record's schema metadata, of the name of the file that its rows came from.
-const SourceKey = "source"
-
-// wrap makes a record over the columns' own memory.
-func wrap(schema *arrow.Schema, source string, rows int, columns []column) arrow.Record {
-	arrays := make([]arrow.Array, len(columns))
-	for i, c := range columns {
-		arrays[i] = array.MakeFromData(array.NewData(schema.Field(i).Type, rows, c.buffers(), nil, 0, 0))
+// columnsOf gives a table's columns, empty.
+func columnsOf[Row TableRow]() columns {
+	row := reflect.TypeFor[Row]()
+	declared, known := declaredColumns.Load(row)
+	if !known {
+		declared, _ = declaredColumns.LoadOrStore(row, declareColumns(row))
 	}
-	metadata := arrow.NewMetadata([]string{SourceKey}, []string{source})
-	return array.NewRecord(arrow.NewSchema(schema.Fields(), &metadata), arrays, int64(rows))
+	c := declared.(columns)
+	c.texts, c.numbers, c.codes = slices.Clone(c.texts), slices.Clone(c.numbers), slices.Clone(c.codes)
+	for i := range c.texts {
+		c.texts[i].starts = []int32{0}
+	}
+	return c
 }
 
-func resetAll(columns []column) {
-	for _, c := range columns {
-		c.reset()
+func declareColumns(row reflect.Type) (c columns) {
+	fields := make([]arrow.Field, row.NumField())
+	for i := range fields {
+		field := row.Field(i)
+		name, isTime := strings.CutSuffix(field.Tag.Get("column"), ",time")
+		fields[i].Name = name
+		switch field.Type.Kind() {
+		case reflect.String:
+			fields[i].Type, c.texts = arrow.BinaryTypes.String, append(c.texts, textColumn{column: column[byte]{index: i, offset: field.Offset}})
+		case reflect.Int64:
+			fields[i].Type, c.numbers = arrow.PrimitiveTypes.Int64, append(c.numbers, column[int64]{index: i, offset: field.Offset})
+		case reflect.Uint8, reflect.Bool:
+			fields[i].Type, c.codes = arrow.PrimitiveTypes.Uint8, append(c.codes, column[uint8]{index: i, offset: field.Offset})
+		default:
+			panic("no column can hold " + row.Name() + "." + field.Name)
+		}
+		if isTime {
+			fields[i].Type = arrow.FixedWidthTypes.Timestamp_s
+		}
 	}
+	c.schema = arrow.NewSchema(fields, nil)
+	return c
+}
+
+func (c *columns) add(row unsafe.Pointer) {
+	for i := range c.texts {
+		t := &c.texts[i]
+		if text := *(*string)(unsafe.Add(row, t.offset)); text != "" {
+			t.values = append(t.values, text...)
+		}
+		t.starts = append(t.starts, int32(len(t.values)))
+	}
+	for i := range c.numbers {
+		n := &c.numbers[i]
+		n.values = append(n.values, *(*int64)(unsafe.Add(row, n.offset)))
+	}
+	for i := range c.codes {
+		n := &c.codes[i]
+		n.values = append(n.values, *(*uint8)(unsafe.Add(row, n.offset)))
+	}
+}
+
+func (c *columns) get(at int, row unsafe.Pointer) {
+	for i := range c.texts {
+		t := &c.texts[i]
+		*(*string)(unsafe.Add(row, t.offset)) = view(t.values[t.starts[at]:t.starts[at+1]])
+	}
+	for i := range c.numbers {
+		*(*int64)(unsafe.Add(row, c.numbers[i].offset)) = c.numbers[i].values[at]
+	}
+	for i := range c.codes {
+		*(*uint8)(unsafe.Add(row, c.codes[i].offset)) = c.codes[i].values[at]
+	}
+}
+
+func (c *columns) reset() {
+	for i := range c.texts {
+		c.texts[i].values, c.texts[i].starts = c.texts[i].values[:0], c.texts[i].starts[:1]
+	}
+	for i := range c.numbers {
+		c.numbers[i].values = c.numbers[i].values[:0]
+	}
+	for i := range c.codes {
+		c.codes[i].values = c.codes[i].values[:0]
+	}
+}
+
+// arrays wraps the columns' own memory.
+func (c *columns) arrays(rows int) []arrow.Array {
+	arrays := make([]arrow.Array, c.schema.NumFields())
+	wrap := func(index int, contents ...[]byte) {
+		buffers := []*memory.Buffer{nil}
+		for _, content := range contents {
+			buffers = append(buffers, memory.NewBufferBytes(content))
+		}
+		arrays[index] = array.MakeFromData(array.NewData(c.schema.Field(index).Type, rows, buffers, nil, 0, 0))
+	}
+	for _, t := range c.texts {
+		wrap(t.index, arrow.Int32Traits.CastToBytes(t.starts), t.values)
+	}
+	for _, n := range c.numbers {
+		wrap(n.index, arrow.Int64Traits.CastToBytes(n.values))
+	}
+	for _, n := range c.codes {
+		wrap(n.index, n.values)
+	}
+	return arrays
+}
+
+// view points the columns at a record's memory, and drops those that it lacks.
+func (c *columns) view(record arrow.Record) {
+	find := func(index int) arrow.Array {
+		if found := record.Schema().FieldIndices(c.schema.Field(index).Name); found != nil {
+			return record.Column(found[0])
+		}
+		return nil
+	}
+	for i := range c.texts {
+		if values, ok := find(c.texts[i].index).(*array.String); ok && values.Len() > 0 {
+			c.texts[i].starts = values.ValueOffsets()
+			if data := values.Data().Buffers()[2]; data != nil {
+				c.texts[i].values = data.Bytes()
+			}
+		}
+	}
+	for i := range c.numbers {
+		switch values := find(c.numbers[i].index).(type) {
+		case *array.Int64:
+			c.numbers[i].values = values.Int64Values()
+		case *array.Timestamp:
+			c.numbers[i].values = arrow.Int64Traits.CastFromBytes(arrow.TimestampTraits.CastToBytes(values.TimestampValues()))
+		}
+	}
+	for i := range c.codes {
+		if values, ok := find(c.codes[i].index).(*array.Uint8); ok {
+			c.codes[i].values = values.Uint8Values()
+		}
+	}
+	c.texts = slices.DeleteFunc(c.texts, func(t textColumn) bool { return len(t.starts) == 1 })
+	c.numbers = slices.DeleteFunc(c.numbers, func(n column[int64]) bool { return n.values == nil })
+	c.codes = slices.DeleteFunc(c.codes, func(n column[uint8]) bool { return n.values == nil })
+}
+
+func bit(set bool) uint8 {
+	if set {
+		return 1
+	}
+	return 0
 }

@@ -33,8 +33,9 @@ type Engine struct {
 	carried    []*carriedOrder
 	settlement carriedSettlement
 
-	mu    sync.Mutex
-	feeds []*Feed
+	mu      sync.Mutex
+	feeds   []*Feed
+	layouts map[string]OrderLayout // by source
 }
 
 // A run has three stages. Intake (intake.go, feed.go) packs each row into a spool under its order id. Finish works out
@@ -66,6 +67,7 @@ func New(options Options) (*Engine, error) {
 
 	e := &Engine{
 		options:       options,
+		layouts:       map[string]OrderLayout{},
 		clock:         newClock(options.Zone, options.Day, options.LastDay),
 		grace:         int64(options.Grace.Seconds()),
 		byOrder:       spool.New(options.Memory-options.Memory/5, options.TempDir),

@@ -59,6 +59,31 @@ type Finding struct {
 
 	// NeedsCarry marks a finding of the day's first minutes, in a run with no carry: the day before may explain it.
 	NeedsCarry bool `json:"needs_carry,omitempty"`
+	// Repaid marks a payment that the statement itself refunds in full. Nobody must refund it again.
+	Repaid bool `json:"repaid,omitempty"`
+	// Suggestion is a likely counterpart. Nothing is paired with it until a person says so.
+	Suggestion *Suggestion `json:"suggestion,omitempty"`
+}
+
+// Basis says why a counterpart is suggested.
+type Basis string
+
+// The bases of a suggestion.
+const (
+	BasisOnlyAmount Basis = "only_amount" // nothing else that is unpaired has the amount, within three days
+	BasisNearID     Basis = "near_id"     // it has the amount, and an id within two edits of the finding's
+	BasisNamed      Basis = "named"       // a credit names the order among others, which do not add up to it
+	BasisNearest    Basis = "nearest"     // a credit from the payout's channel, and the nearest in amount
+)
+
+// Suggestion is something unpaired on the other side.
+type Suggestion struct {
+	With       string   `json:"with"` // a finding's key or an unclaimed credit's: what a decision to pair would name
+	Why        string   `json:"why"`  // the evidence, in English
+	Basis      Basis    `json:"basis"`
+	Other      Evidence `json:"other"`
+	NearID     string   `json:"near_id,omitempty"`    // for BasisNearID: the id as the other side has it
+	Difference int64    `json:"difference,omitempty"` // what the credit has beyond the orders or the payout; negative if less
 }
 
 // Reason says why a record waits.
@@ -71,6 +96,8 @@ const (
 	WaitPendingRefund Reason = "pending_refund" // a PENDING refund, its line, or a payment that it explains
 	WaitNotChecked    Reason = "not_checked"    // carried for an account or leg that was not checked
 	WaitInTransit     Reason = "in_transit"     // a payout on its way to the bank, or a trade on its way to the balance
+	WaitPartPaid      Reason = "part_paid"      // a credit that names an unpaid order, and is less than its amount
+	WaitRefundLine    Reason = "refund_line"    // the books show a refund with no date, whose line a later bill may hold
 )
 
 // Waiting is a record that has no counterpart yet, and is no finding.

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/reconctl/reconctl/internal/base/money"
@@ -24,9 +23,15 @@ type Options struct {
 	// Books says which tables are given. One that is given may be empty; a leg that lacks one is not checked.
 	Books Books
 
-	Grace      time.Duration   // how near to the day's end a record may wait; zero means DefaultGrace, negative means none
-	PayoutDays int             // the days after a payout in which the bank must credit it; zero means DefaultPayoutDays
-	FeeRates   map[string]Rate // by account
+	Grace       time.Duration   // how near to the day's end a record may wait; zero means DefaultGrace, negative means none
+	PayoutDays  int             // the days after a payout in which the bank must credit it; zero means DefaultPayoutDays
+	FeeRates    map[string]Rate // by account; with none, a fee is checked against the rate that its own line states
+	FeeTerms    []FeeTerm       // rates that start on a date or are for one product; they outrank FeeRates
+	Tolerance   Tolerance       // a pair that differs by no more than this is no finding
+	ExpectFunds []string        // types of fund-flow row that are this merchant's ordinary business
+
+	Decisions  []Decision // what people decided; with a [Part], give them to [Result.Decide] after [Merge] instead
+	NoCarryOut bool       // the carry will not be kept, so what waits at the end makes the result incomplete
 
 	Scope         Scope            // for every account
 	AccountScopes map[string]Scope // in place of Scope, for these accounts' records
@@ -53,7 +58,11 @@ const (
 )
 
 // Books names the tables of the books.
-type Books struct{ Orders, Items, Refunds, Stock bool }
+type Books struct {
+	Orders, Items, Refunds, Stock bool // Orders covers top-ups too, and Items the goods on the orders' own rows
+	// AllRefunds says that the refunds are all those of the orders given, and not only those of the period.
+	AllRefunds bool
+}
 
 // Scope sets records aside by the start of their order id.
 type Scope struct {
@@ -61,21 +70,28 @@ type Scope struct {
 	IgnorePrefixes []string
 }
 
-// Rate is a fee rate in millionths: 0.6% is 6000.
-type Rate int64
+// Tolerance is an amount in ten-thousandths of any currency's main unit: 0.05 is 500.
+type Tolerance int64
 
-const wholeRate = 1_000_000
+const toleranceDigits = 4
 
-// ParseRate reads a percentage such as 0.6%.
-func ParseRate(text string) (Rate, error) {
-	number, percent := strings.CutSuffix(text, "%")
-	millionths, err := money.Parse(number, 4)
-	if !percent || err != nil || millionths < 0 || millionths > wholeRate {
-		return 0, fmt.Errorf("%q is not a percentage from 0%% to 100%% with at most four decimals, such as 0.6%%", text)
+// ParseTolerance reads an amount such as 0.05.
+func ParseTolerance(text string) (Tolerance, error) {
+	amount, err := money.Parse(text, toleranceDigits)
+	if err != nil || amount < 0 {
+		return 0, fmt.Errorf("%q is not an amount of zero or more, such as 0.05", text)
 	}
-	return Rate(millionths), nil
+	return Tolerance(amount), nil
 }
 
-func (r Rate) String() string {
-	return strings.TrimSuffix(strings.TrimRight(fmt.Sprintf("%d.%04d", r/10000, r%10000), "0"), ".") + "%"
+// allows reports whether a difference, in minor units, is within the tolerance.
+func (t Tolerance) allows(difference int64, currency string) bool {
+	if t == 0 || difference == 0 {
+		return difference == 0
+	}
+	most := int64(t)
+	for digits, _ := money.Digits(currency); digits < toleranceDigits; digits++ {
+		most /= 10
+	}
+	return abs(difference) <= most
 }

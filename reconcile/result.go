@@ -1,5 +1,7 @@
 package reconcile
 
+import "slices"
+
 // Result is what a run found. Every list is in a fixed order.
 type Result struct {
 	From Day `json:"from"`
@@ -9,30 +11,39 @@ type Result struct {
 	Warnings []Warning `json:"warnings"`
 	Counts   Counts    `json:"counts"`
 
-	Findings []Finding `json:"findings"` // new in this run
-	Waiting  []Waiting `json:"waiting"`  // at the end of the last day
-	Cleared  []Finding `json:"cleared"`  // open before, and settled in this run
-	Dropped  []Finding `json:"dropped"`  // open for too long, and carried no further
-	Open     []Finding `json:"open"`     // all that are open at the end, the new ones included, oldest first
+	Findings []Finding `json:"findings"`  // new in this run
+	Waiting  []Waiting `json:"waiting"`   // at the end of the last day
+	Cleared  []Finding `json:"cleared"`   // open before, and settled in this run
+	Dropped  []Finding `json:"dropped"`   // only in results that the first release stored: it let a finding go on its 30th day
+	SetAside []Finding `json:"set_aside"` // open before, and put out of scope by a prefix in this run
+	Decided  []Decided `json:"decided"`   // by a person, in this run or in the 90 days before
+	Open     []Finding `json:"open"`      // all that are open at the end, the new ones included, oldest first
 
-	Bridges     []Bridge     `json:"bridges"`
-	Stock       []SKUTotal   `json:"stock"`
-	Settlements []Settlement `json:"settlements"`
-	Payouts     []Payout     `json:"payouts"`
-	Unassigned  []BankLine   `json:"unassigned"`
+	Bridges     []Bridge       `json:"bridges"`
+	Stock       []SKUTotal     `json:"stock"`
+	Settlements []Settlement   `json:"settlements"`
+	Payouts     []Payout       `json:"payouts"`
+	Unassigned  []BankLine     `json:"unassigned"` // the bank's rows of these days that pay no order and are no payout
+	Unclaimed   []BankLine     `json:"unclaimed"`  // the credits among them, and those of the 90 days before, that are still tried each day
+	Reversals   []BankReversal `json:"reversals"`
+	Rates       []RateSeen     `json:"rates"`
+
+	Prefixes []Prefixes `json:"prefixes"` // those that were in force
 
 	Inputs []Input `json:"inputs"` // filled in by whoever read the inputs
 	Carry  *Carry  `json:"-"`      // for the next day
 }
 
-// Complete reports whether every account in the books had its payments checked, and its refunds if the books have any.
+// Complete reports whether nothing was left unread or unsettled: no check is [Check.Wanting], and no warning is Incomplete.
 func (r *Result) Complete() bool {
-	for _, check := range r.Checks {
-		if !check.Checked && check.InBooks {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(r.Checks, Check.Wanting) && !slices.ContainsFunc(r.Warnings, func(w Warning) bool { return w.Incomplete })
+}
+
+// Prefixes is a [Scope] as the result reports it. With no account, it is that of every account that has none of its own.
+type Prefixes struct {
+	Account string   `json:"account,omitempty"`
+	Only    []string `json:"only,omitempty"`
+	Ignore  []string `json:"ignore,omitempty"`
 }
 
 // Check says whether one leg was checked, for one account. The stock leg has no account.
@@ -43,6 +54,17 @@ type Check struct {
 	InBooks bool   `json:"in_books,omitempty"` // the account had records due or waiting, or unpaid orders, on such a day
 	Missing string `json:"missing,omitempty"`  // what was not given: one of the Role constants
 	Days    []Day  `json:"days,omitempty"`     // the days that were not checked
+	Due     []Sum  `json:"due,omitempty"`      // what the books had due on those days
+}
+
+// Wanting reports whether the books had something to check here, and a statement could have checked it.
+// Stored value moves no money, and a shop's own system has no statement of it.
+func (c Check) Wanting() bool { return !c.Checked && c.InBooks && c.Account != ChannelWallet }
+
+// Sum is a total in one currency.
+type Sum struct {
+	Currency string `json:"currency"`
+	Total
 }
 
 // WarningCode names a warning.
@@ -56,6 +78,7 @@ const (
 	WarnRowsOutsideDays      WarningCode = "rows_outside_days"       // Count rows of File are of other days, and were left out
 	WarnUnusedFeeRate        WarningCode = "unused_fee_rate"         // Account has a fee rate, and nothing else names it
 	WarnEmptyScope           WarningCode = "empty_scope"             // the prefixes left nothing to match
+	WarnLeftWaiting          WarningCode = "left_waiting"            // Count records wait for a later day, and no carry is kept
 )
 
 // Warning is something that weakens the verdict.
@@ -66,11 +89,14 @@ type Warning struct {
 	File    string      `json:"file,omitempty"`
 	Count   int64       `json:"count,omitempty"`
 	Text    string      `json:"text"` // the whole warning, in English
+	// Incomplete marks something unread or unsettled, which keeps the result from being called clean.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // Counts says how much was read and how much agreed.
 type Counts struct {
 	Orders          int64 `json:"orders"`
+	TopUps          int64 `json:"top_ups"`
 	Refunds         int64 `json:"refunds"`
 	Lines           int64 `json:"lines"`
 	MatchedPayments int64 `json:"matched_payments"`
@@ -88,6 +114,7 @@ type Class string
 
 // The classes that are no finding, in a bridge's order.
 const (
+	ClassTopUps       Class = "top_ups"     // payments that bought stored value, which the books' total of sales leaves out
 	ClassWaitingIn    Class = "waiting_in"  // what waited from an earlier day and is due again, or was booked on one
 	ClassWaitingOut   Class = "waiting_out" // what waits for a later day
 	ClassExplained    Class = "explained"   // payments returned in full
@@ -95,7 +122,10 @@ const (
 	ClassRevoked      Class = "revoked"
 	ClassFailed       Class = "failed"
 	ClassOutOfScope   Class = "out_of_scope"
-	ClassOtherAccount Class = "other_account" // refunds that the books put on one account and a statement on another
+	ClassOtherAccount Class = "other_account" // what the books put on one account, or in one currency, and a statement on another
+	ClassSmall        Class = "small"         // differences within the tolerance
+	ClassAccepted     Class = "accepted"      // findings that a person accepted
+	ClassWrittenOff   Class = "written_off"   // findings that a person wrote off
 )
 
 // Step is one class of difference. Its amount is signed.
@@ -185,11 +215,20 @@ type BankLine struct {
 	Reference    string `json:"reference,omitempty"`
 	Text         string `json:"text,omitempty"`
 	Source       Source `json:"source"`
+	Key          string `json:"key"` // what a decision calls it: its ID, if no other row has that
+	Age          int    `json:"age"` // days from Day to the run's last day
+}
+
+// BankReversal is an entry that the bank took back, or that was returned.
+type BankReversal struct {
+	Reversal BankLine  `json:"reversal"`
+	Undone   *BankLine `json:"undone,omitempty"` // nil if no statement that was given or carried holds it
 }
 
 // The roles of an input.
 const (
 	RoleOrders    = "orders"
+	RoleTopUps    = "top_ups"
 	RoleItems     = "items"
 	RoleRefunds   = "refunds"
 	RoleStock     = "stock"
@@ -197,6 +236,7 @@ const (
 	RoleFunds     = "funds"
 	RoleBank      = "bank"
 	RoleCarry     = "carry"
+	RoleDecisions = "decisions"
 )
 
 // Input describes a file that a run read.

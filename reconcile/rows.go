@@ -1,153 +1,97 @@
 package reconcile
 
-// OrderStatus is an order's state in the books.
-type OrderStatus uint8
-
-// The states of an order. Zero is none of them.
-const (
-	OrderInit OrderStatus = iota + 1
-	OrderPaid
-	OrderCancelled
-	OrderRefunded
-)
-
-func (s OrderStatus) String() string { return nameOf(s, "INIT", "PAID", "CANCELLED", "REFUNDED") }
-
-// RefundStatus is a refund's state in the books.
-type RefundStatus uint8
-
-// The states of a refund. Zero is none of them.
-const (
-	RefundPending RefundStatus = iota + 1
-	RefundSucceeded
-	RefundFailed
-)
-
-func (s RefundStatus) String() string { return nameOf(s, "PENDING", "SUCCEEDED", "FAILED") }
-
-// FlowKind says why stock moved.
-type FlowKind uint8
-
-// The kinds of stock flow. Zero is none of them.
-const (
-	FlowReserve FlowKind = iota + 1
-	FlowConfirm
-	FlowRelease
-	FlowReturn
-	FlowAdjust
-)
-
-func (k FlowKind) String() string {
-	return nameOf(k, "RESERVE", "CONFIRM", "RELEASE", "RETURN", "ADJUST")
-}
-
-// LineKind says what a trade statement's line records.
-type LineKind uint8
-
-// The kinds of line. Zero is none of them.
-const (
-	LinePayment LineKind = iota + 1
-	LineRefund
-	LineRevoked      // cancels the payment line of its transaction
-	LineFailedRefund // a refund that the channel itself marks as failed
-)
-
-func (k LineKind) String() string { return nameOf(k, "PAYMENT", "REFUND", "REVOKED", "FAIL") }
-
-// MovementKind says why a balance moved.
-type MovementKind uint8
-
-// The kinds of movement. Zero is none of them.
-const (
-	MovementPayment MovementKind = iota + 1 // a buyer's payment
-	MovementRefund                          // a refund, net of the fee returned or not
-	MovementFee                             // a trade's fee, charged or returned
-	MovementPayout                          // a withdrawal or settlement to the bank; positive if it came back
-	MovementOther                           // anything else, and every row of a bank statement
-)
-
-func (k MovementKind) String() string {
-	return nameOf(k, "PAYMENT", "REFUND", "FEE", "PAYOUT", "OTHER")
-}
-
-func nameOf[Code ~uint8](code Code, names ...string) string {
-	if code == 0 || int(code) > len(names) {
-		return ""
-	}
-	return names[code-1]
-}
-
-// Order is a row of the books' orders.
+// Order is a row of the books' orders or top-ups. An order may have several rows, such as one for each of its goods:
+// what is empty on one is then taken from the others, and its [OrderLayout] says how their figures are read.
 type Order struct {
-	OrderID       string
-	TransactionID string // may be empty
-	Account       string // the account's name, or else the channel's; may be empty while unpaid
-	Currency      string
-	Amount        int64
-	PaidAt        int64 // needed when PAID or REFUNDED, unless Amount is zero
-	Row           int64 // the line in the source file
-	Status        OrderStatus
+	OrderID       string      `column:"order_id"`
+	TransactionID string      `column:"transaction_id"` // may be empty
+	Account       string      `column:"account"`        // the account's name, or else the channel's; may be empty while unpaid
+	Currency      string      `column:"currency"`       // empty means the other rows', or else CNY, and that the figures are in hundredths
+	Amount        int64       `column:"amount"`
+	PaidAt        int64       `column:"paid_at,time"` // needed when PAID or REFUNDED, unless Amount is zero
+	Status        OrderStatus `column:"status"`       // zero means the other rows'
+	Row           int64       `column:"row"`          // the line in the source file
+
+	Prepaid  int64   `column:"prepaid"`  // the part of Amount that came from stored value
+	Refunded int64   `column:"refunded"` // so far
+	Blank    Figures `column:"blank"`    // the figures whose cells are empty, and not a written zero
+	// Variant stands for the cells that tell an order's rows apart, such as the goods or a sub-order's number: a hash will do.
+	// Rows with the same Variant, SKU and Account are one row exported twice, and must agree.
+	Variant  int64  `column:"variant"`
+	SKU      string `column:"sku"` // with Quantity, it stands in for a row of the items
+	Quantity int64  `column:"quantity"`
+	TopUp    bool   `column:"top_up"` // it bought stored value, and is no sale
 }
 
 // Item is a row of an order's goods.
 type Item struct {
-	OrderID  string
-	SKU      string
-	Quantity int64
-	Row      int64
+	OrderID  string `column:"order_id"`
+	SKU      string `column:"sku"`
+	Quantity int64  `column:"quantity"`
+	Row      int64  `column:"row"`
 }
 
 // Refund is a row of the books' refunds.
 type Refund struct {
-	OrderID       string
-	RefundID      string
-	TransactionID string // the payment that it returns; may be empty
-	Account       string // the account's name, or else the channel's; if empty, its payment's
-	Currency      string // empty means the order's, and that Amount is in hundredths
-	Amount        int64
-	RefundedAt    int64 // needed when SUCCEEDED
-	Row           int64
-	Status        RefundStatus
+	OrderID       string       `column:"order_id"`
+	RefundID      string       `column:"refund_id"`
+	TransactionID string       `column:"transaction_id"` // the payment that it returns; may be empty
+	Account       string       `column:"account"`        // the account's name, or else the channel's; if empty, its payment's
+	Currency      string       `column:"currency"`       // empty means the order's, and that Amount is in hundredths
+	Amount        int64        `column:"amount"`
+	RefundedAt    int64        `column:"refunded_at,time"` // needed when SUCCEEDED
+	Status        RefundStatus `column:"status"`
+	Row           int64        `column:"row"`
 }
 
 // Flow is a row of the stock flow.
 type Flow struct {
-	OrderID  string // ignored for ADJUST
-	SKU      string
-	FlowID   string // may be empty; rows of one order that share it count once
-	Quantity int64  // negative only for ADJUST
-	At       int64  // may be zero; only a range of days reads it, to date a finding
-	Row      int64
-	Kind     FlowKind
+	OrderID  string   `column:"order_id"` // ignored for ADJUST
+	SKU      string   `column:"sku"`
+	FlowID   string   `column:"flow_id"`  // may be empty; rows of one order that share it count once
+	Quantity int64    `column:"quantity"` // negative only for ADJUST
+	At       int64    `column:"at,time"`  // may be zero; only a range of days reads it, to date a finding
+	Kind     FlowKind `column:"kind"`
+	Row      int64    `column:"row"`
 }
 
 // Line is a row of a channel's trade statement.
 type Line struct {
-	OrderID       string // a refund line may leave it empty: the order is then found by RefundID
-	TransactionID string // the payment's, on a refund line too
-	RefundID      string // the merchant's refund number
-	Currency      string
-	Amount        int64 // gross, and positive for every kind
-	Fee           int64 // positive when charged, negative when returned
-	FeeBase       int64 // what the channel takes its rate of and, before the fee, moves the balance by; positive
-	Time          int64
-	Row           int64
-	Kind          LineKind
+	OrderID       string   `column:"order_id"`       // if empty, the order is found by RefundID or TransactionID
+	TransactionID string   `column:"transaction_id"` // the payment's, on a refund line too
+	RefundID      string   `column:"refund_id"`      // the merchant's refund number
+	Currency      string   `column:"currency"`
+	Amount        int64    `column:"amount"`   // gross, and positive for every kind
+	Fee           int64    `column:"fee"`      // positive when charged, negative when returned
+	FeeBase       int64    `column:"fee_base"` // what the channel takes its rate of and, before the fee, moves the balance by; positive
+	Time          int64    `column:"time,time"`
+	Kind          LineKind `column:"kind"`
+	Row           int64    `column:"row"`
+
+	Product string `column:"product"` // the channel's word for how it was paid, such as NATIVE; may be empty
+	Rate    Rate   `column:"rate"`    // the fee rate that the line itself states, if HasRate
+	HasRate bool   `column:"has_rate"`
 }
 
 // Movement is a row of a fund-flow bill or of a bank statement.
 type Movement struct {
-	OrderID       string // the merchant's own number, if the row has one
-	TransactionID string // fund flow: the trade's payment, for refunds and fees too; a payout's own number. Bank: the bank's id for the row
-	Reference     string // bank: the payer's references, such as the end-to-end id, joined by spaces
-	Text          string // the remittance text or remark
-	Counterparty  string
-	BankAccount   string // bank: the account's number, if the file gives it
-	Currency      string
-	Amount        int64 // positive in, negative out
-	Balance       int64 // after the row, if HasBalance
-	Time          int64 // when it was booked; the day's start if the file gives only a date
-	Row           int64
-	Kind          MovementKind
-	HasBalance    bool
+	OrderID       string       `column:"order_id"`       // the merchant's own number, if the row has one
+	TransactionID string       `column:"transaction_id"` // fund flow: the trade's payment, for refunds and fees too; a payout's own number. Bank: the bank's id for the row
+	Reference     string       `column:"reference"`      // bank: the payer's references, such as the end-to-end id, joined by spaces
+	Text          string       `column:"text"`           // the remittance text or remark
+	Counterparty  string       `column:"counterparty"`
+	BankAccount   string       `column:"bank_account"` // bank: the account's number, if the file gives it
+	Currency      string       `column:"currency"`
+	Amount        int64        `column:"amount"`  // positive in, negative out
+	Balance       int64        `column:"balance"` // after the row, if HasBalance
+	HasBalance    bool         `column:"has_balance"`
+	Time          int64        `column:"time,time"` // when it was booked; the day's start if the file gives only a date
+	Kind          MovementKind `column:"kind"`
+	Row           int64        `column:"row"`
+
+	Type               string   `column:"type"`                // fund flow: the channel's own word for the row, such as 商家转账
+	Reversal           Reversal `column:"reversal"`            // bank
+	Charges            int64    `column:"charges"`             // bank: what the statement says that the bank kept; Amount plus Charges is what was sent
+	Instructed         int64    `column:"instructed"`          // bank: what the payer sent, if it was in another currency; positive
+	InstructedCurrency string   `column:"instructed_currency"` // bank: that currency
 }

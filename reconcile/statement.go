@@ -6,6 +6,7 @@ const (
 	ChannelAlipay   = "alipay"
 	ChannelUnionPay = "unionpay" // its day ends at 23:00, and it pays each day's net to the bank
 	ChannelBank     = "bank"     // its credits pay the orders that they name
+	ChannelWallet   = "wallet"   // stored value, a gift card or points
 )
 
 // Coverage is the set of things that a statement holds in full.

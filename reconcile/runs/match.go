@@ -66,7 +66,7 @@ func (r *Runner) rulesFor(ctx context.Context, p pass, part int) (options reconc
 	options = r.options.Rules
 	options.Day, options.Part, options.Memory = p.Day, reconcile.PartSettlement, partMemory
 	if part != settlementPart {
-		options.Part, options.Books = reconcile.PartOrders, reconcile.Books{Orders: true, Items: true, Refunds: true, Stock: true}
+		options.Part, options.Books = reconcile.PartOrders, reconcile.Books{Orders: true, Items: true, Refunds: true, Stock: true, AllRefunds: true}
 	}
 	if options.Carry, _, err = carryInto(ctx, r.pool, p.Day); options.Carry != nil {
 		options.Carry.Orders = slices.DeleteFunc(options.Carry.Orders, func(o reconcile.CarriedOrder) bool { return p.Boundaries.Of(o.OrderID) != part })

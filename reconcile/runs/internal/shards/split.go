@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/reconctl/reconctl/reconcile"
 )
@@ -71,12 +70,6 @@ func (l *Lines) Add(ctx context.Context, record arrow.Record) error {
 
 // deal gives the batches that the record filled.
 func (l *Lines) deal(record arrow.Record) map[pile]*reconcile.LineBatch {
-	column := func(name string) arrow.Array { return record.Column(record.Schema().FieldIndices(name)[0]) }
-	text := func(name string) *array.String { return column(name).(*array.String) }
-	number := func(name string) []int64 { return column(name).(*array.Int64).Int64Values() }
-	order, transaction, refund, currency := text("order_id"), text("transaction_id"), text("refund_id"), text("currency")
-	amount, fee, feeBase, row := number("amount"), number("fee"), number("fee_base"), number("row")
-	at, kind := column("time").(*array.Timestamp).TimestampValues(), column("kind").(*array.Uint8).Uint8Values()
 	source, _ := record.Schema().Metadata().GetValue(reconcile.SourceKey)
 
 	l.mu.Lock()
@@ -84,12 +77,7 @@ func (l *Lines) deal(record arrow.Record) map[pile]*reconcile.LineBatch {
 	if l.batches == nil {
 		l.batches = map[pile]*reconcile.LineBatch{}
 	}
-	var line reconcile.Line
-	for i := range row {
-		line = reconcile.Line{
-			OrderID: order.Value(i), TransactionID: transaction.Value(i), RefundID: refund.Value(i), Currency: currency.Value(i),
-			Amount: amount[i], Fee: fee[i], FeeBase: feeBase[i], Time: int64(at[i]), Row: row[i], Kind: reconcile.LineKind(kind[i]),
-		}
+	for line := range reconcile.Rows[reconcile.Line](record) {
 		l.Seen(line.OrderID)
 		to := pile{l.Boundaries.Of(line.OrderID), source}
 		batch := l.batches[to]
@@ -97,7 +85,7 @@ func (l *Lines) deal(record arrow.Record) map[pile]*reconcile.LineBatch {
 			batch = &reconcile.LineBatch{}
 			l.batches[to] = batch
 		}
-		batch.Append(&line)
+		batch.Append(line)
 	}
 	full := map[pile]*reconcile.LineBatch{}
 	for to, batch := range l.batches {
