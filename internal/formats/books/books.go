@@ -21,6 +21,7 @@ const (
 	Items   Kind = reconcile.RoleItems
 	Refunds Kind = reconcile.RoleRefunds
 	Stock   Kind = reconcile.RoleStock
+	TopUps  Kind = reconcile.RoleTopUps
 )
 
 // Kinds lists the tables.
@@ -31,16 +32,21 @@ type File struct {
 	*table.File
 	// ReadFlowTimes asks Read for the stock flow's times, which only a range of days needs.
 	ReadFlowTimes bool
+	// ReadGoods asks Read for the SKU and quantity on the orders' rows, if it HasGoods.
+	ReadGoods bool
 
 	parts []*part
 	notes []string
+	gaps  []string
 }
 
 // Summary says how a file was read.
 type Summary struct {
 	Rows    int64
 	Columns []reconcile.ColumnRead
-	Notes   []string // name every row, sheet and member of an archive that was left out
+	Notes   []string                         // name every row, sheet and member of an archive that was left out
+	Gaps    []string                         // name the sheets and members that look like the table and could not be read
+	Layouts map[string]reconcile.OrderLayout // of orders and top-ups, by the source that their records name
 }
 
 // Open opens an export and finds its columns. The mapping may be nil.
@@ -74,7 +80,7 @@ func (f *File) findParts(kind Kind, mapping *Mapping) error {
 		case len(p.missing) == 0:
 			f.parts = append(f.parts, p)
 		default:
-			f.notes = append(f.notes, fmt.Sprintf("%s lacks the column %s and was not read", e.Name, p.missing[0].Column))
+			f.gaps = append(f.gaps, fmt.Sprintf("%s lacks the column %s and was not read", e.Name, p.missing[0].Column))
 			if nearest == nil || len(p.missing) < len(nearest.missing) {
 				nearest = p
 			}
@@ -105,10 +111,16 @@ func fitsAnotherBetter(p *part, mapping *Mapping) bool {
 	})
 }
 
+// HasGoods reports whether the rows name goods and their quantities, so that they can stand in for the items.
+func (f *File) HasGoods() bool {
+	product, units := f.parts[0].columns[sku], f.parts[0].columns[quantity]
+	return product != nil && product.Found() && units.Found()
+}
+
 // Read parses the rows on every core. Deliver is called from several goroutines at once and must not keep
 // a record. After an error, what was delivered is incomplete.
 func (f *File) Read(ctx context.Context, deliver arrowstream.Deliver) (Summary, error) {
-	summary := Summary{Notes: slices.Clone(f.notes)}
+	summary := Summary{Notes: slices.Clone(f.notes), Gaps: slices.Clone(f.gaps)}
 	for _, p := range f.parts {
 		if !f.ReadFlowTimes {
 			p.ignore(flowAt)
