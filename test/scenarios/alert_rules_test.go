@@ -36,7 +36,7 @@ func TestAlertRulesNameOnlyMetricsThatAreServed(t *testing.T) {
 func TestAlertRulesFire(t *testing.T) {
 	t.Parallel()
 	if _, err := exec.LookPath("promtool"); err != nil {
-		t.Skip("promtool, which comes with Prometheus, is not installed")
+		t.Fatal("promtool, which comes with Prometheus, is not installed: run scripts/install-missing promtool")
 	}
 	if output, err := exec.CommandContext(t.Context(), "promtool", "test", "rules", "testdata/alert_rules.yml").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
