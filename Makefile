@@ -1,24 +1,35 @@
 LINT_VERSION := v2.15.0
 LINT := bin/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build demo test simulate drill lint
+# Without the checkout's path in what is compiled, all checkouts share one build cache. Tests that run go inherit the flag.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+
+.PHONY: build demo test test-short simulate drill lint
 
 build:
 	CGO_ENABLED=0 go build -o bin/reconctl ./cmd/reconctl
 
 demo: build
-	@scripts/install-missing postgresql redis
+	@scripts/install-missing postgresql
 	bin/reconctl demo
 
-# The race detector needs a C compiler, though the product does not.
+# The race detector needs a C compiler, though the product does not. By default it makes each program sleep for a second
+# as it exits, and the tests run reconctl hundreds of times.
 test:
-	@scripts/install-missing postgresql redis openssl
+	@scripts/install-missing postgresql redis pgbouncer promtool openssl
 	@if scripts/install-missing cc; then \
-		set -x; CGO_ENABLED=1 go test -race -timeout 30m ./...; \
+		set -x; CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -timeout 30m ./...; \
 	else \
 		echo "With no C compiler, the tests run WITHOUT the race detector."; \
 		set -x; CGO_ENABLED=0 go test -timeout 30m ./...; \
 	fi
+
+# The packages whose tests start no server, and the state machine and the schema on PostgreSQL.
+SERVERLESS = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | \
+	grep -Ev '/internal/(testkit/(pgtest|servicetest|localredis)|pg/local)' | cut -d ' ' -f 1)
+test-short:
+	@scripts/install-missing postgresql openssl
+	@go test -short -vet=off $(SERVERLESS) ./fsm ./sql
 
 SEEDS ?= 200
 simulate:
