@@ -17,6 +17,10 @@ var (
 // within seconds.
 var ErrUnavailable = errors.New("the channel is not answering")
 
+// ErrCredentials means that the account's ids or keys are wrong, so that no call can succeed until a person corrects
+// them. The error holds the channel's own message. It says nothing of a call's outcome, and does not open the breaker.
+var ErrCredentials = errors.New("the account's credentials were rejected")
+
 // Reasons to refuse a notice.
 var (
 	ErrBadSignature    = errors.New("bad signature")

@@ -42,8 +42,9 @@ type Gateway interface {
 	// WeChat Pay one of another payment is RefundRefused. Both have the reason REFUND_ID_IN_USE.
 	QueryRefund(ctx context.Context, request RefundRequest) (RefundResult, error)
 
-	// ReadNotice verifies and reads a callback. It makes no call, and every error is a reason to refuse the notice:
-	// ErrBadSignature, ErrStaleNotice, ErrOtherMerchant or ErrMalformedNotice.
+	// ReadNotice verifies and reads a callback. Every error is a reason to refuse the notice: ErrBadSignature,
+	// ErrStaleNotice, ErrOtherMerchant or ErrMalformedNotice. It makes no call, except to download a certificate that
+	// the notice names and the gateway lacks.
 	ReadNotice(header http.Header, body []byte) (Notice, error)
 
 	// AnswerNotice writes the reply that the channel expects.
@@ -61,6 +62,7 @@ type Method string
 // The methods. The empty Method is MethodQR.
 const (
 	MethodQR    Method = "qr"    // the buyer scans Checkout.QRCode
+	MethodPage  Method = "page"  // a desktop browser opens Checkout.URL; Alipay only
 	MethodH5    Method = "h5"    // a phone's browser opens Checkout.URL; Alipay calls this WAP
 	MethodJSAPI Method = "jsapi" // a page or mini program inside the wallet passes on Checkout.Launch
 	MethodApp   Method = "app"   // the merchant's app passes Checkout.Launch to the channel's SDK
@@ -74,9 +76,10 @@ type PaymentRequest struct {
 	Description string    // shown to the buyer; cut to what the channel takes; the order id by default
 	ExpiresAt   time.Time // no payment is taken after it; WeChat Pay allows a minute at the least
 	Method      Method
+	AppID       string // the official account, mini program or app that the buyer is in; the account's own by default
 	PayerID     string // MethodJSAPI: the buyer's openid, or Alipay user id
 	PayerIP     string // MethodH5 at WeChat Pay: the buyer's address
-	ReturnURL   string // MethodH5, optional: where the browser goes afterwards
+	ReturnURL   string // MethodH5 and MethodPage, optional: where the browser goes afterwards
 }
 
 // Checkout is what the buyer needs in order to pay. The method decides which one field is set.

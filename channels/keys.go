@@ -1,6 +1,7 @@
 package channels
 
 import (
+	"bytes"
 	"crypto/rsa"
 	"crypto/x509"
 	"encoding/base64"
@@ -36,6 +37,21 @@ func ParsePublicKey(text []byte) (*rsa.PublicKey, error) {
 		return nil, errors.New("holds a private key where the channel's public key belongs")
 	}
 	return nil, errors.New("is not an RSA public key or certificate in PEM or Base64")
+}
+
+// ParseCertificates reads the certificates of a PEM file in order. It skips those that Go cannot read, such as the SM2
+// one among Alipay's roots.
+func ParseCertificates(text []byte) ([]*x509.Certificate, error) {
+	var certificates []*x509.Certificate
+	for block, rest := pem.Decode(bytes.TrimPrefix(text, []byte("\ufeff"))); block != nil; block, rest = pem.Decode(rest) {
+		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil {
+			certificates = append(certificates, certificate)
+		}
+	}
+	if len(certificates) == 0 {
+		return nil, errors.New("is not an RSA certificate in PEM")
+	}
+	return certificates, nil
 }
 
 // keyBytes gives nil for text that is neither PEM nor Base64.

@@ -101,7 +101,9 @@ func TestOpensslAgreesWithTheWeChatPaySandbox(t *testing.T) {
 			opensslSign(t, s.keys.WeChatMerchant, "GET\n"+path+"\n1773460800\nabc\n\n"), s.box.WeChatConfig("wechat").SerialNo, nonce))
 		s.box.ServeHTTP(answer, request)
 		equal(t, answer.Code, status)
-		verify(answer.Header(), answer.Body.Bytes())
+		if status == http.StatusOK { // a stranger's answer is not signed
+			verify(answer.Header(), answer.Body.Bytes())
+		}
 	}
 
 	header, body, err := s.box.Sign(sandbox.Notice{Capture: capture})
@@ -149,7 +151,9 @@ func TestOpensslAgreesWithTheAlipaySandbox(t *testing.T) {
 		s.box.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/gateway.do?"+form.Encode(), nil))
 		text := answer.Body.String()
 		contains(t, text, want)
-		opensslVerify(t, s.keys.Alipay, matched(`_response":(\{.*\}),"sign"`, text), matched(`"sign":"(.*)"`, text))
+		if signed == alipayOrder { // a stranger's answer is not signed
+			opensslVerify(t, s.keys.Alipay, matched(`_response":(\{.*\}),"sign"`, text), matched(`"sign":"(.*)"`, text))
+		}
 	}
 
 	must(s.box.Pay("alipay", orderID))

@@ -59,7 +59,7 @@ groups:
         annotations:
           summary: "Over a quarter of the channels' notices are not acknowledged. Check the keys and the clock with `reconctl doctor`."
       - alert: ReconctlChannelFailing
-        expr: sum by (account) (rate(reconctl_channel_calls_total{result="error"}[10m])) / sum by (account) (rate(reconctl_channel_calls_total[10m])) > 0.25
+        expr: sum by (account) (rate(reconctl_channel_calls_total{result=~"error|rejected"}[10m])) / sum by (account) (rate(reconctl_channel_calls_total[10m])) > 0.25
         for: 10m
         labels: {severity: warning}
         annotations:

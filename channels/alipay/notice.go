@@ -30,10 +30,21 @@ func (g *Gateway) ReadNotice(_ http.Header, body []byte) (channels.Notice, error
 		}
 	}
 	// The signature covers the bytes in the notice's own charset, so nothing is decoded before it is checked.
-	if form.Get("sign_type") != "RSA2" || !wire.Verify(g.config.AlipayPublicKey, wire.Pairs(form, "sign", "sign_type"), form.Get("sign")) {
+	if form.Get("sign_type") != "RSA2" || !g.verifyNotice(form) {
 		return channels.Notice{}, channels.ErrBadSignature
 	}
 	return g.readVerifiedNotice(form)
+}
+
+// verifyNotice tries each key, because a notice need not name its certificate.
+func (g *Gateway) verifyNotice(form url.Values) bool {
+	signed := wire.Pairs(form, "sign", "sign_type")
+	for _, key := range g.keyring.Keys() {
+		if wire.Verify(key, signed, form.Get("sign")) {
+			return true
+		}
+	}
+	return false
 }
 
 func (g *Gateway) readVerifiedNotice(form url.Values) (channels.Notice, error) {

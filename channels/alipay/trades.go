@@ -29,11 +29,14 @@ type orderContent struct {
 	BuyerOpenID string `json:"buyer_open_id,omitempty"`
 }
 
-// StartPayment gives what the buyer needs in order to pay. For MethodH5 and MethodApp it only signs the order,
-// which the buyer's device takes to Alipay.
+// StartPayment gives what the buyer needs in order to pay. For MethodPage, MethodH5 and MethodApp it only signs the
+// order, which the buyer's device takes to Alipay.
 func (g *Gateway) StartPayment(ctx context.Context, request channels.PaymentRequest) (channels.Checkout, error) {
 	if err := wire.CheckPayment(request); err != nil {
 		return channels.Checkout{}, err
+	}
+	if request.AppID != "" && request.AppID != g.config.AppID && request.AppID != g.config.MiniProgramID {
+		return channels.Checkout{}, wire.Invalid("the appid %.40q is neither the account's application nor its mini program", request.AppID)
 	}
 	content := orderContent{
 		OutTradeNo: request.OrderID, TotalAmount: money.Format(request.Amount, wire.CNY),
@@ -42,17 +45,22 @@ func (g *Gateway) StartPayment(ctx context.Context, request channels.PaymentRequ
 	}
 	extra := url.Values{"notify_url": {g.config.NotifyURL}}
 	switch request.Method {
+	case channels.MethodPage:
+		// Alipay would refuse these too, but only in the buyer's browser.
+		if left := request.ExpiresAt.Sub(g.config.Now()); !request.ExpiresAt.IsZero() && (left < time.Minute || left > 15*24*time.Hour) {
+			return channels.Checkout{}, wire.Invalid("a page payment at Alipay needs an order that has from 1 minute to 15 days left")
+		}
+		content.ProductCode = "FAST_INSTANT_TRADE_PAY"
+		return g.signedLink("alipay.trade.page.pay", content, request.ReturnURL)
 	case channels.MethodH5:
 		content.ProductCode = "QUICK_WAP_WAY"
-		extra.Set("return_url", request.ReturnURL)
-		form, err := g.signedForm("alipay.trade.wap.pay", content, extra)
-		return channels.Checkout{URL: g.config.GatewayURL + "?" + form.Encode()}, err
+		return g.signedLink("alipay.trade.wap.pay", content, request.ReturnURL)
 	case channels.MethodApp:
 		content.ProductCode = "QUICK_MSECURITY_PAY"
 		form, err := g.signedForm("alipay.trade.app.pay", content, extra)
 		return channels.Checkout{Launch: form.Encode()}, err
 	case channels.MethodJSAPI:
-		content.ProductCode, content.OpAppID = "JSAPI_PAY", g.config.AppID
+		content.ProductCode, content.OpAppID = "JSAPI_PAY", cmp.Or(request.AppID, g.config.MiniProgramID)
 		if len(request.PayerID) == 16 && strings.HasPrefix(request.PayerID, "2088") {
 			content.BuyerID = request.PayerID
 		} else {
@@ -61,9 +69,14 @@ func (g *Gateway) StartPayment(ctx context.Context, request channels.PaymentRequ
 		placed, err := g.placeOrder(ctx, "alipay.trade.create", content, extra)
 		return channels.Checkout{Launch: placed.TradeNo}, err
 	}
-	content.ProductCode = "FACE_TO_FACE_PAYMENT"
+	content.ProductCode = g.config.QRProductCode
 	placed, err := g.placeOrder(ctx, "alipay.trade.precreate", content, extra)
 	return channels.Checkout{QRCode: placed.QRCode}, err
+}
+
+func (g *Gateway) signedLink(method string, content orderContent, returnURL string) (channels.Checkout, error) {
+	form, err := g.signedForm(method, content, url.Values{"notify_url": {g.config.NotifyURL}, "return_url": {returnURL}})
+	return channels.Checkout{URL: g.config.GatewayURL + "?" + form.Encode()}, err
 }
 
 type placedOrder struct {

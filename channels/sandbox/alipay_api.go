@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels"
+	"github.com/reconctl/reconctl/channels/alipay"
 	"github.com/reconctl/reconctl/internal/base/beijing"
 	"github.com/reconctl/reconctl/internal/base/money"
 )
@@ -20,6 +21,9 @@ type alipayRequest struct {
 	OutTradeNo   string      `json:"out_trade_no"`
 	TradeNo      string      `json:"trade_no"`
 	TotalAmount  json.Number `json:"total_amount"`
+	ProductCode  string      `json:"product_code"`
+	OpAppID      string      `json:"op_app_id"`
+	AlipayCertSN string      `json:"alipay_cert_sn"`
 	Subject      string      `json:"subject"`
 	TimeExpire   string      `json:"time_expire"`
 	BuyerID      string      `json:"buyer_id"`
@@ -39,6 +43,7 @@ var (
 	alipayMethods = map[string]alipayMethod{
 		"alipay.trade.precreate":                         alipayStart(channels.MethodQR),
 		"alipay.trade.create":                            alipayStart(channels.MethodJSAPI),
+		"alipay.trade.page.pay":                          alipayStart(channels.MethodPage),
 		"alipay.trade.wap.pay":                           alipayStart(channels.MethodH5),
 		"alipay.trade.app.pay":                           alipayStart(channels.MethodApp),
 		"alipay.trade.query":                             (*Sandbox).alipayQuery,
@@ -46,6 +51,12 @@ var (
 		"alipay.trade.refund":                            (*Sandbox).alipayRefund,
 		"alipay.trade.fastpay.refund.query":              (*Sandbox).alipayQueryRefund,
 		"alipay.data.dataservice.bill.downloadurl.query": (*Sandbox).alipayOfferBill,
+		"alipay.open.app.alipaycert.download":            (*Sandbox).alipayCertificate,
+	}
+	// The QR product depends on the merchant's contract.
+	alipayProducts = map[channels.Method]string{
+		channels.MethodPage: "FAST_INSTANT_TRADE_PAY", channels.MethodH5: "QUICK_WAP_WAY",
+		channels.MethodJSAPI: "JSAPI_PAY", channels.MethodApp: "QUICK_MSECURITY_PAY",
 	}
 	alipayBillKinds = map[string]channels.BillKind{"trade": channels.BillTrade, "signcustomer": channels.BillFunds}
 
@@ -66,13 +77,22 @@ func alipayStart(method channels.Method) alipayMethod {
 				request.Subject == "" || strings.ContainsAny(request.Subject, "/=&"),
 				method == channels.MethodJSAPI && request.BuyerID == "" && request.BuyerOpenID == "":
 				return alipayBadParameter
+			case cmp.Or(request.ProductCode, alipay.FaceToFace) != cmp.Or(alipayProducts[method], a.QRProductCode):
+				return alipayRefusal("ACQ.ACCESS_FORBIDDEN")
+			case method == channels.MethodJSAPI && !a.hasMiniProgram(request.OpAppID):
+				return alipayBadParameter
 			case expiresAt.Before(s.config.Now()):
 				return alipayRefusal("ACQ.NOW_TIME_AFTER_EXPIRE_TIME_ERROR")
 			}
-			wanted := terms{amount, request.Subject, method, cmp.Or(request.notifyURL, a.notifyURL), request.TimeExpire}
+			wanted := terms{amount, request.Subject, method, cmp.Or(request.notifyURL, a.notifyURL), request.TimeExpire, request.OpAppID}
 			return s.placeAlipayOrder(a, request.OutTradeNo, wanted, expiresAt)
 		}}
 	}
+}
+
+// hasMiniProgram takes the application itself for the mini program of a merchant that lists none.
+func (a *account) hasMiniProgram(id string) bool {
+	return slices.Contains(a.AppIDs, id) || len(a.AppIDs) == 0 && id == a.AppID
 }
 
 func (s *Sandbox) placeAlipayOrder(a *account, orderID string, wanted terms, expiresAt time.Time) reply {

@@ -21,23 +21,25 @@ import (
 
 // alipayAnswer has the fields of every method's answer.
 type alipayAnswer struct {
-	Code            string `json:"code"`
-	Msg             string `json:"msg"`
-	SubCode         string `json:"sub_code,omitempty"`
-	OutTradeNo      string `json:"out_trade_no,omitempty"`
-	TradeNo         string `json:"trade_no,omitempty"`
-	QRCode          string `json:"qr_code,omitempty"`
-	TradeStatus     string `json:"trade_status,omitempty"`
-	TotalAmount     string `json:"total_amount,omitempty"`
-	SendPayDate     string `json:"send_pay_date,omitempty"`
-	OutRequestNo    string `json:"out_request_no,omitempty"`
-	FundChange      string `json:"fund_change,omitempty"`
-	RefundFee       string `json:"refund_fee,omitempty"`
-	RefundAmount    string `json:"refund_amount,omitempty"`
-	RefundStatus    string `json:"refund_status,omitempty"`
-	GmtRefundPay    string `json:"gmt_refund_pay,omitempty"`
-	BillDownloadURL string `json:"bill_download_url,omitempty"`
-	BillFileCode    string `json:"bill_file_code,omitempty"`
+	Code              string `json:"code"`
+	Msg               string `json:"msg"`
+	SubCode           string `json:"sub_code,omitempty"`
+	SubMsg            string `json:"sub_msg,omitempty"`
+	OutTradeNo        string `json:"out_trade_no,omitempty"`
+	TradeNo           string `json:"trade_no,omitempty"`
+	QRCode            string `json:"qr_code,omitempty"`
+	TradeStatus       string `json:"trade_status,omitempty"`
+	TotalAmount       string `json:"total_amount,omitempty"`
+	SendPayDate       string `json:"send_pay_date,omitempty"`
+	OutRequestNo      string `json:"out_request_no,omitempty"`
+	FundChange        string `json:"fund_change,omitempty"`
+	RefundFee         string `json:"refund_fee,omitempty"`
+	RefundAmount      string `json:"refund_amount,omitempty"`
+	RefundStatus      string `json:"refund_status,omitempty"`
+	GmtRefundPay      string `json:"gmt_refund_pay,omitempty"`
+	BillDownloadURL   string `json:"bill_download_url,omitempty"`
+	BillFileCode      string `json:"bill_file_code,omitempty"`
+	AlipayCertContent []byte `json:"alipay_cert_content,omitempty"`
 }
 
 func alipaySuccess(answer alipayAnswer) reply {
@@ -61,19 +63,12 @@ func (s *Sandbox) serveAlipay(w http.ResponseWriter, r *http.Request) {
 	method := form.Get("method")
 	a := s.findAccount(func(a *account) bool { return a.Kind == Alipay && a.AppID == form.Get("app_id") })
 	request := alipayRequest{notifyURL: form.Get("notify_url")}
-	var problem string
-	switch {
-	case parseErr != nil || json.Unmarshal([]byte(form.Get("biz_content")), &request) != nil:
-		problem = "isv.invalid-parameter"
-	case a == nil:
-		problem = "isv.invalid-app-id"
-	case form.Get("sign_type") != "RSA2" || !wire.Verify(&s.config.Keys.AlipayApp.PublicKey, wire.Pairs(form, "sign"), form.Get("sign")):
-		problem = "isv.invalid-signature"
-	case alipayMethods[method] == nil:
-		problem = "isv.invalid-method"
+	if parseErr != nil || json.Unmarshal([]byte(form.Get("biz_content")), &request) != nil || alipayMethods[method] == nil {
+		replyAlipay(w, nil, "error", alipayError("40002", "Invalid Arguments", "isv.invalid-parameter"), false)
+		return
 	}
-	if problem != "" {
-		s.replyAlipay(w, "error", alipayError("40002", "Invalid Arguments", problem), false)
+	if subCode, message := s.checkAlipayCaller(a, form); subCode != "" {
+		replyAlipay(w, nil, method, reply{http.StatusOK, alipayAnswer{Code: "40002", Msg: "Invalid Arguments", SubCode: subCode, SubMsg: message}}, false)
 		return
 	}
 	t := alipayMethods[method](s, a, request)
@@ -85,21 +80,47 @@ func (s *Sandbox) serveAlipay(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, s.payLink(a, request.OutTradeNo), answer.status)
 		return
 	}
-	s.replyAlipay(w, strings.ReplaceAll(method, ".", "_"), answer, probe)
+	replyAlipay(w, a.identity.Load(), method, answer, probe)
 }
 
-func (s *Sandbox) replyAlipay(w http.ResponseWriter, name string, answer reply, probe bool) {
+// checkAlipayCaller gives the reason to turn a request away, or none.
+func (s *Sandbox) checkAlipayCaller(a *account, form url.Values) (subCode, message string) {
+	signed := wire.Pairs(form, "sign")
+	switch {
+	case a == nil:
+		return "isv.invalid-app-id", "无效的AppID参数"
+	case a.Certificates && form.Get("app_cert_sn") == "":
+		return "isv.missing-app-cert-sn", "缺少应用公钥证书序列号"
+	case a.Certificates && form.Get("app_cert_sn") != wire.AlipaySN(a.issued.App), !a.Certificates && form.Has("app_cert_sn"):
+		return "isv.app-cert-not-exist", "应用公钥证书不存在"
+	case a.Certificates && form.Get("alipay_root_cert_sn") != wire.AlipayRootSN(a.issued.Roots):
+		return "isv.invalid-alipay-root-cert-sn", "支付宝根证书序列号错误"
+	case form.Get("sign_type") != "RSA2" || !wire.Verify(&s.config.Keys.AlipayApp.PublicKey, signed, form.Get("sign")):
+		return "isv.invalid-signature", "验签出错，网关生成的验签字符串为：" + string(signed)
+	}
+	return "", ""
+}
+
+// replyAlipay leaves the answer unsigned if there is no signer, as Alipay does for a stranger.
+func replyAlipay(w http.ResponseWriter, signer *identity, method string, answer reply, probe bool) {
 	inner, _ := json.Marshal(answer.body) // a plain struct
 	inner = bytes.ReplaceAll(inner, []byte("/"), []byte(`\/`))
+	var proof string
+	if signer != nil {
+		proof = `,"sign":"` + signAlipay(signer, inner, probe) + `"`
+		if signer.certificate != nil {
+			proof = `,"alipay_cert_sn":"` + signer.id + `"` + proof
+		}
+	}
 	w.Header().Set("Content-Type", "text/html;charset=utf-8") // as Alipay labels it
-	fmt.Fprintf(w, `{"%s_response":%s,"sign":"%s"}`, name, inner, s.signAlipay(inner, probe))
+	fmt.Fprintf(w, `{"%s_response":%s%s}`, strings.ReplaceAll(method, ".", "_"), inner, proof)
 }
 
-func (s *Sandbox) signAlipay(message []byte, wrongly bool) string {
+func signAlipay(signer *identity, message []byte, wrongly bool) string {
 	if wrongly {
 		message = nil
 	}
-	return s.alipaySigner.Sign(message)
+	return signer.Sign(message)
 }
 
 // signAlipayNotice writes GBK, as Alipay may whatever the order's charset.
@@ -131,7 +152,7 @@ func (s *Sandbox) signAlipayNotice(a *account, notice Notice) (http.Header, []by
 		}
 		form.Set(name, encoded)
 	}
-	form.Set("sign", s.signAlipay(wire.Pairs(form), notice.Probe))
+	form.Set("sign", signAlipay(a.identity.Load(), wire.Pairs(form), notice.Probe))
 	form.Set("sign_type", "RSA2")
 	return http.Header{"Content-Type": {"application/x-www-form-urlencoded; charset=GBK"}}, []byte(form.Encode()), nil
 }

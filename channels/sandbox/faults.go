@@ -10,12 +10,13 @@ type Operation string
 
 // The operations.
 const (
-	OpStart       Operation = "start"
-	OpQuery       Operation = "query"
-	OpClose       Operation = "close"
-	OpRefund      Operation = "refund"
-	OpQueryRefund Operation = "query-refund"
-	OpBill        Operation = "bill"
+	OpStart        Operation = "start"
+	OpQuery        Operation = "query"
+	OpClose        Operation = "close"
+	OpRefund       Operation = "refund"
+	OpQueryRefund  Operation = "query-refund"
+	OpBill         Operation = "bill"
+	OpCertificates Operation = "certificates"
 )
 
 // Call is a correctly signed request that the sandbox is about to handle.

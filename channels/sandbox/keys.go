@@ -8,8 +8,6 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/reconctl/reconctl/channels/internal/wire"
 )
 
 // Keys are both sides' secrets. All accounts share them, and any number of sandboxes may.
@@ -39,12 +37,9 @@ func NewKeys(bits int) (*Keys, error) {
 	return keys, nil
 }
 
-// signers checks the keys and gives the two that the channels sign with.
-func (k *Keys) signers() (wechatPay, alipay wire.Signer, err error) {
-	wechatPay, wechatErr := wire.NewSigner(k.WeChatPay)
-	alipay, alipayErr := wire.NewSigner(k.Alipay)
-	if wechatErr != nil || alipayErr != nil || k.WeChatMerchant == nil || k.AlipayApp == nil || len(k.APIv3Key) != 32 {
-		err = errors.New("the sandbox needs four RSA keys and an APIv3 key of 32 characters")
+func (k *Keys) check() error {
+	if k.WeChatPay == nil || k.Alipay == nil || k.WeChatMerchant == nil || k.AlipayApp == nil || len(k.APIv3Key) != 32 {
+		return errors.New("the sandbox needs four RSA keys and an APIv3 key of 32 characters")
 	}
-	return wechatPay, alipay, err
+	return nil
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/reconctl/reconctl/channels"
+	"github.com/reconctl/reconctl/channels/alipay"
 	"github.com/reconctl/reconctl/channels/internal/wire"
 	"github.com/reconctl/reconctl/internal/base/beijing"
 )
@@ -32,6 +34,8 @@ type Capture struct {
 type account struct {
 	Account
 	notifyURL string
+	identity  atomic.Pointer[identity]
+	issued    *alipay.Certificates // to an Alipay merchant in certificate mode
 
 	orders      map[string]*order
 	payments    []*payment
@@ -48,6 +52,7 @@ type terms struct {
 	method      channels.Method
 	notifyURL   string
 	deadline    string
+	appID       string
 }
 
 type order struct {

@@ -43,6 +43,14 @@ type Account struct {
 	Kind       Kind
 	MerchantID string // the mchid or seller id; made up by default
 	AppID      string // made up by default
+
+	// AppIDs are the merchant's other applications: at WeChat Pay those bound to the mchid, at Alipay its mini programs.
+	AppIDs []string
+	// Certificates makes the channel sign with a certificate and not a bare public key: WeChat Pay's platform
+	// certificate, or Alipay's certificate mode.
+	Certificates bool
+	// QRProductCode is the QR product that an Alipay merchant has signed for; alipay.FaceToFace by default.
+	QRProductCode string
 }
 
 // Config describes a sandbox. Its zero value works.
@@ -65,8 +73,6 @@ type Sandbox struct {
 	config       Config
 	inProcess    bool
 	accounts     []*account
-	wechatSigner wire.Signer
-	alipaySigner wire.Signer
 	routes       *http.ServeMux
 	courier      http.RoundTripper
 	noticeQueued chan struct{}
@@ -104,7 +110,7 @@ func New(config Config) (*Sandbox, error) {
 			return nil, err
 		}
 	}
-	if s.wechatSigner, s.alipaySigner, err = config.Keys.signers(); err != nil {
+	if err = config.Keys.check(); err != nil {
 		return nil, err
 	}
 	s.config = config
@@ -129,6 +135,7 @@ func (s *Sandbox) addAccount(described Account) error {
 	case Alipay:
 		described.MerchantID = cmp.Or(described.MerchantID, fmt.Sprintf("2088%012d", n))
 		described.AppID = cmp.Or(described.AppID, fmt.Sprintf("2021%012d", n))
+		described.QRProductCode = cmp.Or(described.QRProductCode, alipay.FaceToFace)
 	default:
 		return fmt.Errorf("account %q: the kind %q is neither wechat nor alipay", described.Name, described.Kind)
 	}
@@ -137,12 +144,13 @@ func (s *Sandbox) addAccount(described Account) error {
 	}) != nil {
 		return fmt.Errorf("account %q needs a name and ids of its own", described.Name)
 	}
-	s.accounts = append(s.accounts, &account{
+	a := &account{
 		Account: described, notifyURL: s.config.MerchantURL + "/hooks/" + described.Name,
 		orders: map[string]*order{}, paymentByID: map[string]*payment{}, refundByKey: map[refundKey]*refund{},
 		billFaults: map[billKey]BillFault{},
-	})
-	return nil
+	}
+	s.accounts = append(s.accounts, a)
+	return s.equip(a)
 }
 
 func (s *Sandbox) findAccount(matches func(*account) bool) *account {
@@ -192,11 +200,14 @@ func (s *Sandbox) WeChatConfig(name string) wechat.Config {
 		return wechat.Config{}
 	}
 	keys := s.config.Keys
-	return wechat.Config{
-		MchID: a.MerchantID, AppID: a.AppID, SerialNo: merchantSerial, PrivateKey: keys.WeChatMerchant, APIv3Key: keys.APIv3Key,
-		PublicKeys: map[string]*rsa.PublicKey{publicKeyID: &keys.WeChatPay.PublicKey},
-		NotifyURL:  a.notifyURL, BaseURL: s.config.URL, Now: s.config.Now, Transport: s.clientTransport(), NoBreaker: s.inProcess,
+	config := wechat.Config{
+		MchID: a.MerchantID, AppID: a.AppID, AppIDs: a.AppIDs, SerialNo: merchantSerial, PrivateKey: keys.WeChatMerchant, APIv3Key: keys.APIv3Key,
+		NotifyURL: a.notifyURL, BaseURL: s.config.URL, Now: s.config.Now, Transport: s.clientTransport(), NoBreaker: s.inProcess,
 	}
+	if !a.Certificates {
+		config.PublicKeys = map[string]*rsa.PublicKey{publicKeyID: &keys.WeChatPay.PublicKey}
+	}
+	return config
 }
 
 // AlipayConfig is what a client needs for an Alipay account. It is empty for any other name.
@@ -206,11 +217,18 @@ func (s *Sandbox) AlipayConfig(name string) alipay.Config {
 		return alipay.Config{}
 	}
 	keys := s.config.Keys
-	return alipay.Config{
-		AppID: a.AppID, SellerID: a.MerchantID, PrivateKey: keys.AlipayApp, AlipayPublicKey: &keys.Alipay.PublicKey,
+	config := alipay.Config{
+		AppID: a.AppID, SellerID: a.MerchantID, PrivateKey: keys.AlipayApp, Certificates: a.issued, QRProductCode: a.QRProductCode,
 		NotifyURL: a.notifyURL, GatewayURL: s.config.URL + "/gateway.do",
 		Now: s.config.Now, Transport: s.clientTransport(), NoBreaker: s.inProcess,
 	}
+	if !a.Certificates {
+		config.AlipayPublicKey = &keys.Alipay.PublicKey
+	}
+	if len(a.AppIDs) > 0 {
+		config.MiniProgramID = a.AppIDs[0]
+	}
+	return config
 }
 
 func (s *Sandbox) clientTransport() http.RoundTripper {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"crypto/sha1"
 	"encoding/hex"
@@ -9,6 +10,7 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/reconctl/reconctl/channels"
@@ -46,6 +48,7 @@ func (s *Sandbox) routeWeChat() {
 		"POST /v3/pay/transactions/out-trade-no/{order}/close": s.wechatClose,
 		"POST /v3/refund/domestic/refunds":                     s.wechatRefund,
 		"GET /v3/refund/domestic/refunds/{refund}":             s.wechatQueryRefund,
+		"GET /v3/certificates":                                 s.wechatCertificates,
 		"GET /v3/bill/tradebill":                               s.wechatOfferBill(channels.BillTrade),
 		"GET /v3/bill/fundflowbill":                            s.wechatOfferBill(channels.BillFunds),
 	} {
@@ -93,7 +96,7 @@ func (s *Sandbox) wechatPrepay(method channels.Method) wechatEndpoint {
 			switch {
 			case err != nil:
 				return wechatBadParameter(err.Error())
-			case request.MchID != a.MerchantID || request.AppID != a.AppID:
+			case request.MchID != a.MerchantID || request.AppID != a.AppID && !slices.Contains(a.AppIDs, request.AppID):
 				return wechatError(http.StatusBadRequest, "APPID_MCHID_NOT_MATCH", "appid和mch_id不匹配")
 			case !wechatOrderID.MatchString(request.OutTradeNo):
 				return wechatBadParameter("out_trade_no must be 6 to 32 letters, digits or _-*|")
@@ -114,7 +117,7 @@ func (s *Sandbox) placeWeChatOrder(a *account, method channels.Method, request w
 	if !request.TimeExpire.IsZero() {
 		life = min(max(request.TimeExpire.Sub(now), time.Minute), 15*24*time.Hour)
 	}
-	wanted := terms{request.Amount.Total, request.Description, method, request.NotifyURL, wechatTime(request.TimeExpire)}
+	wanted := terms{request.Amount.Total, request.Description, method, request.NotifyURL, wechatTime(request.TimeExpire), request.AppID}
 	switch err := s.startOrder(a, request.OutTradeNo, wanted, now.Add(life)); {
 	case errors.Is(err, channels.ErrAlreadyPaid):
 		return wechatPaid
@@ -154,7 +157,7 @@ type wechatTrade struct {
 }
 
 func describeWeChatTrade(a *account, orderID string, view tradeView) wechatTrade {
-	trade := wechatTrade{AppID: a.AppID, MchID: a.MerchantID, OutTradeNo: orderID, TradeState: "NOTPAY", TradeStateDesc: "订单未支付"}
+	trade := wechatTrade{AppID: cmp.Or(view.terms.appID, a.AppID), MchID: a.MerchantID, OutTradeNo: orderID, TradeState: "NOTPAY", TradeStateDesc: "订单未支付"}
 	switch paid := view.payment; view.state {
 	case channels.TradeClosed:
 		trade.TradeState, trade.TradeStateDesc = "CLOSED", "订单已关闭"
@@ -305,7 +308,7 @@ func (s *Sandbox) serveWeChatDownload(w http.ResponseWriter, r *http.Request) {
 	}
 	offered := s.findDownload(r.URL.Query().Get("token"))
 	if offered.account != a {
-		s.replyWeChat(w, wechatError(http.StatusBadRequest, "INVALID_REQUEST", "the link has lapsed; apply again"), false)
+		s.replyWeChat(w, a, wechatError(http.StatusBadRequest, "INVALID_REQUEST", "the link has lapsed; apply again"), false)
 		return
 	}
 	_, _ = w.Write(offered.content)

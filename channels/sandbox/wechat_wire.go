@@ -46,16 +46,16 @@ func (s *Sandbox) serveWeChat(endpoint wechatEndpoint) http.HandlerFunc {
 		answer, probe := s.perform(r.Context(), t,
 			wechatError(http.StatusInternalServerError, "SYSTEM_ERROR", "系统错误"),
 			wechatError(http.StatusTooManyRequests, "FREQUENCY_LIMITED", "频率超限"))
-		s.replyWeChat(w, answer, probe)
+		s.replyWeChat(w, a, answer, probe)
 	}
 }
 
-func (s *Sandbox) replyWeChat(w http.ResponseWriter, answer reply, probe bool) {
+func (s *Sandbox) replyWeChat(w http.ResponseWriter, a *account, answer reply, probe bool) {
 	var body []byte
 	if answer.body != nil {
 		body, _ = json.Marshal(answer.body) // plain structs
 	}
-	s.signWeChat(w.Header(), body, probe)
+	s.signWeChat(a, w.Header(), body, probe)
 	w.WriteHeader(answer.status)
 	_, _ = w.Write(body)
 }
@@ -85,18 +85,21 @@ func (s *Sandbox) verifyWeChat(w http.ResponseWriter, r *http.Request) (*account
 	default:
 		return a, body
 	}
-	s.replyWeChat(w, wechatError(http.StatusUnauthorized, "SIGN_ERROR", problem), false)
+	// WeChat Pay does not sign its answer to a stranger.
+	w.WriteHeader(http.StatusUnauthorized)
+	_ = json.NewEncoder(w).Encode(wechatError(http.StatusUnauthorized, "SIGN_ERROR", problem).body) // it fails only if the caller has gone
 	return nil, nil
 }
 
-func (s *Sandbox) signWeChat(header http.Header, body []byte, probe bool) {
+func (s *Sandbox) signWeChat(a *account, header http.Header, body []byte, probe bool) {
 	timestamp, nonce := strconv.FormatInt(s.config.Now().Unix(), 10), rand.Text()
-	signature := s.wechatSigner.Sign(wire.Lines(body, timestamp, nonce))
+	signer := a.identity.Load()
+	signature := signer.Sign(wire.Lines(body, timestamp, nonce))
 	if probe {
 		signature = "WECHATPAY/SIGNTEST/" + signature
 	}
 	header.Set("Content-Type", "application/json")
-	header.Set("Wechatpay-Serial", publicKeyID)
+	header.Set("Wechatpay-Serial", signer.id)
 	header.Set("Wechatpay-Timestamp", timestamp)
 	header.Set("Wechatpay-Nonce", nonce)
 	header.Set("Wechatpay-Signature", signature)
@@ -110,12 +113,29 @@ type wechatEvent struct {
 	ResourceType string `json:"resource_type"`
 	Summary      string `json:"summary"`
 	Resource     struct {
-		OriginalType   string `json:"original_type"`
-		Algorithm      string `json:"algorithm"`
-		Ciphertext     []byte `json:"ciphertext"`
-		AssociatedData string `json:"associated_data"`
-		Nonce          string `json:"nonce"`
+		OriginalType string `json:"original_type"`
+		wechatSealed
 	} `json:"resource"`
+}
+
+type wechatSealed struct {
+	Algorithm      string `json:"algorithm"`
+	Ciphertext     []byte `json:"ciphertext"`
+	AssociatedData string `json:"associated_data"`
+	Nonce          string `json:"nonce"`
+}
+
+func (s *Sandbox) sealWeChat(subject string, plain []byte) (wechatSealed, error) {
+	block, err := aes.NewCipher([]byte(s.config.Keys.APIv3Key))
+	if err != nil {
+		return wechatSealed{}, err
+	}
+	gcm, err := cipher.NewGCM(block)
+	if err != nil {
+		return wechatSealed{}, err
+	}
+	nonce := rand.Text()[:gcm.NonceSize()]
+	return wechatSealed{"AEAD_AES_256_GCM", gcm.Seal(nil, []byte(nonce), plain, []byte(subject)), subject, nonce}, nil
 }
 
 func (s *Sandbox) signWeChatNotice(a *account, notice Notice) (http.Header, []byte, error) {
@@ -138,20 +158,12 @@ func (s *Sandbox) signWeChatNotice(a *account, notice Notice) (http.Header, []by
 	if err != nil {
 		return nil, nil, err
 	}
-	block, err := aes.NewCipher([]byte(s.config.Keys.APIv3Key))
-	if err != nil {
+	event.Resource.OriginalType = subject
+	if event.Resource.wechatSealed, err = s.sealWeChat(subject, plain); err != nil {
 		return nil, nil, err
 	}
-	gcm, err := cipher.NewGCM(block)
-	if err != nil {
-		return nil, nil, err
-	}
-	resource := &event.Resource
-	resource.OriginalType, resource.AssociatedData = subject, subject
-	resource.Algorithm, resource.Nonce = "AEAD_AES_256_GCM", rand.Text()[:gcm.NonceSize()]
-	resource.Ciphertext = gcm.Seal(nil, []byte(resource.Nonce), plain, []byte(subject))
 	body, err := json.Marshal(event)
 	header := http.Header{}
-	s.signWeChat(header, body, notice.Probe)
+	s.signWeChat(a, header, body, notice.Probe)
 	return header, body, err
 }

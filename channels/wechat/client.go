@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"crypto/rsa"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,11 +48,13 @@ func (g *Gateway) call(ctx context.Context, path string, body, result any) error
 		}
 		method = http.MethodPost
 	}
+	if g.keyring.Stale() {
+		_ = g.renewCertificates(ctx) // those at hand stay good for months
+	}
 	var answer wire.Answer
 	err := g.caller.Guard(ctx, func(ctx context.Context) (err error) {
 		answer, err = g.exchange(ctx, method, path, payload)
-		// WeChat Pay signs a few answers wrongly on purpose, and never the retry.
-		if strings.HasPrefix(answer.Header.Get("Wechatpay-Signature"), probePrefix) {
+		if isProbe(answer) {
 			answer, err = g.exchange(ctx, method, path, payload)
 		}
 		return err
@@ -73,24 +76,43 @@ func (g *Gateway) call(ctx context.Context, path string, body, result any) error
 	return refusal
 }
 
-// exchange fails unless WeChat Pay is working and has signed its answer.
+// exchange fails unless WeChat Pay is working, knows the merchant and has signed its answer.
 func (g *Gateway) exchange(ctx context.Context, method, path string, payload []byte) (wire.Answer, error) {
+	answer, err := g.send(ctx, method, path, payload)
+	// A rate limit may come unsigned, and nothing is concluded from it.
+	if err != nil || answer.Status == http.StatusTooManyRequests {
+		return answer, err
+	}
+	if err := g.verify(ctx, answer.Header, answer.Body); err != nil {
+		return answer, fmt.Errorf("%s: the answer cannot be trusted: %w", describeAnswer(answer), err)
+	}
+	return answer, nil
+}
+
+// send gives an answer whose signature has yet to be checked.
+func (g *Gateway) send(ctx context.Context, method, path string, payload []byte) (wire.Answer, error) {
 	request, err := http.NewRequestWithContext(ctx, method, g.config.BaseURL+path, bytes.NewReader(payload))
 	if err != nil {
 		return wire.Answer{}, err
 	}
 	g.authorize(request, payload)
 	answer, err := g.caller.Send(request)
-	if err != nil {
+	var refusal refusalError
+	switch {
+	case err != nil:
 		return answer, err
-	}
-	if answer.Status >= http.StatusInternalServerError {
+	case answer.Status >= http.StatusInternalServerError:
 		return answer, errors.New(describeAnswer(answer))
-	}
-	if err := g.verify(answer.Header, answer.Body); err != nil {
-		return answer, fmt.Errorf("%s: the answer cannot be trusted: %w", describeAnswer(answer), err)
+	case answer.Status == http.StatusUnauthorized && json.Unmarshal(answer.Body, &refusal) == nil && refusal.Code != "":
+		// WeChat Pay may not sign its answer to a stranger. Only the message tells a wrong key from a wrong clock.
+		return answer, fmt.Errorf("%w: %.40q: %.200q", channels.ErrCredentials, refusal.Code, refusal.Message)
 	}
 	return answer, nil
+}
+
+// isProbe reports whether an answer is one of the few that WeChat Pay signs wrongly on purpose. The retry never is.
+func isProbe(answer wire.Answer) bool {
+	return strings.HasPrefix(answer.Header.Get("Wechatpay-Signature"), probePrefix)
 }
 
 func describeAnswer(answer wire.Answer) string {
@@ -124,12 +146,16 @@ func (g *Gateway) stamp() (timestamp, nonce string) {
 }
 
 // verify checks the signature and the age of an answer or a notice.
-func (g *Gateway) verify(header http.Header, body []byte) error {
-	serial, timestamp := header.Get("Wechatpay-Serial"), header.Get("Wechatpay-Timestamp")
-	key := g.config.PublicKeys[serial]
-	if key == nil {
-		return fmt.Errorf("%w: no public key is configured for Wechatpay-Serial %.64q", channels.ErrBadSignature, serial)
+func (g *Gateway) verify(ctx context.Context, header http.Header, body []byte) error {
+	key, err := g.findKey(ctx, header.Get("Wechatpay-Serial"))
+	if err != nil {
+		return err
 	}
+	return g.verifyWith(key, header, body)
+}
+
+func (g *Gateway) verifyWith(key *rsa.PublicKey, header http.Header, body []byte) error {
+	timestamp := header.Get("Wechatpay-Timestamp")
 	seconds, err := strconv.ParseInt(timestamp, 10, 64)
 	if err != nil || !wire.Verify(key, wire.Lines(body, timestamp, header.Get("Wechatpay-Nonce")), header.Get("Wechatpay-Signature")) {
 		return channels.ErrBadSignature

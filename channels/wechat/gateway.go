@@ -8,7 +8,6 @@ import (
 	"crypto/rsa"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -20,12 +19,14 @@ import (
 // Config describes one merchant account.
 type Config struct {
 	MchID      string
-	AppID      string
+	AppID      string          // of a payment that names none
+	AppIDs     []string        // the others that are bound to the MchID, and that a payment may name
 	SerialNo   string          // of the merchant's certificate
 	PrivateKey *rsa.PrivateKey // the merchant's
 	APIv3Key   string          // 32 characters
 
 	// PublicKeys holds WeChat Pay's keys by public key id or certificate serial. During a rotation it holds both.
+	// Platform certificates need not be given: the gateway downloads them when WeChat Pay signs with one that it lacks.
 	PublicKeys map[string]*rsa.PublicKey
 
 	NotifyURL string // where WeChat Pay sends notices; no query string
@@ -42,6 +43,7 @@ type Gateway struct {
 	config      Config
 	signer      wire.Signer
 	resourceKey cipher.AEAD
+	keyring     *wire.Keyring
 	publicKeyID string // asks for answers signed by this key; empty when there are only certificates
 	caller      *wire.Caller
 }
@@ -51,7 +53,6 @@ var _ channels.Gateway = (*Gateway)(nil)
 // New checks the configuration. It makes no call.
 func New(config Config) (*Gateway, error) {
 	config.BaseURL = strings.TrimSuffix(cmp.Or(config.BaseURL, "https://api.mch.weixin.qq.com"), "/")
-	config.PublicKeys = maps.Clone(config.PublicKeys)
 	if config.Now == nil {
 		config.Now = time.Now
 	}
@@ -59,6 +60,7 @@ func New(config Config) (*Gateway, error) {
 		return nil, err
 	}
 	g := &Gateway{config: config, caller: wire.NewCaller(config.Transport, config.Timeout, !config.NoBreaker)}
+	g.keyring = wire.NewKeyring(config.PublicKeys, config.Now)
 	var err error
 	if g.signer, err = wire.NewSigner(config.PrivateKey); err != nil {
 		return nil, fmt.Errorf("the private key %w", err)
@@ -67,7 +69,7 @@ func New(config Config) (*Gateway, error) {
 		if key == nil || key.Equal(&config.PrivateKey.PublicKey) {
 			return nil, fmt.Errorf("the public key %s must be WeChat Pay's, not the merchant's own", id)
 		}
-		if strings.HasPrefix(id, "PUB_KEY_ID_") {
+		if strings.HasPrefix(id, publicKeyPrefix) {
 			g.publicKeyID = max(g.publicKeyID, id)
 		}
 	}
@@ -87,8 +89,6 @@ func (c Config) check() error {
 		return errors.New("the mchid, the appid and the certificate's serial number are all needed")
 	case len(c.APIv3Key) != 32:
 		return fmt.Errorf("the APIv3 key has %d characters and must have 32", len(c.APIv3Key))
-	case len(c.PublicKeys) == 0:
-		return errors.New("WeChat Pay's public key is missing")
 	}
 	if err := wire.CheckURL(c.NotifyURL); err != nil {
 		return fmt.Errorf("the notify URL %w", err)

@@ -1,6 +1,7 @@
 package wechat
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -32,7 +33,7 @@ func (g *Gateway) ReadNotice(header http.Header, body []byte) (channels.Notice, 
 	if len(body) > channels.MaxNoticeBytes {
 		return channels.Notice{}, fmt.Errorf("%w: larger than %d bytes", channels.ErrMalformedNotice, channels.MaxNoticeBytes)
 	}
-	if err := g.verify(header, body); err != nil {
+	if err := g.verify(context.Background(), header, body); err != nil {
 		return channels.Notice{}, err
 	}
 	return g.readVerifiedNotice(body)

@@ -27,6 +27,11 @@ type fixture struct {
 	signers map[string]wire.Signer
 }
 
+// offline fails the download that an unknown serial number asks for.
+type offline struct{}
+
+func (offline) RoundTrip(*http.Request) (*http.Response, error) { return nil, errors.New("offline") }
+
 func newFixture(t testing.TB) fixture {
 	newKey := func() *rsa.PrivateKey {
 		key, err := rsa.GenerateKey(rand.Reader, 1024)
@@ -39,7 +44,7 @@ func newFixture(t testing.TB) fixture {
 	config := Config{
 		MchID: "1900000001", AppID: "wx1", SerialNo: "01", PrivateKey: newKey(), APIv3Key: strings.Repeat("k", 32),
 		PublicKeys: map[string]*rsa.PublicKey{}, NotifyURL: "https://shop.invalid/hooks/wx", BaseURL: "https://wechat.invalid",
-		Now: func() time.Time { return time.Unix(1722850421, 0) },
+		Transport: offline{}, Now: func() time.Time { return time.Unix(1722850421, 0) },
 	}
 	for _, serial := range []string{"7132D72A", "PUB_KEY_ID_01"} {
 		key := newKey()
@@ -75,16 +80,16 @@ func TestWeChatPaysPublishedSignatureVerifies(t *testing.T) {
 		t.Fatal(err)
 	}
 	f := newFixture(t)
-	f.config.PublicKeys["PUBLISHED"] = key
+	f.keyring = wire.NewKeyring(wire.Keys{"PUBLISHED": key}, f.config.Now)
 	header := http.Header{
 		"Wechatpay-Serial": {"PUBLISHED"}, "Wechatpay-Timestamp": {"1722850421"}, "Wechatpay-Nonce": {"d824f2e086d3c1df967785d13fcd22ef"},
 		"Wechatpay-Signature": {"mfI1CPqvBrgcXfgXMFjdNIhBf27ACE2YyeWsWV9ZI7T7RU0vHvbQpu9Z32ogzc+k8ZC5n3kz7h70eWKjgqNdKQF0eRp8mVKlmfzMLBVHbssB9jEZEDXThOX1XFqX7s7ymia1hoHQxQagPGzkdWxtlZPZ4ZPvr1RiqkgAu6Is8MZgXXrRoBKqjmSdrP1N7uxzJ/cjfSiis9FiLjuADoqmQ1P7p2N876YPAol7Rn0+GswwAwxldbdLrmVSjfytfSBJFqTMHn4itojgxSWWN1byuckQt8hSTEv/Lg97QoeGniYP17T80pJeQyL3b+295FPHSO2AtvCgyIbKMZ0BALilAA=="},
 	}
 	const body = `{"code_url":"weixin://wxpay/bizpayurl?pr=JyC91EIz1"}`
-	if err := f.verify(header, []byte(body)); err != nil {
+	if err := f.verify(t.Context(), header, []byte(body)); err != nil {
 		t.Error(err)
 	}
-	if f.verify(header, []byte(body+" ")) == nil {
+	if f.verify(t.Context(), header, []byte(body+" ")) == nil {
 		t.Error("another body verified")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/reconctl/reconctl/channels"
@@ -49,14 +50,20 @@ func (g *Gateway) StartPayment(ctx context.Context, request channels.PaymentRequ
 	if err := wire.CheckPayment(request); err != nil {
 		return channels.Checkout{}, err
 	}
+	request.AppID = cmp.Or(request.AppID, g.config.AppID)
+	if request.AppID != g.config.AppID && !slices.Contains(g.config.AppIDs, request.AppID) {
+		return channels.Checkout{}, wire.Invalid("the appid %.40q is not one of the account's appids", request.AppID)
+	}
 	body := prepayRequest{
-		AppID: g.config.AppID, MchID: g.config.MchID, OutTradeNo: request.OrderID, NotifyURL: g.config.NotifyURL,
+		AppID: request.AppID, MchID: g.config.MchID, OutTradeNo: request.OrderID, NotifyURL: g.config.NotifyURL,
 		Description: cmp.Or(wire.Clip(request.Description, 127, ""), request.OrderID),
 		TimeExpire:  wire.Deadline(request.ExpiresAt, time.RFC3339),
 	}
 	body.Amount.Total, body.Amount.Currency = request.Amount, request.Currency
 	product := "native"
 	switch request.Method {
+	case channels.MethodPage:
+		return channels.Checkout{}, wire.Invalid("WeChat Pay has no method page: a desktop site shows the code of the method qr")
 	case channels.MethodH5:
 		if _, err := netip.ParseAddr(request.PayerIP); err != nil {
 			return channels.Checkout{}, wire.Invalid("an h5 payment at WeChat Pay needs the payer's IP address")
@@ -104,14 +111,14 @@ func (g *Gateway) checkout(request channels.PaymentRequest, answer prepayAnswer)
 	}
 	timestamp, nonce := g.stamp()
 	sign := func(subject string) string {
-		return g.signer.Sign(wire.Lines([]byte(subject), g.config.AppID, timestamp, nonce))
+		return g.signer.Sign(wire.Lines([]byte(subject), request.AppID, timestamp, nonce))
 	}
 	var launch any
 	if request.Method == channels.MethodApp {
-		launch = appLaunch{g.config.AppID, g.config.MchID, answer.PrepayID, "Sign=WXPay", nonce, timestamp, sign(answer.PrepayID)}
+		launch = appLaunch{request.AppID, g.config.MchID, answer.PrepayID, "Sign=WXPay", nonce, timestamp, sign(answer.PrepayID)}
 	} else {
 		prepay := "prepay_id=" + answer.PrepayID
-		launch = jsapiLaunch{g.config.AppID, timestamp, nonce, prepay, "RSA", sign(prepay)}
+		launch = jsapiLaunch{request.AppID, timestamp, nonce, prepay, "RSA", sign(prepay)}
 	}
 	text, err := json.Marshal(launch)
 	return channels.Checkout{Launch: string(text)}, err

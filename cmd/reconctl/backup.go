@@ -28,7 +28,7 @@ Examples:
 		Flags:  settingsFlags(),
 		Before: needPrivateDatabase("pg_dump"),
 		Action: func(c *cli.Context) (err error) {
-			path := "reconctl-" + time.Now().UTC().Format("20060102T150405Z") + ".dump"
+			path := "reconctl-" + inBusinessZone(time.Now()).Format("20060102T150405") + ".dump"
 			if c.Args().Present() {
 				if path, err = onlyArgument(c); err != nil {
 					return err

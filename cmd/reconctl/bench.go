@@ -99,6 +99,11 @@ func benchOptions(c *cli.Context) (bench.Options, error) {
 		return options, err
 	}
 	options.Token = cmp.Or(c.String("token"), settings.APIToken.Reveal())
+	for _, server := range options.Servers {
+		if c.String("token") == "" && checkServer(server) != nil {
+			return options, fmt.Errorf("bench speaks plain HTTP, and will not send the configuration's token to %s; give a throwaway server's with --token", server)
+		}
+	}
 	// LoadKeys would make a missing folder, with keys that the server does not know.
 	if files, _ := os.ReadDir(c.String("sandbox-dir")); len(files) > 0 && slices.Contains(c.Args().Slice(), "notices") {
 		if options.Keys, err = sandboxserver.LoadKeys(c.String("sandbox-dir")); err != nil {

@@ -1,14 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
 	pretty "github.com/jedib0t/go-pretty/v6/table"
 	"github.com/urfave/cli/v2"
+
+	"github.com/reconctl/reconctl/internal/base/beijing"
 )
 
 func jsonFlag() cli.Flag {
@@ -38,9 +42,14 @@ func printRows(c *cli.Context, rows [][]string) {
 	fmt.Fprintln(c.App.Writer, table.Render())
 }
 
+// businessZone is the zone of the configuration that the command loaded, or of the server that it called.
+var businessZone atomic.Pointer[time.Location]
+
+func inBusinessZone(t time.Time) time.Time { return t.In(cmp.Or(businessZone.Load(), beijing.Zone)) }
+
 func localTime(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return t.Local().Format("2006-01-02 15:04:05 -07:00")
+	return inBusinessZone(t).Format("2006-01-02 15:04:05 -07:00")
 }

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
@@ -34,11 +37,16 @@ func remoteFlags(own ...cli.Flag) []cli.Flag {
 func withClient(c *cli.Context, work func(api.Client) error) error {
 	client := api.Client{Server: c.String("server"), Token: strings.TrimSpace(c.String("token"))}
 	if client.Server != "" {
-		if address, err := url.Parse(client.Server); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-			return errors.New("--server must be a URL such as https://pay.example.com")
+		if err := checkServer(client.Server); err != nil {
+			return err
 		}
 		if client.Token == "" {
 			return errors.New("--server needs --token or RECONCTL_TOKEN; `reconctl people add` on the server's machine issues one")
+		}
+		// A redirect could take the token to an http:// address.
+		client.HTTP = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+		if err := adoptZone(c.Context, client); err != nil {
+			return err
 		}
 		return work(client)
 	}
@@ -62,6 +70,29 @@ func withClient(c *cli.Context, work func(api.Client) error) error {
 	})
 }
 
+// checkServer refuses an address at which the token would cross a network in clear.
+func checkServer(server string) error {
+	address, err := url.Parse(server)
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return errors.New("--server must be a URL such as https://pay.example.com")
+	}
+	host := address.Hostname()
+	if address.Scheme == "http" && !strings.EqualFold(host, "localhost") && !net.ParseIP(host).IsLoopback() {
+		return fmt.Errorf("--server http://%s would send your token in clear to another machine; use https://, or an SSH tunnel to localhost", address.Host)
+	}
+	return nil
+}
+
+func adoptZone(ctx context.Context, client api.Client) error {
+	zone, err := api.Get[api.Zone](ctx, client, "/v1/zone")
+	if err != nil {
+		return err
+	}
+	location, err := time.LoadLocation(zone.Name)
+	businessZone.Store(location)
+	return err
+}
+
 // withCurrentDatabase is withDatabase for work that needs this release's schema.
 func withCurrentDatabase(c *cli.Context, work func(*config.Config, *database.Database) error) error {
 	return withDatabase(c, func(settings *config.Config, db *database.Database) error {
@@ -71,7 +102,7 @@ func withCurrentDatabase(c *cli.Context, work func(*config.Config, *database.Dat
 		case applied > latest:
 			return sql.ErrNewerSchema
 		case applied < latest:
-			return fmt.Errorf("the database's schema is at version %d, and this release needs %d; `reconctl serve` brings it up to date", applied, latest)
+			return fmt.Errorf("the database's schema is at version %d, and this release needs %d; `reconctl migrate` or `reconctl serve` brings it up to date", applied, latest)
 		}
 		return work(settings, db)
 	})

@@ -25,7 +25,7 @@ func serveCommand() *cli.Command {
 		Name:  "serve",
 		Usage: "run the order service",
 		Description: `Takes orders and the channels' notices over HTTP, and does the background work. With no database URL
-it starts a private PostgreSQL. It logs JSON lines to standard error, and stops gracefully on SIGINT or SIGTERM.
+it starts a private PostgreSQL. It logs JSON lines to standard error, and stops gracefully on SIGINT, SIGTERM or SIGHUP.
 
 Examples:
   reconctl init && reconctl serve

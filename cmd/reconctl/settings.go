@@ -43,6 +43,7 @@ func loadSettings(c *cli.Context) (*config.Config, error) {
 		settings.DatabaseURL = config.NewSecret(url)
 	}
 	settings.DataDir = cmp.Or(c.String("data-dir"), settings.DataDir)
+	businessZone.Store(settings.Zone.Location)
 	return settings, nil
 }
 

@@ -26,7 +26,7 @@ func TestTicketScripts(t *testing.T) {
 		env.Setenv("DATABASE", w.URL)
 		env.Setenv("SHOP", st.ShopToken)
 		env.Setenv("LOGIN", staff.Local().Name)
-		env.Setenv("TZ", "Asia/Shanghai")
+		env.Setenv("TZ", "America/Chicago") // times are printed in the business zone, not the machine's
 		for name, role := range map[string]staff.Role{"vera": staff.View, "olga": staff.Operate, "anna": staff.Approve} {
 			env.Setenv(name, st.Must(staff.Add(t.Context(), w.Pool, staff.Person{Name: name, Role: role}, "admin", w.Now()))(t))
 		}

@@ -117,6 +117,6 @@ func (t fundFlowTable) print(m api.Movement) {
 		words = append(words, "("+m.Reason+")")
 	}
 	t.balances[m.Currency] += amount
-	fmt.Fprintf(t.out, row, m.At.Local().Format(time.RFC3339), money.Format(amount, m.Currency),
+	fmt.Fprintf(t.out, row, inBusinessZone(m.At).Format(time.RFC3339), money.Format(amount, m.Currency),
 		money.Format(t.balances[m.Currency], m.Currency), m.Currency, strings.Join(words, " "))
 }

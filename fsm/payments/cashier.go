@@ -3,6 +3,7 @@
 package payments
 
 import (
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
@@ -76,6 +77,11 @@ func (c *Cashier) Wallets() []string { return c.wallets }
 
 // called counts a call, and reports whether it was answered.
 func (c *Cashier) called(account Account, call, orderID string, err error) bool {
+	if errors.Is(err, channels.ErrCredentials) {
+		c.calls.WithLabelValues(account.Name, call, "rejected").Inc()
+		c.logger.Error("the channel rejects the account's credentials; run `reconctl doctor --call-channels`", "account", account.Name, "call", call, "error", err)
+		return false
+	}
 	if err != nil {
 		c.calls.WithLabelValues(account.Name, call, "error").Inc()
 		c.logger.Warn("channel call failed", "account", account.Name, "call", call, "order", orderID, "error", err)

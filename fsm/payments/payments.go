@@ -40,7 +40,7 @@ func (c *Cashier) StartPayment(ctx context.Context, accountName string, request 
 		// If this fails, the attempt's next query learns the same.
 		_ = c.QueryAttempt(ctx, order.ID, account.Name)
 		err = fsm.ErrNotPayable.With("%v", err)
-	case errors.Is(err, channels.ErrRefused):
+	case errors.Is(err, channels.ErrRefused), errors.Is(err, channels.ErrCredentials):
 		err = ErrChannelRefused.With("%v", err)
 	default:
 		err = ErrChannelUnavailable

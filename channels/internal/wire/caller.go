@@ -44,7 +44,9 @@ func NewCaller(transport http.RoundTripper, timeout time.Duration, withBreaker b
 		caller.breaker = gobreaker.NewCircuitBreaker[struct{}](gobreaker.Settings{
 			Timeout:     breakerPause,
 			ReadyToTrip: func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= breakerFailures },
-			IsExcluded:  func(err error) bool { return errors.Is(err, context.Canceled) },
+			IsExcluded: func(err error) bool {
+				return errors.Is(err, context.Canceled) || errors.Is(err, channels.ErrCredentials)
+			},
 		})
 	}
 	return caller

@@ -27,13 +27,13 @@ func Invalid(format string, args ...any) error {
 // CheckPayment refuses a request that neither channel would take.
 func CheckPayment(request channels.PaymentRequest) error {
 	switch request.Method {
-	case "", channels.MethodQR, channels.MethodH5, channels.MethodApp:
+	case "", channels.MethodQR, channels.MethodPage, channels.MethodH5, channels.MethodApp:
 	case channels.MethodJSAPI:
 		if request.PayerID == "" {
 			return Invalid("a jsapi payment needs the payer's id")
 		}
 	default:
-		return Invalid("the method %q is none of qr, h5, jsapi and app", request.Method)
+		return Invalid("the method %q is none of qr, page, h5, jsapi and app", request.Method)
 	}
 	if request.OrderID == "" {
 		return Invalid("the order id is missing")

@@ -23,7 +23,7 @@ func WriteFolder(folder string, files func(AddFile) error) (written []string, _ 
 			return fmt.Errorf("%q: %w", name, err)
 		}
 		path := filepath.Join(folder, local)
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return err
 		}
 		written = append(written, path)

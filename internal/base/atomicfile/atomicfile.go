@@ -30,8 +30,9 @@ type Batch struct {
 
 type stagedFile struct{ temporary, target string }
 
-// Add writes and syncs the new content of path, beside it. A file that is replaced keeps its permissions, and a
-// symbolic link keeps pointing at it. A device or pipe, such as /dev/stdout, cannot be replaced and is written at once.
+// Add writes and syncs the new content of path, beside it. The file is for its owner alone, unless it replaces one
+// whose permissions already kept out some users: those stay. A symbolic link keeps pointing at it. A device or pipe,
+// such as /dev/stdout, cannot be replaced and is written at once.
 func (b *Batch) Add(path string, fill func(io.Writer) error) error {
 	if err := b.add(path, fill); err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
@@ -55,11 +56,11 @@ func (b *Batch) add(path string, fill func(io.Writer) error) error {
 		}
 	}
 	temporary := filepath.Join(filepath.Dir(path), ".reconctl-"+rand.Text()+".tmp")
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return cause(err)
 	}
-	if exists {
+	if exists && earlier.Mode().Perm()&0o004 == 0 {
 		err = file.Chmod(earlier.Mode().Perm())
 	}
 	if err == nil {

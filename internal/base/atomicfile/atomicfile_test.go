@@ -71,3 +71,16 @@ func TestErrorsNameTheTargetAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestNoFileIsLeftForEveryUserToRead(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "report")
+	for _, step := range []struct{ before, after os.FileMode }{{0, 0o600}, {0o644, 0o600}, {0o640, 0o640}} {
+		if step.before != 0 {
+			must(t, os.Chmod(path, step.before))
+		}
+		must(t, Write(path, text("new")))
+		if info, err := os.Stat(path); err != nil || info.Mode().Perm() != step.after {
+			t.Errorf("after mode %o: got %v, %v", step.before, info.Mode(), err)
+		}
+	}
+}

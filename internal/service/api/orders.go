@@ -101,6 +101,7 @@ type NewPayment struct {
 	Account     string          `json:"channel"`
 	Method      channels.Method `json:"method,omitempty"`
 	Description string          `json:"description,omitempty"`
+	AppID       string          `json:"appid,omitempty"`
 	PayerID     string          `json:"payer_id,omitempty"`
 	PayerIP     string          `json:"payer_ip,omitempty"`
 	ReturnURL   string          `json:"return_url,omitempty"`

@@ -1,11 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/reconctl/reconctl/reconcile"
 )
@@ -23,6 +25,7 @@ const (
 // Account is one merchant account at a channel. Its key files are named as in the file; package gateways reads them.
 type Account struct {
 	Kind           AccountKind `toml:"kind"`
+	Formerly       string      `toml:"formerly"` // the name under which it first traded
 	FeeRate        *Percent    `toml:"fee_rate"` // nil if fees are not checked
 	OnlyPrefixes   []string    `toml:"only_prefixes"`
 	IgnorePrefixes []string    `toml:"ignore_prefixes"`
@@ -33,6 +36,7 @@ type Account struct {
 	BaseURL                  string            `toml:"base_url"`
 	MchID                    string            `toml:"mchid"`
 	WeChatAppID              string            `toml:"appid"`
+	WeChatAppIDs             []string          `toml:"appids"` // those that a payment may name; the first stands in for a missing appid
 	SerialNo                 string            `toml:"serial_no"`
 	CertificateFile          string            `toml:"certificate_file"`
 	APIv3Key                 Secret            `toml:"api_v3_key"`
@@ -46,6 +50,11 @@ type Account struct {
 	AlipayAppID         string `toml:"app_id"`
 	SellerID            string `toml:"seller_id"`
 	AlipayPublicKeyFile string `toml:"alipay_public_key_file"`
+	AppCertFile         string `toml:"app_cert_file"`
+	AlipayCertFile      string `toml:"alipay_cert_file"`
+	AlipayRootCertFile  string `toml:"alipay_root_cert_file"`
+	QRProductCode       string `toml:"qr_product_code"`
+	OpAppID             string `toml:"op_app_id"`
 }
 
 // accountName is safe in a URL's path and as a file's name.
@@ -68,7 +77,7 @@ func (a Account) check(f *faults, name string) {
 		return
 	}
 	isWeChat, isAlipay := a.Kind == KindWeChat, a.Kind == KindAlipay
-	hasOtherPublicKeys := len(a.PublicKeyFiles)+len(a.PlatformCertificateFiles) > 0
+	hasCertificates := a.AppCertFile+a.AlipayCertFile+a.AlipayRootCertFile != ""
 	for _, key := range []struct {
 		name                     string
 		given, belongs, isNeeded bool
@@ -76,18 +85,24 @@ func (a Account) check(f *faults, name string) {
 		{"private_key_file", a.PrivateKeyFile != "", isWeChat || isAlipay, true},
 		{"base_url", a.BaseURL != "", isWeChat, false},
 		{"mchid", a.MchID != "", isWeChat, true},
-		{"appid", a.WeChatAppID != "", isWeChat, true},
+		{"appid", a.WeChatAppID != "", isWeChat, len(a.WeChatAppIDs) == 0},
+		{"appids", len(a.WeChatAppIDs) > 0, isWeChat, false},
 		{"serial_no", a.SerialNo != "", isWeChat, true},
 		{"certificate_file", a.CertificateFile != "", isWeChat, false},
 		{"api_v3_key", a.APIv3Key.Given(), isWeChat, true},
-		{"public_key_id", a.PublicKeyID != "", isWeChat, a.PublicKeyFile != "" || !hasOtherPublicKeys},
-		{"public_key_file", a.PublicKeyFile != "", isWeChat, a.PublicKeyID != "" || !hasOtherPublicKeys},
+		{"public_key_id", a.PublicKeyID != "", isWeChat, a.PublicKeyFile != ""},
+		{"public_key_file", a.PublicKeyFile != "", isWeChat, a.PublicKeyID != ""},
 		{"public_key_files", len(a.PublicKeyFiles) > 0, isWeChat, false},
 		{"platform_certificate_files", len(a.PlatformCertificateFiles) > 0, isWeChat, false},
 		{"gateway_url", a.GatewayURL != "", isAlipay, false},
 		{"app_id", a.AlipayAppID != "", isAlipay, true},
 		{"seller_id", a.SellerID != "", isAlipay, true},
-		{"alipay_public_key_file", a.AlipayPublicKeyFile != "", isAlipay, true},
+		{"alipay_public_key_file", a.AlipayPublicKeyFile != "", isAlipay, !hasCertificates},
+		{"app_cert_file", a.AppCertFile != "", isAlipay, hasCertificates},
+		{"alipay_cert_file", a.AlipayCertFile != "", isAlipay, hasCertificates},
+		{"alipay_root_cert_file", a.AlipayRootCertFile != "", isAlipay, hasCertificates},
+		{"qr_product_code", a.QRProductCode != "", isAlipay, false},
+		{"op_app_id", a.OpAppID != "", isAlipay, false},
 	} {
 		switch {
 		case key.given && !key.belongs:
@@ -95,6 +110,12 @@ func (a Account) check(f *faults, name string) {
 		case key.belongs && key.isNeeded:
 			f.add(prefix+key.name, present(key.given))
 		}
+	}
+	if hasCertificates && a.AlipayPublicKeyFile != "" {
+		f.add(prefix+"alipay_public_key_file", errors.New("has no use beside the three certificates: keep what the application's mode at Alipay needs"))
+	}
+	if a.QRProductCode != "" {
+		f.add(prefix+"qr_product_code", oneOf(a.QRProductCode, "FACE_TO_FACE_PAYMENT", "QR_CODE_OFFLINE"))
 	}
 	if a.BaseURL != "" {
 		f.add(prefix+"base_url", checkWebURL(a.BaseURL))
@@ -104,6 +125,60 @@ func (a Account) check(f *faults, name string) {
 	}
 	f.add(prefix+"only_prefixes", checkPrefixes(a.OnlyPrefixes))
 	f.add(prefix+"ignore_prefixes", checkPrefixes(a.IgnorePrefixes))
+}
+
+// MerchantID is the account's number at its channel. A wallet has none.
+func (a Account) MerchantID() string { return cmp.Or(a.MchID, a.SellerID) }
+
+// checkSharedMerchants finds accounts that would each be given the other's trades, since a bill covers its whole merchant.
+func (c *Config) checkSharedMerchants(f *faults) {
+	names := c.AccountNames()
+	for i, name := range names {
+		for _, earlier := range names[:i] {
+			a, b := c.Accounts[name], c.Accounts[earlier]
+			if a.MerchantID() != "" && a.MerchantID() == b.MerchantID() && overlap(a, b) {
+				f.add("accounts."+name, fmt.Errorf("has the same merchant id as %s, so each would report the other's trades as unknown: "+
+					"give them only_prefixes or ignore_prefixes that no order id passes for both, or use one account", earlier))
+			}
+		}
+	}
+}
+
+// overlap reports whether two accounts reconcile some order id in common. If they do, one of their prefixes is such an id.
+func overlap(a, b Account) bool {
+	return slices.ContainsFunc(slices.Concat([]string{""}, a.OnlyPrefixes, b.OnlyPrefixes), func(id string) bool { return a.covers(id) && b.covers(id) })
+}
+
+func (a Account) covers(orderID string) bool {
+	starts := func(prefix string) bool { return strings.HasPrefix(orderID, prefix) }
+	return !slices.ContainsFunc(a.IgnorePrefixes, starts) && (len(a.OnlyPrefixes) == 0 || slices.ContainsFunc(a.OnlyPrefixes, starts))
+}
+
+// checkFormerNames sees that no name stands for two accounts.
+func (c *Config) checkFormerNames(f *faults) {
+	taken := c.AccountNames()
+	for _, name := range c.AccountNames() {
+		switch former := c.Accounts[name].Formerly; {
+		case former == "":
+		case !IsAccountName(former) || slices.Contains(taken, former):
+			f.add("accounts."+name+".formerly", fmt.Errorf("%q must be a valid name that no other account has or had", former))
+		default:
+			taken = append(taken, former)
+		}
+	}
+}
+
+// keepFormerNames files each renamed account under its first name, because the books are never rewritten.
+func (c *Config) keepFormerNames() {
+	for _, name := range c.AccountNames() {
+		if account := c.Accounts[name]; account.Formerly != "" {
+			if c.Renamed == nil {
+				c.Renamed = map[string]string{}
+			}
+			delete(c.Accounts, name)
+			c.Accounts[account.Formerly], c.Renamed[name] = account, account.Formerly
+		}
+	}
 }
 
 func checkPrefixes(prefixes []string) error {

@@ -65,6 +65,7 @@ func (c *Config) checkFile() error {
 	for _, name := range c.AccountNames() {
 		c.Accounts[name].check(f, name)
 	}
+	c.checkFormerNames(f)
 	if c.Events.URL.Given() && !c.Events.Secret.Given() {
 		f.add("events.secret", errors.New(`is missing: events are always signed; "whsec_" and the output of "openssl rand -base64 32" make one`))
 	}
@@ -94,13 +95,15 @@ func (c *Config) checkFile() error {
 	return f.err()
 }
 
-// CheckService checks the secrets that a server needs, apart from those of its accounts, which package gateways checks.
+// CheckService checks what only a server needs, apart from its accounts' keys, which package gateways checks.
 func (c *Config) CheckService() error {
 	f := c.newFaults()
 	if !c.APIToken.Given() {
 		f.add("api_token", errors.New("is missing: `reconctl init` writes a configuration with one"))
 	}
 	f.secret("api_token", c.APIToken, checkToken)
+	f.secret("metrics_token", c.MetricsToken, checkToken)
+	c.checkSharedMerchants(f)
 	f.secret("redis_url", c.RedisURL, checkRedisURL)
 	f.secret("events.url", c.Events.URL, checkWebURL)
 	f.secret("events.secret", c.Events.Secret, checkWebhookSecret)

@@ -18,6 +18,7 @@ type Config struct {
 	Listen              string     `toml:"listen"`
 	PublicURL           string     `toml:"public_url"`
 	APIToken            Secret     `toml:"api_token"`
+	MetricsToken        Secret     `toml:"metrics_token"`
 	DatabaseURL         Secret     `toml:"database_url"` // the private PostgreSQL in DataDir if not given
 	DataDir             string     `toml:"data_dir"`
 	DatabaseConnections int32      `toml:"database_connections"`
@@ -26,7 +27,8 @@ type Config struct {
 	LogLevel            slog.Level `toml:"log_level"`
 	Language            string     `toml:"language"` // of reports and alerts: "en" or "zh"
 
-	Accounts map[string]Account `toml:"accounts"`
+	Accounts map[string]Account `toml:"accounts"` // by their names in the books
+	Renamed  map[string]string  `toml:"-"`        // the name in the books, by the new name of an account that has one
 	Events   Events             `toml:"events"`
 	Nightly  Nightly            `toml:"nightly"`
 	Tickets  Tickets            `toml:"tickets"`

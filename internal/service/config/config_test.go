@@ -115,7 +115,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"accounts.'a/b'.kind = 'wallet'":                    `the name "a/b"`,
 		"accounts.a.kind = 'paypal'":                        "accounts.a.kind:",
 		"accounts.a = {kind = 'wechat', mchid = 190}":       "must be text in quotes",
-		"accounts.a = {kind = 'wechat'}":                    "accounts.a.public_key_file: is missing",
+		"accounts.a = {kind = 'wechat'}":                    "accounts.a.appid: is missing",
 		"accounts.a = {kind = 'wechat', app_id = 'wx'}":     `accounts.a.app_id: unknown key for an account of kind "wechat"`,
 		"accounts.a = {kind = 'wallet', fee_rate = 0.006}":  "is not a percentage",
 		"accounts.a = {kind='wallet', only_prefixes='SO'}":  "must be a list",
@@ -185,6 +185,7 @@ func TestStarterShowsTheTrueDefaults(t *testing.T) {
 	// These are examples.
 	want.PublicURL, want.APIToken, want.DatabaseURL, want.RedisURL = got.PublicURL, got.APIToken, got.DatabaseURL, got.RedisURL
 	want.Accounts, want.Alerts, want.Limits.TrustedProxies = got.Accounts, got.Alerts, got.Limits.TrustedProxies
+	want.MetricsToken = got.MetricsToken
 	want.Events.URL, want.Events.Secret = got.Events.URL, got.Events.Secret
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)

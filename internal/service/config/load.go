@@ -34,6 +34,7 @@ func Load(path string) (*Config, error) {
 	if err := c.checkFile(); err != nil {
 		return nil, err
 	}
+	c.keepFormerNames()
 	c.DataDir = c.Path(c.DataDir)
 	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
 	c.Limits.UserBurst = burst(c.Limits.UserBurst, c.Limits.UserRate)

@@ -17,7 +17,7 @@ var starter string
 func WriteStarter(path string) error {
 	eventKey := make([]byte, 32)
 	rand.Read(eventKey)
-	text := strings.NewReplacer("{token}", rand.Text(), "{event_key}", base64.StdEncoding.EncodeToString(eventKey)).Replace(starter)
+	text := strings.NewReplacer("{token}", rand.Text(), "{metrics_token}", rand.Text(), "{event_key}", base64.StdEncoding.EncodeToString(eventKey)).Replace(starter)
 
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto/rsa"
 	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,6 +22,8 @@ const (
 	apiV3KeyLength = 32
 	minKeyBits     = 2048
 )
+
+var errNoCertificate = errors.New("is not an RSA certificate in PEM")
 
 // Open reads the key files, and builds the gateway of each account that has one, by name. It makes no call.
 func Open(c *config.Config, now func() time.Time) (map[string]channels.Gateway, error) {
@@ -127,18 +128,36 @@ func (r *keyReader) weChat(a config.Account) wechat.Config {
 			addKey(key, serial, public)
 		}
 	}
-	return wechat.Config{MchID: a.MchID, AppID: a.WeChatAppID, SerialNo: a.SerialNo, PrivateKey: r.own,
+	appID := a.WeChatAppID
+	if appID == "" && len(a.WeChatAppIDs) > 0 {
+		appID = a.WeChatAppIDs[0]
+	}
+	return wechat.Config{MchID: a.MchID, AppID: appID, AppIDs: a.WeChatAppIDs, SerialNo: a.SerialNo, PrivateKey: r.own,
 		APIv3Key: a.APIv3Key.Reveal(), PublicKeys: keys, BaseURL: a.BaseURL}
 }
 
 func (r *keyReader) alipay(a config.Account) alipay.Config {
 	r.readPrivateKey(a.PrivateKeyFile)
-	return alipay.Config{AppID: a.AlipayAppID, SellerID: a.SellerID, PrivateKey: r.own,
-		AlipayPublicKey: r.channelKey("alipay_public_key_file", a.AlipayPublicKeyFile), GatewayURL: a.GatewayURL}
+	settings := alipay.Config{AppID: a.AlipayAppID, SellerID: a.SellerID, PrivateKey: r.own,
+		QRProductCode: a.QRProductCode, MiniProgramID: a.OpAppID, GatewayURL: a.GatewayURL}
+	if a.AlipayPublicKeyFile == "" {
+		app, channel := r.chain("app_cert_file", a.AppCertFile), r.chain("alipay_cert_file", a.AlipayCertFile)
+		if roots := r.chain("alipay_root_cert_file", a.AlipayRootCertFile); app != nil && channel != nil {
+			settings.Certificates = &alipay.Certificates{App: app[0], Alipay: channel[0], Roots: roots}
+		}
+		return settings
+	}
+	const key = "alipay_public_key_file"
+	settings.AlipayPublicKey = r.channelKey(key, a.AlipayPublicKeyFile)
+	if settings.AlipayPublicKey != nil && !r.files[len(r.files)-1].Expires.IsZero() {
+		r.accept(key, a.AlipayPublicKeyFile, errors.New("is a certificate, so the application is in certificate mode: "+
+			"name it as alipay_cert_file, and add app_cert_file and alipay_root_cert_file"))
+	}
+	return settings
 }
 
-// read returns a file's text, and the certificate if it holds one.
-func (r *keyReader) read(key, file string) (text []byte, certificate *x509.Certificate, ok bool) {
+// read returns a file's text, and the certificates if it holds any.
+func (r *keyReader) read(key, file string) (text []byte, chain []*x509.Certificate, ok bool) {
 	// A key pasted where its file's name belongs must not be repeated in an error.
 	const longerThanAnyName = 300
 	if len(file) > longerThanAnyName || strings.Contains(file, "-----") {
@@ -149,13 +168,20 @@ func (r *keyReader) read(key, file string) (text []byte, certificate *x509.Certi
 	if !r.add(key, err) {
 		return nil, nil, false
 	}
-	if block, _ := pem.Decode(text); block != nil {
-		if certificate, err = x509.ParseCertificate(block.Bytes); err == nil {
-			found.Expires = certificate.NotAfter
-		}
+	// A bundle of roots has no one date: some of them may have expired and do no harm.
+	if chain, err = channels.ParseCertificates(text); err == nil && key != "alipay_root_cert_file" {
+		found.Expires = chain[0].NotAfter
 	}
 	r.files = append(r.files, found)
-	return text, certificate, true
+	return text, chain, true
+}
+
+func (r *keyReader) chain(key, file string) []*x509.Certificate {
+	_, chain, ok := r.read(key, file)
+	if ok && chain == nil {
+		r.accept(key, file, errNoCertificate)
+	}
+	return chain
 }
 
 // accept records what is wrong with a file's content; the reason follows the file's name.
@@ -195,17 +221,15 @@ func (r *keyReader) isChannels(key, file string, public *rsa.PublicKey) bool {
 
 // certificate returns a certificate's key, and its serial number as WeChat Pay writes it.
 func (r *keyReader) certificate(key, file string) (public *rsa.PublicKey, serial string) {
-	_, certificate, ok := r.read(key, file)
-	if !ok {
+	chain := r.chain(key, file)
+	if chain == nil {
 		return nil, ""
 	}
-	if certificate != nil {
-		if public, ok := certificate.PublicKey.(*rsa.PublicKey); ok {
-			return public, fmt.Sprintf("%X", certificate.SerialNumber.Bytes())
-		}
+	public, isRSA := chain[0].PublicKey.(*rsa.PublicKey)
+	if !isRSA {
+		r.accept(key, file, errNoCertificate)
 	}
-	r.accept(key, file, errors.New("is not an RSA certificate in PEM"))
-	return nil, ""
+	return public, fmt.Sprintf("%X", chain[0].SerialNumber.Bytes())
 }
 
 func (r *keyReader) checkOwnCertificate(a config.Account) {

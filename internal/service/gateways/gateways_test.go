@@ -114,6 +114,8 @@ func TestGateways(t *testing.T) {
 			{`"own.crt"`, `"channel.crt"`, "is not the certificate of private_key_file"},
 			{`"0A1B"`, `"0C2D"`, "accounts.wx.serial_no: is 0C2D, but the certificate's is 0A1B"},
 			{`hunter2-"`, `"`, "accounts.wx.api_v3_key: has 24 characters"},
+			{`'channel.pub'`, `'channel.crt'`, "so the application is in certificate mode"},
+			{`alipay_public_key_file = 'channel.pub'`, "app_cert_file = 'own.crt'\nalipay_cert_file = 'channel.pub'\nalipay_root_cert_file = 'channel.crt'", "accounts.ali.alipay_cert_file:"},
 			{`public_url`, `#`, "public_url: is missing"},
 		} {
 			c, err := loadIn(t, dir, strings.Replace(accountsFile, test.from, test.to, 1))

@@ -12,11 +12,15 @@ import (
 	"github.com/reconctl/reconctl/internal/service/api"
 )
 
+// scraper is the role of the metrics token, which works while the database is down and opens no other route.
+const scraper staff.Role = "metrics"
+
 // Who may call a route.
 var (
 	shopOnly        = []staff.Role{staff.Shop}
 	shopOrOperators = []staff.Role{staff.Shop, staff.Operate, staff.Approve}
 	anyToken        = []staff.Role{staff.Shop, staff.View, staff.Operate, staff.Approve}
+	monitors        = append(slices.Clone(anyToken), scraper)
 	viewers         = []staff.Role{staff.View, staff.Operate, staff.Approve}
 	operators       = []staff.Role{staff.Operate, staff.Approve}
 	approvers       = []staff.Role{staff.Approve}
@@ -48,8 +52,11 @@ func (s *server) identify(c *call) (staff.Person, error) {
 		return person, nil
 	}
 	if scheme, token, _ := strings.Cut(c.request.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") && token != "" {
-		if hash := hashToken(token); subtle.ConstantTimeCompare(hash[:], s.shopToken[:]) == 1 {
+		switch hash := hashToken(token); {
+		case subtle.ConstantTimeCompare(hash[:], s.shopToken[:]) == 1:
 			return staff.Person{Name: "shop", Role: staff.Shop}, nil
+		case subtle.ConstantTimeCompare(hash[:], s.metricsToken[:]) == 1:
+			return staff.Person{Name: "metrics", Role: scraper}, nil
 		}
 		if person, found, err := staff.Find(c, s.Pool, token); found || err != nil {
 			return person, err

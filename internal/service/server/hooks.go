@@ -18,7 +18,7 @@ func (s *server) hookRoutes() []route {
 
 // takeNotice acknowledges a notice only after its commit. After any other answer the channel sends it again.
 func (s *server) takeNotice(c *call) error {
-	account, ok := s.Cashier.Find(c.path("account"))
+	account, ok := s.Cashier.Find(s.inBooks(c.path("account")))
 	if !ok {
 		return errNoHook
 	}

@@ -122,7 +122,7 @@ func TestTheServedDocumentDescribesWhatTheHandlersDo(t *testing.T) {
 	step("GET", "/v1/orders/{id}", "", 200)
 	step("GET", "/v1/events", "", 200)
 	step("GET", "/readyz", "", 200)
-	if metrics := send(w, "", "GET", "/metrics", "").Body.String(); !strings.Contains(metrics, `reconctl_payments_total{account="wechat",outcome="applied"} 1`) {
+	if metrics := send(w, st.ShopToken, "GET", "/metrics", "").Body.String(); !strings.Contains(metrics, `reconctl_payments_total{account="wechat",outcome="applied"} 1`) {
 		t.Fatalf("the payment is not in the metrics:\n%s", metrics)
 	}
 }

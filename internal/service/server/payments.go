@@ -27,6 +27,7 @@ func (s *server) paymentRoutes() []route {
 }
 
 func (s *server) startPayment(c *call, in api.NewPayment) (api.Checkout, error) {
+	in.Account = s.inBooks(in.Account)
 	if slices.Contains(s.Cashier.Wallets(), in.Account) {
 		return s.payFromWallet(c, in.Account)
 	}
@@ -34,17 +35,21 @@ func (s *server) startPayment(c *call, in api.NewPayment) (api.Checkout, error) 
 	switch {
 	case method == channels.MethodJSAPI && in.PayerID == "":
 		return api.Checkout{}, refusal.ErrInvalidField.With("must be given for the method jsapi").At("payer_id")
-	case method != channels.MethodQR && method != channels.MethodH5 && method != channels.MethodJSAPI && method != channels.MethodApp:
-		return api.Checkout{}, refusal.ErrInvalidField.With("must be qr, h5, jsapi or app").At("method")
+	case !slices.Contains([]channels.Method{channels.MethodQR, channels.MethodPage, channels.MethodH5, channels.MethodJSAPI, channels.MethodApp}, method):
+		return api.Checkout{}, refusal.ErrInvalidField.With("must be qr, page, h5, jsapi or app").At("method")
 	}
 	checkout, order, err := s.Cashier.StartPayment(c, in.Account, channels.PaymentRequest{
-		OrderID: c.path("id"), Method: method, Description: in.Description, PayerID: in.PayerID, PayerIP: in.PayerIP, ReturnURL: in.ReturnURL,
+		OrderID: c.path("id"), Method: method, Description: in.Description,
+		AppID: in.AppID, PayerID: in.PayerID, PayerIP: in.PayerIP, ReturnURL: in.ReturnURL,
 	})
 	return api.Checkout{
 		OrderID: order.ID, Account: in.Account, Status: order.Status, ExpiresAt: order.ExpiresAt.UTC(),
 		Method: method, QRCode: checkout.QRCode, URL: checkout.URL, Launch: checkout.Launch,
 	}, err
 }
+
+// inBooks gives the name under which an account's records are kept.
+func (s *server) inBooks(account string) string { return cmp.Or(s.Renamed[account], account) }
 
 // payFromWallet says PAID even if the order has since been refunded, because a repeat gets the first answer.
 func (s *server) payFromWallet(c *call, account string) (api.Checkout, error) {

@@ -27,8 +27,11 @@ import (
 
 // Options are what the routes call.
 type Options struct {
-	ShopToken string
-	Language  string // of a report that names none
+	ShopToken    string
+	MetricsToken string            // none if empty
+	Renamed      map[string]string // an account's name in the books, by its new name
+	Zone         *time.Location
+	Language     string // of a report that names none
 
 	Pool     *pgxpool.Pool
 	Now      func() time.Time
@@ -47,10 +50,11 @@ type Options struct {
 
 type server struct {
 	Options
-	shopToken  tokenHash
-	requests   *prometheus.CounterVec
-	durations  *prometheus.HistogramVec
-	complaints rate.Sometimes // so that an outage is not logged once for each request
+	shopToken    tokenHash
+	metricsToken tokenHash
+	requests     *prometheus.CounterVec
+	durations    *prometheus.HistogramVec
+	complaints   rate.Sometimes // so that an outage is not logged once for each request
 }
 
 func (s *server) routes() []route {
@@ -73,7 +77,8 @@ func (s *server) routes() []route {
 func New(o Options) http.Handler {
 	metrics := promauto.With(o.Registry)
 	s := &server{
-		Options: o, shopToken: hashToken(o.ShopToken), complaints: rate.Sometimes{First: 10, Interval: time.Second},
+		Options: o, shopToken: hashToken(o.ShopToken), metricsToken: hashToken(o.MetricsToken),
+		complaints: rate.Sometimes{First: 10, Interval: time.Second},
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "reconctl_http_requests_total", Help: "HTTP requests that were answered.",
 		}, []string{"route", "status"}),

@@ -22,10 +22,12 @@ func (s *server) statusRoutes() []route {
 			func(*call, api.None) (health, error) { return health{"ok"}, nil }),
 		withJSON(route{method: http.MethodGet, path: "/readyz", urgency: always, timeout: 2 * time.Second, summary: "Succeeds while the database takes writes."},
 			func(c *call, _ api.None) (health, error) { return health{"ok"}, s.checkWritable(c) }),
-		{method: http.MethodGet, path: "/metrics", urgency: always, summary: "Prometheus metrics.", handle: func(c *call) error {
+		{method: http.MethodGet, path: "/metrics", roles: monitors, urgency: always, summary: "Prometheus metrics.", handle: func(c *call) error {
 			metrics.ServeHTTP(c, c.request)
 			return nil
 		}},
+		withJSON(route{method: http.MethodGet, path: "/v1/zone", roles: anyToken, urgency: always, summary: "Name the business zone, in which days begin and end."},
+			func(*call, api.None) (api.Zone, error) { return api.Zone{Name: s.Zone.String()}, nil }),
 		{method: http.MethodGet, path: "/openapi.json", urgency: always, summary: "This document.", handle: func(c *call) error {
 			writeJSON(c, http.StatusOK, "application/json", describe(s.routes()))
 			return nil

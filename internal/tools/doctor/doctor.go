@@ -100,24 +100,6 @@ func (e *examination) accounts() {
 			e.keyFile(name, file)
 		}
 	}
-	e.sharedMerchants()
-}
-
-// sharedMerchants finds accounts that would each be given the other's trades, since a bill covers its whole merchant.
-func (e *examination) sharedMerchants() {
-	merchant := func(a config.Account) string { return cmp.Or(a.MchID, a.SellerID) }
-	for _, name := range e.settings.AccountNames() {
-		account := e.settings.Accounts[name]
-		if merchant(account) == "" || len(account.OnlyPrefixes)+len(account.IgnorePrefixes) > 0 {
-			continue
-		}
-		for _, other := range e.settings.AccountNames() {
-			if other != name && merchant(e.settings.Accounts[other]) == merchant(account) {
-				e.warn("accounts."+name, "it has the same merchant id as "+other+", whose trades would be findings each night",
-					"Use one account for both, or keep them apart with only_prefixes.")
-			}
-		}
-	}
 }
 
 func (e *examination) keyFile(name string, file gateways.KeyFile) {

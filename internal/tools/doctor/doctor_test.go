@@ -123,15 +123,3 @@ func TestCertificateExpiry(t *testing.T) {
 	wantCheck(t, e.Report, "accounts.wx", Warning, "cert.pem expires on 2026-04-13")
 	wantCheck(t, e.Report, "accounts.wx", OK, "cert.pem is valid until 2026-04-15")
 }
-
-func TestAccountsOfOneMerchantNeedPrefixes(t *testing.T) {
-	e := &examination{settings: config.Default()}
-	e.settings.Accounts = map[string]config.Account{
-		"app": {MchID: "1", OnlyPrefixes: []string{"APP"}}, "web": {MchID: "1"}, "other": {MchID: "2"}, "purse": {}, "gifts": {},
-	}
-	e.sharedMerchants()
-	wantCheck(t, e.Report, "accounts.web", Warning, "same merchant id as app")
-	if len(e.Checks) != 1 {
-		t.Errorf("got %+v", e.Checks)
-	}
-}
