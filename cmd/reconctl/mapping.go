@@ -15,7 +15,7 @@ func init() { commands = append(commands, mappingCommand) }
 func mappingCommand() *cli.Command {
 	var flags []cli.Flag
 	for _, kind := range books.Kinds {
-		flags = append(flags, &cli.StringFlag{Name: string(kind), Usage: fmt.Sprintf("the export of %s, a `FILE`", kind)})
+		flags = append(flags, &cli.StringFlag{Name: kind.Flag(), Usage: fmt.Sprintf("the export of %s, a `FILE`", kind.Flag())})
 	}
 	flags = append(flags, &cli.StringFlag{Name: "mapping", Usage: "start from the mapping in `FILE`"}, encodingFlag())
 	return &cli.Command{
@@ -39,7 +39,7 @@ func draftMapping(c *cli.Context) error {
 	}
 	var sections []string
 	for _, kind := range books.Kinds {
-		if path := c.String(string(kind)); path != "" {
+		if path := c.String(kind.Flag()); path != "" {
 			section, err := books.Draft(c.Context, kind, path, mapping, tableOptions(c, nil))
 			if err != nil {
 				return err
@@ -48,7 +48,7 @@ func draftMapping(c *cli.Context) error {
 		}
 	}
 	if len(sections) == 0 || c.NArg() > 0 {
-		return errors.New("name each export with --orders, --items, --refunds or --stock")
+		return errors.New("name each export with --orders, --top-ups, --items, --refunds or --stock")
 	}
 	_, err = fmt.Fprint(c.App.Writer, strings.Join(sections, "\n"))
 	return err

@@ -1,18 +1,18 @@
-// Package books reads a merchant's exports of orders, items, refunds and stock flow into the engine's records.
+// Package books reads a merchant's exports of orders, top-ups, items, refunds and stock flow into the engine's records.
 package books
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reconctl/reconctl/internal/formats/arrowstream"
 	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
-// Kind is one table of the books. Its value is its flag's name, and its section in a mapping.
+// Kind is one table of the books. Its value is its section in a mapping.
 type Kind string
 
 // The tables of the books.
@@ -25,7 +25,13 @@ const (
 )
 
 // Kinds lists the tables.
-var Kinds = []Kind{Orders, Items, Refunds, Stock}
+var Kinds = []Kind{Orders, TopUps, Items, Refunds, Stock}
+
+// Flag gives the name of the table's flag.
+func (k Kind) Flag() string { return strings.ReplaceAll(string(k), "_", "-") }
+
+// holdsOrders is true of the tables whose rows are matched as orders.
+func (k Kind) holdsOrders() bool { return k == Orders || k == TopUps }
 
 // File is an export whose columns have been found.
 type File struct {
@@ -62,70 +68,30 @@ func Open(kind Kind, path string, mapping *Mapping, options table.Options) (*Fil
 	return f, nil
 }
 
-// findParts picks the sheets, or the members of an archive, that hold the table. Several are one table in parts.
-func (f *File) findParts(kind Kind, mapping *Mapping) error {
-	entries, err := mapping.section(kind).entries(f.File)
-	if err != nil {
-		return err
-	}
-	var nearest *part
-	for _, e := range entries {
-		p, err := findPart(kind, e, mapping)
-		if err != nil {
-			return err
-		}
-		switch {
-		case p == nil || len(entries) > 1 && fitsAnotherBetter(p, mapping):
-			f.notes = append(f.notes, fmt.Sprintf("%s holds no %s and was not read", e.Name, kind))
-		case len(p.missing) == 0:
-			f.parts = append(f.parts, p)
-		default:
-			f.gaps = append(f.gaps, fmt.Sprintf("%s lacks the column %s and was not read", e.Name, p.missing[0].Column))
-			if nearest == nil || len(p.missing) < len(nearest.missing) {
-				nearest = p
-			}
-		}
-	}
-	switch {
-	case len(f.parts) == 0 && nearest != nil:
-		return table.Join(nearest.missing)
-	case len(f.parts) == 0:
-		return entries[0].NoHeader(fmt.Sprintf("has no header that names the columns of %s", kind),
-			fmt.Sprintf("add a row with %s, or %s", requiredNames(kind), mappingAdvice(kind)))
-	}
-	for _, p := range f.parts[1:] {
-		if !slices.Equal(p.table.Header.Keys, f.parts[0].table.Header.Keys) {
-			return p.table.Fail(fmt.Sprintf("could hold the %s, and so could %s", kind, f.parts[0].table.Name),
-				fmt.Sprintf("name one as sheet under [%s] in a --mapping file", kind))
-		}
-		f.notes = append(f.notes, fmt.Sprintf("%s was read as a continuation of %s", p.table.Name, f.parts[0].table.Name))
-	}
-	return nil
-}
-
-// fitsAnotherBetter keeps a workbook's stock sheet, which has all the columns of items, from being read as items.
-func fitsAnotherBetter(p *part, mapping *Mapping) bool {
-	return slices.ContainsFunc(Kinds, func(kind Kind) bool {
-		other, _ := findPart(kind, p.table.Entry, mapping) // the entry has been read once already
-		return other != nil && len(other.missing) == 0 && (len(p.missing) > 0 || other.required > p.required)
-	})
-}
-
 // HasGoods reports whether the rows name goods and their quantities, so that they can stand in for the items.
 func (f *File) HasGoods() bool {
-	product, units := f.parts[0].columns[sku], f.parts[0].columns[quantity]
-	return product != nil && product.Found() && units.Found()
+	p := f.parts[0]
+	return p.kind == Orders && p.columns[sku].Found() && p.columns[quantity].Found()
 }
 
 // Read parses the rows on every core. Deliver is called from several goroutines at once and must not keep
 // a record. After an error, what was delivered is incomplete.
 func (f *File) Read(ctx context.Context, deliver arrowstream.Deliver) (Summary, error) {
-	summary := Summary{Notes: slices.Clone(f.notes), Gaps: slices.Clone(f.gaps)}
+	summary := Summary{Notes: slices.Clone(f.notes), Gaps: slices.Clone(f.gaps), Layouts: map[string]reconcile.OrderLayout{}}
+	goods := f.ReadGoods && f.HasGoods()
 	for _, p := range f.parts {
 		if !f.ReadFlowTimes {
 			p.ignore(flowAt)
 		}
+		if p.kind.holdsOrders() {
+			if !goods {
+				p.ignore(sku)
+				p.ignore(quantity)
+			}
+			summary.Layouts[p.table.Name] = p.layout()
+		}
 		summary.Columns = p.columnsRead()
+		p.repeatMerged()
 		if err := p.checkColumns(ctx); err != nil {
 			return Summary{}, err
 		}
@@ -133,12 +99,15 @@ func (f *File) Read(ctx context.Context, deliver arrowstream.Deliver) (Summary, 
 		if err != nil {
 			return Summary{}, err
 		}
-		notes, err := p.explainSkipped(found)
+		signNotes, err := found.signs.explain(p.table.Name)
 		if err != nil {
 			return Summary{}, err
 		}
+		if err := p.checkTotals(ctx, found); err != nil {
+			return Summary{}, err
+		}
 		summary.Rows += found.rows
-		summary.Notes = append(summary.Notes, notes...)
+		summary.Notes = slices.Concat(summary.Notes, p.notes, signNotes, p.explainSkipped(found))
 	}
 	return summary, nil
 }

@@ -29,13 +29,25 @@ func save(tb testing.TB, name, content string) string {
 	return path
 }
 
-// read gives each row's fields but its line number and a flow's time, sorted.
+// tidyKinds are the tables of a generated day.
+var tidyKinds = []books.Kind{books.Orders, books.Items, books.Refunds, books.Stock}
+
+// read gives the fields that the rows of tidy books have, sorted.
 func read(kind books.Kind, path string, mapping *books.Mapping) ([]string, books.Summary, error) {
+	leftOut := []string{"row", "at"}
+	if kind == books.Orders || kind == books.TopUps {
+		leftOut = append(leftOut, "prepaid", "refunded", "blank", "variant", "sku", "quantity", "top_up")
+	}
+	return readWithout(leftOut, kind, path, mapping)
+}
+
+func readWithout(leftOut []string, kind books.Kind, path string, mapping *books.Mapping) ([]string, books.Summary, error) {
 	file, err := books.Open(kind, path, mapping, table.Options{})
 	if err != nil {
 		return nil, books.Summary{}, err
 	}
 	defer file.Close() //nolint:errcheck // only read
+	file.ReadGoods = !slices.Contains(leftOut, "sku")
 	var mu sync.Mutex
 	var rows []string
 	summary, err := file.Read(context.Background(), func(record arrow.Record) error {
@@ -44,7 +56,7 @@ func read(kind books.Kind, path string, mapping *books.Mapping) ([]string, books
 		for i := range int(record.NumRows()) {
 			var cells []string
 			for j, column := range record.Columns() {
-				if name := record.ColumnName(j); name != "row" && name != "at" {
+				if name := record.ColumnName(j); !slices.Contains(leftOut, name) {
 					cells = append(cells, column.ValueStr(i))
 				}
 			}
@@ -120,7 +132,7 @@ func TestOrders(t *testing.T) {
 		"one name twice":           {"amount," + header + "5," + row, "rename or remove one"},
 		"a totals row":             {header + row + "Total,,,19.90,\n", `o.csv:3 was skipped as a totals row: "Total,,,19.90"]`},
 		"a total labelled last":    {"amount,status,channel,paid_at,order_id\n19.90,PAID,wechat,2026-03-14,A1\n19.90,,,,合计\n", "skipped as a totals row"},
-		"a total that differs":     {header + row + "合计,,,39.80,\n", "it says 39.80 but the rows add up to 19.90"},
+		"a total that differs":     {header + row + "合计,,,39.80,\n", `o.csv:3: column "amount": "39.80" is the total, but the rows add up to 19.90`},
 		"a row of bare sums":       {header + row + ",,,19.90,\n", "o.csv:3 was skipped as a row of sums"},
 		"a bare amount":            {header + row + ",,,5.00,\n", `o.csv:3: column "amount": "5.00" is in a row with no order id`},
 		"a remark":                 {header + row + "导出时间：2026-03-15\n", "o.csv:3 was skipped as a remark"},
@@ -130,8 +142,6 @@ func TestOrders(t *testing.T) {
 		"a missing column":         {"order_id,status,channel,paid_at\n", `o.csv:1: column "amount": is missing from the header; add it, or`},
 		"no header":                {row, "has no header that names the columns of orders"},
 		"an unknown status":        {header + "A1,LOST,wechat,1,\n", `o.csv:2: column "status": "LOST" is not a word that is known; give its meaning (INIT, PAID, CANCELLED, REFUNDED) under [orders.statuses]`},
-		"paid at no time":          {header + "A1,PAID,wechat,1,\n", `column "paid_at": gives no time`},
-		"paid by no channel":       {header + "A1,PAID,,1,2026-03-14\n", `column "channel": names no channel`},
 		"a negative amount":        {header + "A1,PAID,wechat,-1,2026-03-14\n", "is negative"},
 		"an unknown currency":      {"currency," + header + "XYZ," + row, `"XYZ" is not a currency`},
 		"a rounded id":             {header + "2.02603E+17" + row[2:], "a spreadsheet has rounded"},
@@ -175,7 +185,7 @@ func saveWorkbook(t *testing.T, names ...string) string {
 
 func TestOneWorkbookHoldsEveryTable(t *testing.T) {
 	path := saveWorkbook(t, "stock.csv", "refunds.csv", "items.csv", "orders.csv")
-	for _, kind := range books.Kinds {
+	for _, kind := range tidyKinds {
 		want, _, _ := read(kind, samples+string(kind)+".csv", nil)
 		if got, summary, err := read(kind, path, nil); err != nil || !slices.Equal(got, want) || len(summary.Notes) != 3 {
 			t.Errorf("%s: got %q, %q, %v", kind, got, summary.Notes, err)

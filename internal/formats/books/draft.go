@@ -31,16 +31,14 @@ func Draft(ctx context.Context, kind Kind, path string, mapping *Mapping, option
 	d := &draft{part: p}
 	d.writeSettings(file)
 	d.writeColumns()
-	field, usual, mapped, key := p.section.codeWords(kind)
+	field, _, mapped, key := p.section.codeWords(kind)
 	if field != "" {
-		meaning := func(word string) string { return usual.lookup(word, mapped) }
-		if err := d.writeWords(ctx, field, key, "one of "+strings.Join(meanings(kind), ", "), mapped, meaning); err != nil {
+		if err := d.writeWords(ctx, field, key, "one of "+strings.Join(meanings(kind), ", "), mapped, p.meaning); err != nil {
 			return "", err
 		}
 	}
 	if p.summed() == amount {
-		meaning := func(word string) string { return channelOf(word, p.section.Channels) }
-		err = d.writeWords(ctx, channel, "channels", "wechat, alipay, unionpay, bank, or an account's name", p.section.Channels, meaning)
+		err = d.writeWords(ctx, channel, "channels", "wechat, alipay, unionpay, bank, wallet, or an account's name", p.section.Channels, p.channelOf)
 	}
 	return d.text.String(), err
 }
@@ -107,6 +105,11 @@ func pair(key, value string) string {
 	return strings.TrimSuffix(string(line), "\n")
 }
 
+func list[Word ~string](key string, values []Word) string {
+	line, _ := toml.Marshal(map[string][]Word{key: append([]Word{}, values...)}) // text always encodes
+	return strings.TrimSuffix(string(line), "\n")
+}
+
 // setting writes a key, as a comment with an example unless it has a value.
 func (d *draft) setting(key, value, example, comment string) {
 	if value == "" {
@@ -124,16 +127,33 @@ func (d *draft) writeSettings(file *table.File) {
 	if d.kind != Items {
 		d.setting("time_format", d.section.TimeFormat, "dd/MM/yyyy HH:mm:ss", "if times are not recognised; or unix, unix_ms")
 	}
+	if len(d.section.None) > 0 {
+		d.line(list("none", d.section.None), "")
+	} else {
+		d.line("# "+list("none", []string{"未填写"}), "further words for an empty cell")
+	}
 	if d.summed() != amount {
 		return
 	}
 	unit := d.section.AmountUnit
-	if d.minor {
+	if d.minorThroughout() {
 		unit = minorUnit
 	}
 	d.setting("amount_unit", unit, minorUnit, "if amounts are in fen, not yuan")
 	d.setting("currency", d.section.Currency, "CNY", "of rows that name none")
-	d.setting("channel", d.section.Channel, "wechat", "of rows that name none")
+	d.setting("channel", d.usualChannel(), "wechat", "of rows that name none")
+	const perLine = "the figures that are each row's, to be summed; [] if all are the order's"
+	switch {
+	case d.section.PerLine != nil:
+		d.line(list("per_line", *d.section.PerLine), perLine)
+	case len(d.telling) > 0:
+		d.line("# "+list("per_line", []Field{amount, prepaid, refunded}), perLine)
+	}
+}
+
+// minorThroughout reports whether one amount_unit of minor would hold for every figure.
+func (d *draft) minorThroughout() bool {
+	return d.figure(amount).minor && !slices.ContainsFunc(figureFields, func(field Field) bool { return d.columns[field].Found() && !d.figure(field).minor })
 }
 
 func (d *draft) writeColumns() {
@@ -148,15 +168,21 @@ func (d *draft) writeColumns() {
 			}
 			d.line(pair(string(spec.field), c.Name), strings.TrimPrefix(comment, "; "))
 			unused[c.Index] = ""
-		case spec.required:
+		case d.section.names(spec.field) && d.section.Columns[spec.field] == "":
+			d.line(pair(string(spec.field), ""), "there is none")
+		case spec.required && (spec.field != channel || d.usualChannel() == "" && !d.columns[account].Found()):
 			d.line("# "+pair(string(spec.field), ""), "NEEDED: name one of the columns below")
 		default:
 			d.line("# "+pair(string(spec.field), ""), "optional")
 		}
 	}
 	for i, name := range unused {
+		use := "not read: "
+		if slices.ContainsFunc(d.telling, func(c *table.Column) bool { return c.Index == i }) {
+			use = "tells an order's rows apart: "
+		}
 		if name != "" {
-			d.line("", strings.TrimSuffix("not read: "+name+", "+d.example(i), ", "))
+			d.line("", strings.TrimSuffix(use+name+", "+d.example(i), ", "))
 		}
 	}
 }
@@ -179,7 +205,7 @@ func (d *draft) writeWords(ctx context.Context, field Field, key, choices string
 	err := d.table.Scan(ctx, func(rows *table.Rows) error {
 		for d.columns[field].Found() && rows.Next() {
 			word := rows.Cell(d.columns[field])
-			if _, seen := counts[string(word)]; seen || len(word) > 0 && len(counts) < maxDraftWords && d.roleOf(rows.Keep()) == "" {
+			if _, seen := counts[string(word)]; seen || !d.section.isNone(string(word)) && len(counts) < maxDraftWords && d.roleOf(rows.Keep()) == "" {
 				counts[string(word)]++
 			}
 		}
@@ -189,7 +215,7 @@ func (d *draft) writeWords(ctx context.Context, field Field, key, choices string
 	d.line(fmt.Sprintf("[%s.%s]", d.kind, key), choices)
 	for _, word := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
 		comment := fmt.Sprintf("rows: %d", counts[word])
-		if meaning(word) == "" {
+		if meaning(word) == "" && field != channel {
 			comment += "; NEEDED: give its meaning"
 		}
 		d.line(pair(word, meaning(word)), comment)

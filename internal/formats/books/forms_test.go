@@ -228,7 +228,7 @@ func TestADaySavedInEveryFormGivesTheSameRowsAndFindings(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			folder := t.TempDir()
-			for _, kind := range books.Kinds {
+			for _, kind := range tidyKinds {
 				file := string(kind) + ".csv"
 				if err := os.WriteFile(filepath.Join(folder, file), form(loadGrid(t, day, kind)), 0o600); err != nil {
 					t.Fatal(err)

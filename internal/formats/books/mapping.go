@@ -20,6 +20,7 @@ const maxMapping = 1 << 20
 // Mapping says what the usual names and words do not.
 type Mapping struct {
 	Orders  Section `toml:"orders"`
+	TopUps  Section `toml:"top_ups"`
 	Items   Section `toml:"items"`
 	Refunds Section `toml:"refunds"`
 	Stock   Section `toml:"stock"`
@@ -32,6 +33,9 @@ type Section struct {
 	TimeFormat string `toml:"time_format"`
 	Currency   string `toml:"currency"` // of rows that name none
 	Channel    string `toml:"channel"`  // of rows that name none
+
+	None    []string `toml:"none"`     // further words for an empty cell
+	PerLine *[]Field `toml:"per_line"` // the figures that are each row's; nil leaves it to the rows to show
 
 	Columns map[Field]string `toml:"columns"` // a field's header; empty for "there is none"
 	// Each of these gives the meaning of a word in the file.
@@ -73,7 +77,7 @@ func parseMapping(name, content string) (*Mapping, error) {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		return nil, &table.Error{File: name, Line: line, Value: strings.Join(unknown.Errors[0].Key(), "."), Problem: "is not a key of a mapping",
-			Advice: "each of [orders], [items], [refunds] and [stock] takes sheet, amount_unit, time_format, currency, channel, columns, statuses, kinds and channels"}
+			Advice: "each of [orders], [top_ups], [items], [refunds] and [stock] takes sheet, amount_unit, time_format, currency, channel, none, per_line, columns, statuses, kinds and channels"}
 	}
 	if err != nil {
 		fault := &table.Error{File: name, Problem: err.Error(), Advice: "a mapping is TOML in UTF-8, with quotes around Chinese keys"}
@@ -98,7 +102,7 @@ func (m *Mapping) section(kind Kind) *Section {
 	if m == nil {
 		return &Section{}
 	}
-	return map[Kind]*Section{Orders: &m.Orders, Items: &m.Items, Refunds: &m.Refunds, Stock: &m.Stock}[kind]
+	return map[Kind]*Section{Orders: &m.Orders, TopUps: &m.TopUps, Items: &m.Items, Refunds: &m.Refunds, Stock: &m.Stock}[kind]
 }
 
 // check lists what is wrong with the section, and prepares it for use.
@@ -114,6 +118,16 @@ func (s *Section) check(kind Kind) (problems []string) {
 	if s.Currency != "" && unitOf(s.Currency).Currency == "" {
 		complain("currency is %q; use an ISO code such as CNY", s.Currency)
 	}
+	if s.PerLine != nil {
+		if !kind.holdsOrders() {
+			complain("per_line belongs under [orders] or [top_ups]")
+		}
+		for _, field := range *s.PerLine {
+			if field != amount && field != prepaid && field != refunded {
+				complain("per_line has %q; it takes amount, prepaid and refunded", field)
+			}
+		}
+	}
 	var fields []string
 	for _, spec := range specs[kind] {
 		fields = append(fields, string(spec.field))
@@ -126,7 +140,7 @@ func (s *Section) check(kind Kind) (problems []string) {
 	}
 	_, _, mapped, key := s.codeWords(kind)
 	if len(mapped) < len(s.Statuses)+len(s.Kinds) {
-		complain("statuses belong under [orders] and [refunds], and kinds under [stock]")
+		complain("statuses belong under [orders], [top_ups] and [refunds], and kinds under [stock]")
 	}
 	names := meanings(kind)
 	for _, word := range slices.Sorted(maps.Keys(mapped)) {
@@ -140,7 +154,7 @@ func (s *Section) check(kind Kind) (problems []string) {
 // codeWords gives a table's column of statuses or kinds, its usual words, the section's, and their key in a mapping.
 func (s *Section) codeWords(kind Kind) (field Field, usual vocabulary, mapped map[string]string, key string) {
 	switch kind {
-	case Orders:
+	case Orders, TopUps:
 		return status, orderStatuses, s.Statuses, "statuses"
 	case Refunds:
 		return status, refundStatuses, s.Statuses, "statuses"
@@ -166,10 +180,20 @@ func (s *Section) candidates(spec fieldSpec, header table.Header) []int {
 	return found
 }
 
+// names reports whether the section says where a field is, or that there is none.
+func (s *Section) names(field Field) bool {
+	_, named := s.Columns[field]
+	return named
+}
+
+func (s *Section) isNone(word string) bool {
+	return table.IsNull([]byte(word)) || slices.Contains(s.None, word)
+}
+
 // claims reports whether the section gives a column to some field, so that it is no other's synonym.
 func (s *Section) claims(key string) bool {
 	for _, name := range s.Columns {
-		if table.Key(name) == key {
+		if name != "" && table.Key(name) == key {
 			return true
 		}
 	}

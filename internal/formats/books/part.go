@@ -18,13 +18,15 @@ type part struct {
 	section  *Section
 	columns  map[Field]*table.Column // not Found for a field that the table lacks
 	rivals   map[Field][]*table.Column
-	minor    bool // amounts are in minor units
-	required int  // how many required fields it has
+	telling  []*table.Column // of orders: those that tell an order's rows apart
+	dialect  dialect
+	notes    []string
+	required int // how many required fields it has
 	missing  []*table.Error
 }
 
 func mappingAdvice(kind Kind) string {
-	return fmt.Sprintf("say which column is which in a --mapping file; `reconctl mapping --%s FILE` writes a first one", kind)
+	return fmt.Sprintf("say which column is which in a --mapping file; `reconctl mapping --%s FILE` writes a first one", kind.Flag())
 }
 
 // findPart looks for a header with at least two of the kind's fields. It returns nil if there is none.
@@ -46,9 +48,17 @@ func findPart(kind Kind, e *table.Entry, mapping *Mapping) (*part, error) {
 }
 
 func newPart(kind Kind, t *table.Table, section *Section) *part {
-	p := &part{kind: kind, table: t, section: section, columns: map[Field]*table.Column{}, rivals: map[Field][]*table.Column{}}
+	p := &part{kind: kind, table: t, section: section, dialect: dialectOf(kind, t.Header), columns: map[Field]*table.Column{}, rivals: map[Field][]*table.Column{}}
+	for _, other := range Kinds {
+		for _, spec := range specs[other] {
+			p.ignore(spec.field)
+		}
+	}
 	for _, spec := range specs[kind] {
-		p.choose(spec.field, section.candidates(spec, t.Header))
+		p.choose(spec.field, p.candidates(spec))
+	}
+	if kind.holdsOrders() {
+		p.chooseOrderColumns()
 	}
 	for _, spec := range specs[kind] {
 		fault := &table.Error{File: t.Name, Line: t.Header.Number, Column: string(spec.field), Problem: "is missing from the header", Advice: "add it, or " + mappingAdvice(kind)}
@@ -61,22 +71,65 @@ func newPart(kind Kind, t *table.Table, section *Section) *part {
 			fault.Column, fault.Advice = mapped, fmt.Sprintf("correct %s under [%s.columns] in the mapping", spec.field, kind)
 			p.missing = append(p.missing, fault)
 		case spec.field == channel && (section.Channel != "" || p.columns[account].Found()):
+		case spec.field == channel && p.dialect.channel != "":
+			p.notes = append(p.notes, fmt.Sprintf("%s is an export of %s and names no channel, so its orders were taken as paid by %s", t.Name, p.dialect.name, p.dialect.channel))
 		case spec.required:
 			p.missing = append(p.missing, fault)
 		}
 	}
-	if c := p.columns[amount]; c != nil && c.Found() {
-		_, p.minor = splitUnit(t.Header.Keys[c.Index])
-		p.minor = section.AmountUnit == minorUnit || section.AmountUnit == "" && p.minor
-	}
-	if c := cmp.Or(p.columns[paidAt], p.columns[refundedAt], p.columns[flowAt]); c != nil {
-		c.Layout = section.layout
+	for _, field := range []Field{paidAt, refundedAt, flowAt} {
+		p.columns[field].Layout = section.layout
 	}
 	return p
 }
 
+// candidates prefers the dialect's column to the usual names, but not to the mapping or to a merchant's number for the channel.
+func (p *part) candidates(spec fieldSpec) []int {
+	found := p.section.candidates(spec, p.table.Header)
+	name, special := p.dialect.columns[spec.field]
+	if !special || p.section.names(spec.field) || p.section.claims(table.Key(name)) || spec.field == orderID && len(found) > 0 {
+		return found
+	}
+	if i := p.table.Header.Index(name); i >= 0 {
+		return []int{i}
+	}
+	return found
+}
+
+// meaning gives what a status or kind means, or nothing.
+func (p *part) meaning(word string) string {
+	_, usual, mapped, _ := p.section.codeWords(p.kind)
+	return cmp.Or(usual.lookup(word, mapped), p.dialect.statuses.lookup(word, nil))
+}
+
+func (p *part) channelOf(word string) string {
+	if slices.Contains(p.section.None, word) {
+		return ""
+	}
+	return channelOf(word, p.section.Channels)
+}
+
+// usualChannel is the channel of rows that name none.
+func (p *part) usualChannel() string {
+	if p.columns[channel].Found() {
+		return p.section.Channel
+	}
+	return cmp.Or(p.section.Channel, p.dialect.channel)
+}
+
+// fieldAt gives the field that a column was chosen for or is a rival for, or nothing.
+func (p *part) fieldAt(index int) Field {
+	for _, spec := range specs[p.kind] {
+		if p.columns[spec.field].Index == index || slices.ContainsFunc(p.rivals[spec.field], func(c *table.Column) bool { return c.Index == index }) {
+			return spec.field
+		}
+	}
+	return ""
+}
+
 // choose takes the first candidate that has anything in the first rows. The others are its rivals.
 func (p *part) choose(field Field, candidates []int) {
+	delete(p.rivals, field)
 	if len(candidates) == 0 {
 		p.columns[field] = &table.Column{Name: string(field), Index: -1}
 		return
@@ -87,6 +140,7 @@ func (p *part) choose(field Field, candidates []int) {
 	for i, index := range candidates {
 		if i == chosen {
 			p.columns[field] = p.table.ColumnAt(index)
+			p.columns[field].None = p.section.None
 		} else {
 			p.rivals[field] = append(p.rivals[field], p.table.ColumnAt(index))
 		}
@@ -94,10 +148,7 @@ func (p *part) choose(field Field, candidates []int) {
 }
 
 // ignore leaves a field unread, as if the table lacked it.
-func (p *part) ignore(field Field) {
-	p.choose(field, nil)
-	delete(p.rivals, field)
-}
+func (p *part) ignore(field Field) { p.choose(field, nil) }
 
 func (p *part) columnsRead() []reconcile.ColumnRead {
 	var read []reconcile.ColumnRead
@@ -106,17 +157,31 @@ func (p *part) columnsRead() []reconcile.ColumnRead {
 			read = append(read, reconcile.ColumnRead{Field: string(spec.field), Header: c.Name})
 		}
 	}
+	for _, c := range p.telling {
+		if p.fieldAt(c.Index) == "" {
+			read = append(read, reconcile.ColumnRead{Field: string(lineID), Header: c.Name})
+		}
+	}
 	return read
+}
+
+// repeatMerged leaves out an order's figures: one that is merged over its rows stands once.
+func (p *part) repeatMerged() {
+	var once []*table.Column
+	if p.kind.holdsOrders() {
+		for _, field := range figureFields {
+			once = append(append(once, p.columns[field]), p.rivals[field]...)
+		}
+	}
+	p.table.RepeatMerged(once...)
 }
 
 // checkColumns refuses rounded ids, and a choice between columns that would change the result.
 func (p *part) checkColumns(ctx context.Context) error {
-	var ids []*table.Column
-	for _, field := range []Field{orderID, transactionID, refundID, sku, flowID} {
-		if c := p.columns[field]; c != nil {
-			ids = append(ids, c)
-		}
+	if err := p.checkTelling(); err != nil {
+		return err
 	}
+	ids := []*table.Column{p.columns[orderID], p.columns[transactionID], p.columns[refundID], p.columns[sku], p.columns[flowID]}
 	if err := p.table.CheckIDs(ids...); err != nil || len(p.rivals) == 0 {
 		return err
 	}
@@ -136,7 +201,7 @@ func (p *part) compareRivals(rows *table.Rows, field Field) error {
 	chosen := p.columns[field]
 	for _, rival := range p.rivals[field] {
 		ours, theirs := rows.Cell(chosen), rows.Cell(rival)
-		if len(theirs) == 0 || bytes.Equal(ours, theirs) || string(theirs) == rival.Name || field == amount && sameNumber(ours, theirs) {
+		if table.IsNull(theirs) || bytes.Equal(ours, theirs) || string(theirs) == rival.Name || slices.Contains(figureFields, field) && sameNumber(ours, theirs) {
 			continue
 		}
 		advice := fmt.Sprintf("choose one with %s = %q under [%s.columns] in a --mapping file", field, chosen.Name, p.kind)

@@ -18,12 +18,12 @@ func (p *part) read(ctx context.Context, deliver arrowstream.Deliver) (tally, er
 	err := p.table.ScanParallel(ctx, func(rows *table.Rows) (err error) {
 		var share tally
 		switch p.kind {
-		case Orders:
-			err = readRows(p, rows, p.orderParser(), new(reconcile.OrderBatch), deliver, &share)
+		case Orders, TopUps:
+			err = readRows(p, rows, p.orderParser(&share), new(reconcile.OrderBatch), deliver, &share)
 		case Items:
 			err = readRows(p, rows, p.itemParser(), new(reconcile.ItemBatch), deliver, &share)
 		case Refunds:
-			err = readRows(p, rows, p.refundParser(), new(reconcile.RefundBatch), deliver, &share)
+			err = readRows(p, rows, p.refundParser(&share), new(reconcile.RefundBatch), deliver, &share)
 		case Stock:
 			err = readRows(p, rows, p.flowParser(), new(reconcile.FlowBatch), deliver, &share)
 		}
@@ -49,7 +49,7 @@ func readRows[Row any](p *part, rows *table.Rows, parse parser[Row], batch recon
 			continue
 		}
 		found.rows++
-		found.sum += number
+		found.sum, found.lastRow = found.sum+number, rows.Line
 		if err := stream.Append(&row); err != nil {
 			return err
 		}
@@ -57,46 +57,33 @@ func readRows[Row any](p *part, rows *table.Rows, parse parser[Row], batch recon
 	return stream.Flush()
 }
 
-func (p *part) orderParser() parser[reconcile.Order] {
-	id, transaction, paid := p.columns[orderID], p.columns[transactionID], p.columns[paidAt]
-	statuses, cells := newCodeCells[reconcile.OrderStatus](p), newMoneyCells(p)
-	return func(rows *table.Rows, order *reconcile.Order) int64 {
-		order.Row, order.OrderID, order.Status = int64(rows.Line), arrowstream.View(rows.ID(id)), statuses.read(rows)
-		moved := order.Status == reconcile.OrderPaid || order.Status == reconcile.OrderRefunded
-		order.Amount, order.Currency = cells.readAmount(rows, moved)
-		moved = moved && order.Amount != 0
-		order.Account = cells.readAccount(rows, moved)
-		order.TransactionID, order.PaidAt = arrowstream.View(rows.OptionalID(transaction)), readTime(rows, paid, moved)
-		if order.Amount == 0 && order.Account == "" { // a free order is due at no channel
-			order.PaidAt = 0
-		}
-		return order.Amount
-	}
-}
-
 func (p *part) itemParser() parser[reconcile.Item] {
 	id, product, units := p.columns[orderID], p.columns[sku], p.columns[quantity]
 	return func(rows *table.Rows, item *reconcile.Item) int64 {
-		item.Row, item.OrderID, item.SKU = int64(rows.Line), arrowstream.View(rows.ID(id)), arrowstream.View(rows.ID(product))
+		item.Row, item.OrderID, item.SKU = int64(rows.Line), readOrderID(rows, id), arrowstream.View(rows.ID(product))
 		item.Quantity = readQuantity(rows, units, false)
 		return item.Quantity
 	}
 }
 
-func (p *part) refundParser() parser[reconcile.Refund] {
-	id, order, transaction, refunded := p.columns[refundID], p.columns[orderID], p.columns[transactionID], p.columns[refundedAt]
+func (p *part) refundParser(found *tally) parser[reconcile.Refund] {
+	id, order, transaction, at := p.columns[refundID], p.columns[orderID], p.columns[transactionID], p.columns[refundedAt]
 	statuses, cells := newCodeCells[reconcile.RefundStatus](p), newMoneyCells(p)
 	// Without a currency or a channel of its own a refund has its order's, which the engine knows.
 	ownCurrency := cells.currency.Found() || p.section.Currency != ""
 	return func(rows *table.Rows, refund *reconcile.Refund) int64 {
 		refund.Row, refund.RefundID, refund.OrderID = int64(rows.Line), arrowstream.View(rows.ID(id)), arrowstream.View(rows.ID(order))
 		refund.Status = statuses.read(rows)
-		refund.Account = cells.readAccount(rows, false)
-		if refund.Amount, refund.Currency = cells.readAmount(rows, true); !ownCurrency {
+		refund.Account = cells.readAccount(rows, true)
+		unit, _ := cells.readUnit(rows)
+		if refund.Amount, refund.Currency = rows.Number(cells.amount.Column, cells.amount.in(unit)), unit.Currency; !ownCurrency {
 			refund.Currency = ""
 		}
 		refund.TransactionID = arrowstream.View(rows.OptionalID(transaction))
-		refund.RefundedAt = readTime(rows, refunded, refund.Status == reconcile.RefundSucceeded)
+		refund.RefundedAt = readTime(rows, at, refund.Status == reconcile.RefundSucceeded)
+		if rows.OK() {
+			refund.Amount = found.signs.drop(rows, cells.amount.Column, refund.Amount)
+		}
 		return refund.Amount
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconctl/reconctl/internal/base/money"
 	"github.com/reconctl/reconctl/internal/formats/table"
 )
 
@@ -19,6 +18,10 @@ type tally struct {
 	rows, sum int64
 	skips     int
 	skipped   []skippedRow // the first and the last few
+	lastRow   int          // the line of the last row of data
+	signs     signs
+
+	totals, subtotals, bare stated
 }
 
 type skippedRow struct {
@@ -39,6 +42,11 @@ const (
 func (t *tally) merge(other tally) {
 	t.rows, t.sum, t.skips = t.rows+other.rows, t.sum+other.sum, t.skips+other.skips
 	t.keep(other.skipped...)
+	t.lastRow = max(t.lastRow, other.lastRow)
+	t.signs.merge(other.signs)
+	t.totals.merge(other.totals)
+	t.subtotals.merge(other.subtotals)
+	t.bare.merge(other.bare)
 }
 
 func (t *tally) keep(rows ...skippedRow) {
@@ -64,36 +72,49 @@ func (p *part) skipUnlessData(rows *table.Rows, found *tally) {
 	rows.Excuse()
 	found.skips++
 	found.keep(skippedRow{line, role})
+	if role == totalsRow || role == unlabelledTotal {
+		p.noteTotal(skippedRow{line, role}, found)
+	}
 }
 
 var (
 	totalsLabel = regexp.MustCompile(`(?i)^#?\s*(((grand|sub)[ -]?)?totals?\b|sum\b|(本页|本日|当日|金额)?(合\s*计|总\s*计|小\s*计|汇总|合計|總計)|共\s*计?\s*\d)`)
-	prose       = regexp.MustCompile(`^[^\d]*(\pL[\s:：]|\p{Han}{2})|^\(\d+ rows?|^[-=*_]{3}`)
+	// Beside an id, only a label by itself marks a totals row: "Total Gym" may be a product.
+	bareTotalsLabel = regexp.MustCompile(totalsLabel.String() + `[^\pL\d]*$`)
+	subtotalLabel   = regexp.MustCompile(`(?i)^#?\s*(sub[ -]?total|本页|(本日|当日|金额)?小\s*计)`)
+	prose           = regexp.MustCompile(`^[^\d]*(\pL[\s:：]|\p{Han}{2})|^\(\d+ rows?|^[-=*_]{3}`)
 )
 
 func (p *part) roleOf(line table.Line) rowRole {
 	if slices.Equal(table.NewHeader(line).Keys, p.table.Header.Keys) {
 		return repeatedHeader
 	}
-	filled := slices.DeleteFunc(slices.Clone(line.Cells), func(cell string) bool { return table.IsNull([]byte(cell)) })
+	filled := slices.DeleteFunc(slices.Clone(line.Cells), p.section.isNone)
 	if len(filled) == 0 {
 		return remark
 	}
 	// What tells a row of data: a status or kind that is known, or an item's two ids.
-	field, usual, mapped, _ := p.section.codeWords(p.kind)
+	field, _, _, _ := p.section.codeWords(p.kind)
 	id := p.cell(line, orderID)
-	if usual.lookup(p.cell(line, field), mapped) != "" || p.kind == Items && id != "" && p.cell(line, sku) != "" && len(filled) > 2 && !totalsLabel.MatchString(id) {
+	if p.meaning(p.cell(line, field)) != "" || p.kind == Items && id != "" && p.cell(line, sku) != "" && len(filled) > 2 && !totalsLabel.MatchString(id) {
 		return ""
 	}
 	switch {
-	case totalsLabel.MatchString(id), slices.ContainsFunc(filled, totalsLabel.MatchString) && (id == "" || field != "" && p.cell(line, field) == "" && totalsLabel.MatchString(filled[0])):
+	case totalsLabel.MatchString(id), slices.ContainsFunc(filled, totalsLabel.MatchString) && (id == "" || field != "" && p.cell(line, field) == "" && bareTotalsLabel.MatchString(filled[0])):
 		return totalsRow
 	case id == "" && p.cell(line, sku) == "" && isNumber(p.cell(line, p.summed())) && !slices.ContainsFunc(filled, func(cell string) bool { return !isNumber(cell) }):
 		return unlabelledTotal
-	case len(filled) <= 2 && prose.MatchString(filled[0]) && !isNumber(p.cell(line, p.summed())) && !holdsCells(filled[0]):
+	case len(filled) <= 2 && prose.MatchString(filled[0]) && !isNumber(p.cell(line, p.summed())) && !p.namesGoods(line) && !holdsCells(filled[0]):
 		return remark
 	}
 	return ""
+}
+
+// namesGoods spots a further row of an order, unless all that it has is a remark in the first column.
+func (p *part) namesGoods(line table.Line) bool {
+	return slices.ContainsFunc(p.telling, func(c *table.Column) bool {
+		return c.Index > 0 && c.Index < len(line.Cells) && line.Cells[c.Index] != ""
+	})
 }
 
 // holdsCells spots a row of data that was written with another separator.
@@ -114,39 +135,20 @@ func (p *part) summed() Field {
 }
 
 func (p *part) cell(line table.Line, field Field) string {
-	if c := p.columns[field]; c != nil && c.Found() && c.Index < len(line.Cells) {
+	if c := p.columns[field]; c != nil && c.Found() && c.Index < len(line.Cells) && !p.section.isNone(line.Cells[c.Index]) {
 		return line.Cells[c.Index]
 	}
 	return ""
 }
 
-// explainSkipped words a note for each skipped row, and compares a last totals row with the rows.
-func (p *part) explainSkipped(found tally) ([]string, error) {
-	unit := table.Whole
-	if p.summed() == amount && !p.minor {
-		unit = unitOf(cmp.Or(p.section.Currency, "CNY"))
-	}
-	sum := fmt.Sprint(found.sum)
-	if unit != table.Whole {
-		sum = money.Format(found.sum, unit.Currency)
-	}
+// explainSkipped words a note for each skipped row.
+func (p *part) explainSkipped(found tally) []string {
 	var notes []string
-	for i, row := range found.skipped {
-		note := fmt.Sprintf("%s:%d was skipped as %s: %.60q", p.table.Name, row.Number, row.role, row.Text())
-		cell := p.cell(row.Line, p.summed())
-		stated, err := table.ParseNumber(cell, unit)
-		differs := err == nil && stated != found.sum
-		switch {
-		case row.role == unlabelledTotal && (differs || err != nil):
-			return nil, &table.Error{File: p.table.Name, Line: row.Number, Column: p.columns[p.summed()].Name, Value: cell,
-				Problem: "is in a row with no order id, and is not the rows' sum of " + sum, Advice: "complete the row or remove it"}
-		case row.role == totalsRow && differs && !slices.ContainsFunc(found.skipped[i+1:], func(s skippedRow) bool { return s.role == totalsRow }):
-			note += fmt.Sprintf("; it says %s but the rows add up to %s, so rows may be missing", cell, sum)
-		}
-		notes = append(notes, note)
+	for _, row := range found.skipped {
+		notes = append(notes, fmt.Sprintf("%s:%d was skipped as %s: %.60q", p.table.Name, row.Number, row.role, row.Text()))
 	}
 	if more := found.skips - len(found.skipped); more > 0 {
 		notes = append(notes, fmt.Sprintf("%s: %d more rows were skipped as totals, headers or remarks", p.table.Name, more))
 	}
-	return notes, nil
+	return notes
 }

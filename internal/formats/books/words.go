@@ -1,6 +1,7 @@
 package books
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/reconctl/reconctl/internal/base/money"
@@ -23,17 +24,16 @@ func words(lists ...string) vocabulary {
 	return v
 }
 
-// originalChannel stands for no channel of its own: a refund goes back the way that the money came.
-const originalChannel = "original"
-
 // Words that could mean two things, such as "processing", 扣减 or a bare number, are left to a mapping.
 var (
 	orderStatuses = words(
-		"INIT unpaid pending new created awaiting_payment pending_payment NOTPAY WAIT_BUYER_PAY 待支付 待付款 未支付 未付款 等待付款 等待支付 等待买家付款 支付中 已创建 新建",
+		"INIT unpaid pending new created awaiting_payment pending_payment NOTPAY WAIT_BUYER_PAY wc-pending wc-on-hold wc-failed wc-checkout-draft 待支付 待付款 未支付 未付款 等待付款 等待支付 等待买家付款 支付中 已创建 新建 待充值",
 		"PAID success succeeded completed complete finished shipped delivered fulfilled partially_refunded TRADE_SUCCESS TRADE_FINISHED "+
+			"wc-processing wc-completed WAIT_SELLER_SEND_GOODS WAIT_BUYER_CONFIRM_GOODS 买家已付款，等待卖家发货 卖家已发货，等待买家确认 卖家部分发货 等待商家发货 商家已发货 "+
+			"未发货 部分发货 未核销 待核销 已核销 待自提 待提货 待成团 待接单 已评价 正在退款 申请退款 充值成功 已充值 "+
 			"已支付 已付款 支付成功 付款成功 支付完成 买家已付款 待发货 等待发货 等待卖家发货 等待买家确认收货 已发货 卖家已发货 待收货 已收货 已签收 待评价 已完成 交易成功 交易完成 部分退款 已部分退款 退款中 已發貨",
-		"CANCELLED canceled closed expired void voided TRADE_CLOSED 已取消 已关闭 取消 关闭 交易关闭 交易取消 订单关闭 订单取消 超时关闭 超时取消 已超时 已过期 已作废 已失效 已關閉",
-		"REFUNDED fully_refunded 已退款 全额退款 已全额退款 全部退款 退款成功 退款完成",
+		"CANCELLED canceled closed expired void voided TRADE_CLOSED TRADE_CLOSED_BY_TAOBAO wc-cancelled 已取消 已关闭 取消 关闭 交易关闭 交易取消 订单关闭 订单取消 超时关闭 超时取消 已超时 已过期 已作废 已失效 已關閉",
+		"REFUNDED fully_refunded wc-refunded 已退款 全额退款 已全额退款 全部退款 退款成功 退款完成",
 	)
 	refundStatuses = words(
 		"PENDING processing in_progress requested ABNORMAL 退款中 处理中 退款处理中 待退款 待处理 已受理 退款异常 處理中",
@@ -47,15 +47,6 @@ var (
 		"RETURN returned 退货 退回 退还 退库 退货入库 退款退回",
 		"ADJUST adjusted adjustment 调整 库存调整 盘点 盘盈 盘亏 补货 采购入库",
 	)
-	channelWords = words(
-		reconcile.ChannelWeChat+" wechat_pay weixin weixin_pay wx wxpay tenpay 微信 财付通",
-		reconcile.ChannelAlipay+" zfb 支付宝 支付寶",
-		reconcile.ChannelUnionPay+" union_pay china_unionpay 银联 云闪付 銀聯",
-		reconcile.ChannelBank+" bank_transfer wire wire_transfer 银行 银行转账 银行汇款 对公转账 电汇",
-		originalChannel+" 原路 原路退回 原路退还 原路返回 原路退款 原支付方式",
-	)
-	// What follows a channel's name in wxpay_native or alipay_wap.
-	productWords  = words("app h5 jsapi lite micropay mini miniapp miniprogram mp mweb native page pc pc_direct pub pub_qr qr scan wap web")
 	currencyWords = words("CNY RMB yuan 人民币 人民币元 元 人民幣 156", "USD 美元 美金", "EUR 欧元", "HKD 港币 港元", "JPY 日元", "GBP 英镑", "TWD 新台币", "MOP 澳门元")
 )
 
@@ -65,27 +56,6 @@ func (v vocabulary) lookup(word string, mapped map[string]string) string {
 		return meaning
 	}
 	return v[table.Key(word)]
-}
-
-// channelOf takes a word that it does not know as the name of another channel.
-func channelOf(word string, mapped map[string]string) string {
-	if meaning := channelWords.lookup(word, mapped); meaning != "" || table.IsNull([]byte(word)) {
-		return meaning
-	}
-	// The products of one channel, such as 微信小程序支付, but not mixtures such as 微信+余额.
-	for i, r := range word {
-		if strings.ContainsRune("_-. ", r) && productWords.lookup(word[i+1:], nil) != "" {
-			if meaning := channelWords.lookup(word[:i], nil); meaning != "" {
-				return meaning
-			}
-		}
-	}
-	for _, name := range [...]string{"微信", "支付宝", "银联"} {
-		if strings.HasPrefix(word, name) && !strings.ContainsAny(word, "+＋、,，/&") {
-			return channelWords[name]
-		}
-	}
-	return word
 }
 
 // unitOf gives a currency's unit, or the zero Unit for a word that names none.
@@ -160,11 +130,14 @@ func codeNames[Code code]() []string {
 	return names
 }
 
+// codeNamed gives zero for any other name.
+func codeNamed[Code code](name string) Code { return Code(slices.Index(codeNames[Code](), name) + 1) }
+
 // meanings lists what a table's statuses or kinds can mean, in the order of their codes.
 func meanings(kind Kind) []string {
 	switch kind {
-	case Orders:
-		return codeNames[reconcile.OrderStatus]()
+	case Orders, TopUps: // OrderClosed is how most words for CANCELLED are read
+		return codeNames[reconcile.OrderStatus]()[:reconcile.OrderRefunded]
 	case Refunds:
 		return codeNames[reconcile.RefundStatus]()
 	case Stock:

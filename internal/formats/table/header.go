@@ -166,9 +166,10 @@ func (e *Entry) NoHeader(problem, advice string) *Error {
 
 // Column is a column of a table, and what its cells have shown about how they are written.
 type Column struct {
-	Name   string // as the header has it
-	Index  int    // -1 if the table has no such column; its cells then read as empty
-	Layout string // of its times, if they are not to be recognised: see ParseLayout
+	Name   string   // as the header has it
+	Index  int      // -1 if the table has no such column; its cells then read as empty
+	Layout string   // of its times, if they are not to be recognised: see ParseLayout
+	None   []string // further words for an empty cell, where one is allowed
 
 	mark  settled[decimalMark]
 	order settled[dateOrder]

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -31,6 +32,9 @@ func (r *Rows) ID(c *Column) []byte {
 
 // OptionalID gives a cell that holds an id or nothing.
 func (r *Rows) OptionalID(c *Column) []byte {
+	if c.None != nil && r.saysNone(c) {
+		return nil
+	}
 	if id := r.Raw(c.Index); len(id) == 0 || isPlainID(id) {
 		return id
 	}
@@ -86,11 +90,14 @@ func (r *Rows) failEncoding(c *Column) {
 // IsNull knows the ways in which exports write a missing value.
 func IsNull(cell []byte) bool {
 	switch string(cell) {
-	case "", "-", "--", "—", "/", `\N`, "NULL", "null", "Null", "None", "none", "nil", "NA", "N/A", "n/a", "NaN", "nan", "NaT", "<NA>", "无":
+	case "", "-", "--", "—", "/", `\N`, "NULL", "null", "Null", "None", "none", "nil", "NA", "N/A", "n/a", "NaN", "nan", "NaT", "<NA>",
+		"无", "暂无", "无退款申请", "無", "暫無":
 		return true
 	}
 	return false
 }
+
+func (r *Rows) saysNone(c *Column) bool { return slices.Contains(c.None, string(r.Cell(c))) }
 
 // CheckIDs refuses columns of ids that a spreadsheet has rounded and then written out in full: in the
 // first rows, every long number has only zeros after its fifteenth digit.

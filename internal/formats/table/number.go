@@ -64,7 +64,7 @@ func (r *Rows) OptionalNumber(c *Column, unit Unit) int64 {
 	if value, ok := plainNumber(r.Raw(c.Index), unit.Places); ok {
 		return value
 	}
-	if IsNull(r.Cell(c)) {
+	if IsNull(r.Cell(c)) || r.saysNone(c) {
 		return 0
 	}
 	return r.writtenNumber(c, unit)

@@ -24,7 +24,7 @@ func (r *Rows) timeIn(c *Column, cell []byte) int64 {
 // OptionalTime is Time for a cell that may be empty or hold a database's stand-in for no time.
 func (r *Rows) OptionalTime(c *Column) (seconds int64, present bool) {
 	cell := r.At(c.Index)
-	if len(cell) == 0 || (cell[0] != '2' || len(cell) < 5) && isNoTime(cell) {
+	if len(cell) == 0 || (cell[0] != '2' || len(cell) < 5) && isNoTime(cell) || c.None != nil && r.saysNone(c) {
 		return 0, false
 	}
 	return r.timeIn(c, cell), true
@@ -32,7 +32,7 @@ func (r *Rows) OptionalTime(c *Column) (seconds int64, present bool) {
 
 func isNoTime(cell []byte) bool {
 	switch string(cell[:min(len(cell), len(time.DateOnly))]) {
-	case "0", "0000-00-00", "0001-01-01", "1900-01-01", "1970-01-01":
+	case "0", "0000-00-00", "0001-01-01", "1900-01-01", "1970-01-01", "未支付", "未付款":
 		return true
 	}
 	return IsNull(cell)

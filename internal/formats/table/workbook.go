@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"strings"
 
 	"github.com/klauspost/compress/zip"
@@ -25,7 +26,8 @@ func (f *File) addWorkbook(e *Entry, content *io.SectionReader, archive *zip.Rea
 	if unpacked > MaxWorkbook {
 		return e.Fail(fmt.Sprintf("is a workbook that unpacks to more than %d GiB", MaxWorkbook>>30), "save the sheet as CSV")
 	}
-	if err := checkDepth(e, archive); err != nil {
+	merges, err := surveyParts(e, archive)
+	if err != nil {
 		return err
 	}
 	defer e.recoverDamage(&err)
@@ -39,9 +41,12 @@ func (f *File) addWorkbook(e *Entry, content *io.SectionReader, archive *zip.Rea
 	if err != nil {
 		return e.damaged(err)
 	}
+	if merges, err = mergesBySheet(book, archive, merges); err != nil {
+		return e.damaged(err)
+	}
 	raw := !keepOnlyZeroPadding(book)
 	for _, name := range book.GetSheetList() {
-		sheet := &Entry{Name: e.Name + "/" + name, file: f, typed: true}
+		sheet := &Entry{Name: e.Name + "/" + name, file: f, typed: true, merges: merges[name]}
 		if properties.Date1904 != nil && *properties.Date1904 {
 			sheet.epoch = days1904
 		}
@@ -83,6 +88,7 @@ func openSheet(sheet *Entry, book *excelize.File, name string, raw bool) (io.Rea
 	if err != nil {
 		return nil, err
 	}
+	filler := sheet.filler
 	return sheet.asText(nil, func(text []byte) ([]byte, error) {
 		if !rows.Next() {
 			if err := rows.Error(); err != nil {
@@ -91,34 +97,42 @@ func openSheet(sheet *Entry, book *excelize.File, name string, raw bool) (io.Rea
 			return text, io.EOF
 		}
 		cells, err := rows.Columns(excelize.Options{RawCellValue: raw})
-		return appendRow(text, cells), err
+		return appendRow(text, filler.fill(cells)), err
 	}, rows.Close), nil
 }
 
-// checkDepth refuses deeply nested XML, for which the workbook library has no limit and pays in memory.
-func checkDepth(e *Entry, archive *zip.Reader) error {
+// surveyParts refuses deeply nested XML, for which the workbook library has no limit and pays in memory.
+// On the way it lists the merged cells of each part.
+func surveyParts(e *Entry, archive *zip.Reader) (map[string][]merge, error) {
+	merges := map[string][]merge{}
 	for _, part := range archive.File {
 		if !strings.HasSuffix(part.Name, ".xml") {
 			continue
 		}
 		stream, err := part.Open()
 		if err != nil {
-			return e.damaged(err)
+			return nil, e.damaged(err)
 		}
-		deep := nestsTooDeep(bufio.NewReaderSize(stream, headSize))
+		name := path.Base(part.Name)
+		deep := nestsTooDeep(bufio.NewReaderSize(stream, headSize), func(tag []byte) {
+			if m, found := parseMerge(tag); found {
+				merges[name] = append(merges[name], m)
+			}
+		})
 		if _ = stream.Close(); deep {
-			return e.Fail(fmt.Sprintf("is a workbook whose XML nests more than %d deep", MaxWorkbookDepth), "save the sheet as CSV")
+			return nil, e.Fail(fmt.Sprintf("is a workbook whose XML nests more than %d deep", MaxWorkbookDepth), "save the sheet as CSV")
 		}
 	}
-	return nil
+	return merges, nil
 }
 
 // nestsTooDeep counts tags without parsing them, which would nearly double the time to read a sheet.
-func nestsTooDeep(xml *bufio.Reader) bool {
+func nestsTooDeep(xml *bufio.Reader, visit func(tag []byte)) bool {
 	for depth := 0; depth <= MaxWorkbookDepth; {
 		// What lies between one < and the next: a tag, and the text after it.
 		piece, err := xml.ReadSlice('<')
 		tag, _, _ := bytes.Cut(piece, []byte(">"))
+		visit(tag)
 		switch {
 		case len(tag) == 0 || tag[0] == '?' || tag[0] == '!' || tag[len(tag)-1] == '/':
 		case tag[0] == '/':
