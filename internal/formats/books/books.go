@@ -61,12 +61,28 @@ func Open(kind Kind, path string, mapping *Mapping, options table.Options) (*Fil
 	if err != nil {
 		return nil, err
 	}
+	return findColumns(kind, file, mapping)
+}
+
+// FromBytes is Open for an export that is held in memory. The name is used in messages.
+func FromBytes(kind Kind, name string, content []byte, mapping *Mapping, options table.Options) (*File, error) {
+	file, err := table.FromBytes(name, content, options)
+	if err != nil {
+		return nil, err
+	}
+	return findColumns(kind, file, mapping)
+}
+
+func findColumns(kind Kind, file *table.File, mapping *Mapping) (*File, error) {
 	f := &File{File: file}
 	if err := f.findParts(kind, mapping); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return f, nil
 }
+
+// Columns says which column was found for each field.
+func (f *File) Columns() []reconcile.ColumnRead { return f.parts[0].columnsRead() }
 
 // HasGoods reports whether the rows name goods and their quantities, so that they can stand in for the items.
 func (f *File) HasGoods() bool {

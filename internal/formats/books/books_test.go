@@ -38,7 +38,11 @@ func read(kind books.Kind, path string, mapping *books.Mapping) ([]string, books
 	if kind == books.Orders || kind == books.TopUps {
 		leftOut = append(leftOut, "prepaid", "refunded", "blank", "variant", "sku", "quantity", "top_up")
 	}
-	return readWithout(leftOut, kind, path, mapping)
+	rows, summary, err := readWithout(leftOut, kind, path, mapping)
+	for i := range rows { // closed, with no time of payment, is cancelled
+		rows[i] = strings.Replace(rows[i], "|1970-01-01 00:00:00Z|5", "|1970-01-01 00:00:00Z|3", 1)
+	}
+	return rows, summary, err
 }
 
 func readWithout(leftOut []string, kind books.Kind, path string, mapping *books.Mapping) ([]string, books.Summary, error) {

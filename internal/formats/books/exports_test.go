@@ -36,32 +36,33 @@ func TestExports(t *testing.T) {
 		statuses = "订单号,订单状态,支付状态,支付方式,实付金额,支付时间\n"
 	)
 	for name, c := range map[string]struct{ text, mapping, want string }{
-		"a further row":              {goods + "A1,已发货,微信,100,2026-03-14,杯\nA1,,,,,盖\n", "", "[A1|wechat|10000|2|0|0|0 A1||0|0|0|0|1] [] [] <nil>"},
-		"the mapping's channel":      {goods + "A1,已发货,支付宝,1,2026-03-14,杯\nA1,,,,,盖\nA2,已发货,,1,2026-03-14,杯\n", "channel = 'wechat'", "A1||0|0|0|0|1 A2|wechat|"},
-		"none is a written zero":     {tidy + ",退款金额,余额抵扣\nA1,待付款,暂无,5,暂无,无退款申请,\n", "", "[A1||500|1|0|0|2]"},
-		"the mapping's none":         {tidy + ",退款金额\nA1,待付款,VACANT,5,VACANT,VACANT\n", "none = ['VACANT']", "[A1||500|1|0|0|0]"},
-		"closed":                     {tidy + "\nA1,交易关闭,微信,1,2026-03-14\nA2,CANCELLED,微信,1,2026-03-14\nA3,9,微信,1,\n", "statuses.9 = 'CANCELLED'", "[A1|wechat|100|5|0|0|0 A2|wechat|100|3|0|0|0 A3|wechat|100|5|"},
-		"the order's figure wins":    {"订单号,订单状态,支付方式,支付时间,商品实际成交金额,订单实付金额,商品已退款金额,订单已退款金额\nA1,已发货,微信,2026-03-14,1,2,3,4\n", "", "|200|2|0|400|"},
-		"stored value of two kinds":  {tidy + ",余额抵扣,礼品卡抵扣(分)\nA1,已发货,储值余额+微信支付,50,2026-03-14,10,500\n", "", "[A1|wechat|5000|2|1500|"},
-		"refunded as a flag":         {tidy + ",refunded\nA1,已发货,微信,50,2026-03-14,1\n", "", "[A1|wechat|5000|2|0|0|0]"},
-		"a negative refunded column": {tidy + ",退款金额\nA1,已发货,微信,50,2026-03-14,-5\n", "", "|0|500|0] ["},
-		"payment outranks delivery":  {statuses + "A1,已完成,已退款,微信,1,2026-03-14\nA2,待发货,未支付,,1,\nA3,已取消,未支付,,1,\nA4,配货中,已支付,微信,1,2026-03-14\n", "", "[A1|wechat|100|4|0|0|0 A2||100|1|0|0|0 A3||100|3|0|0|0 A4|wechat|100|2|"},
-		"codes are not taken over":   {statuses + "A1,2,1,微信,1,2026-03-14\n", "statuses = {1 = 'INIT', 2 = 'PAID'}", "[A1|wechat|100|2|"},
-		"a total of rows":            {twoGoods + "合计,,,205,,\n", "", "skipped as a totals row"},
-		"a total of orders":          {twoGoods + "合计,,,105,,\n", "", "skipped as a totals row"},
-		"a total of neither":         {twoGoods + "合计,,,155,,\n", "", "add up to 205.00 (105.00 if"},
-		"a total above the rows":     {goods + "合计,,,7,,\nA1,已发货,微信,5,2026-03-14,杯\n", "", "is the total, but"},
-		"a total of each page":       {twoGoods + "小计,,,205,,\nA3,已发货,微信,7,2026-03-14,杯\n小计,,,7,,\n", "", "o.csv:7 was skipped as a totals row"},
-		"a page is missing":          {twoGoods + "小计,,,205,,\n总计,,,212,,\n", "", "is the total, but"},
-		"a total in yen":             {tidy + ",币种\nA1,已发货,微信,500,2026-03-14,JPY\nTotal,,,500,,\n", "", "skipped as a totals row"},
-		"a total with a count":       {"序号," + tidy + "\n1,A1,已发货,微信,5,2026-03-14\n合计：,1,,,5,\n", "", "[A1|wechat|500|2|0|0|0] ["},
-		"a total among dashes":       {twoGoods + "-,-,-,205,-,-\n", "", "skipped as a row of sums"},
-		"a padded remark":            {twoGoods + "导出时间：2026-03-15,,,,,\n", "", "skipped as a remark"},
-		"goods called Total":         {"商品名称," + tidy + "\n杯,A1,已发货,微信,5,2026-03-14\nTotal Gym,A1,,,,\n", "", "A1||0|0|0|0|1] [] [] <nil>"},
-		"merged cells saved as CSV":  {twoGoods + ",,,,,盖\n", "", "give the workbook itself"},
-		"an unknown column differs":  {tidy + ",内容\nA1,已发货,微信,5,2026-03-14,杯\nA1,已发货,微信,5,2026-03-14,盖\n", "", `write line_id = "内容"`},
-		"the mapping settles it":     {tidy + ",内容\nA1,已发货,微信,5,2026-03-14,杯\nA1,已发货,微信,5,2026-03-14,盖\n", "columns.line_id = '内容'", "<nil>"},
-		"a later export":             {tidy + ",物流单号\nA1,已发货,微信,5,2026-03-14,SF1\nA1,已发货,微信,5,2026-03-14,SF2\n", "", "<nil>"},
+		"a further row":                {goods + "A1,已发货,微信,100,2026-03-14,杯\nA1,,,,,盖\n", "", "[A1|wechat|10000|2|0|0|0 A1||0|0|0|0|1] [] [] <nil>"},
+		"the mapping's channel":        {goods + "A1,已发货,支付宝,1,2026-03-14,杯\nA1,,,,,盖\nA2,已发货,,1,2026-03-14,杯\n", "channel = 'wechat'", "A1||0|0|0|0|1 A2|wechat|"},
+		"none is a written zero":       {tidy + ",退款金额,余额抵扣\nA1,待付款,暂无,5,暂无,无退款申请,\n", "", "[A1||500|1|0|0|2]"},
+		"the mapping's none":           {tidy + ",退款金额\nA1,待付款,VACANT,5,VACANT,VACANT\n", "none = ['VACANT']", "[A1||500|1|0|0|0]"},
+		"closed":                       {tidy + "\nA1,交易关闭,微信,1,2026-03-14\nA2,CANCELLED,微信,1,2026-03-14\nA3,9,微信,1,\n", "statuses.9 = 'CANCELLED'", "[A1|wechat|100|5|0|0|0 A2|wechat|100|3|0|0|0 A3|wechat|100|5|"},
+		"the order's figure wins":      {"订单号,订单状态,支付方式,支付时间,商品实际成交金额,订单实付金额,商品已退款金额,订单已退款金额\nA1,已发货,微信,2026-03-14,1,2,3,4\n", "", "|200|2|0|400|"},
+		"stored value of two kinds":    {tidy + ",余额抵扣,礼品卡抵扣(分)\nA1,已发货,储值余额+微信支付,50,2026-03-14,10,500\n", "", "[A1|wechat|5000|2|1500|"},
+		"refunded as a flag":           {tidy + ",refunded\nA1,已发货,微信,50,2026-03-14,1\n", "", "[A1|wechat|5000|2|0|0|0]"},
+		"a negative refunded column":   {tidy + ",退款金额\nA1,已发货,微信,50,2026-03-14,-5\n", "", "|0|500|0] ["},
+		"payment outranks delivery":    {statuses + "A1,已完成,已退款,微信,1,2026-03-14\nA2,待发货,未支付,,1,\nA3,已取消,未支付,,1,\nA4,配货中,已支付,微信,1,2026-03-14\n", "", "[A1|wechat|100|4|0|0|0 A2||100|1|0|0|0 A3||100|3|0|0|0 A4|wechat|100|2|"},
+		"codes are not taken over":     {statuses + "A1,2,1,微信,1,2026-03-14\n", "statuses = {1 = 'INIT', 2 = 'PAID'}", "[A1|wechat|100|2|"},
+		"a total of rows":              {twoGoods + "合计,,,205,,\n", "", "skipped as a totals row"},
+		"a total of orders":            {twoGoods + "合计,,,105,,\n", "", "skipped as a totals row"},
+		"a total of neither":           {twoGoods + "合计,,,155,,\n", "", "add up to 205.00 (105.00 if"},
+		"a total above the rows":       {goods + "合计,,,7,,\nA1,已发货,微信,5,2026-03-14,杯\n", "", "is the total, but"},
+		"a total of each page":         {twoGoods + "小计,,,205,,\nA3,已发货,微信,7,2026-03-14,杯\n小计,,,7,,\n", "", "o.csv:7 was skipped as a totals row"},
+		"a page is missing":            {twoGoods + "小计,,,205,,\n总计,,,212,,\n", "", "is the total, but"},
+		"a total in yen":               {tidy + ",币种\nA1,已发货,微信,500,2026-03-14,JPY\nTotal,,,500,,\n", "", "skipped as a totals row"},
+		"a total with a count":         {"序号," + tidy + "\n1,A1,已发货,微信,5,2026-03-14\n合计：,1,,,5,\n", "", "[A1|wechat|500|2|0|0|0] ["},
+		"a total among dashes":         {twoGoods + "-,-,-,205,-,-\n", "", "skipped as a row of sums"},
+		"a padded remark":              {twoGoods + "导出时间：2026-03-15,,,,,\n", "", "skipped as a remark"},
+		"goods called Total":           {"商品名称," + tidy + "\n杯,A1,已发货,微信,5,2026-03-14\nTotal Gym,A1,,,,\n", "", "A1||0|0|0|0|1] [] [] <nil>"},
+		"merged cells saved as CSV":    {twoGoods + ",,,,,盖\n", "", "give the workbook itself"},
+		"an unknown column differs":    {tidy + ",内容\nA1,已发货,微信,5,2026-03-14,杯\nA1,已发货,微信,5,2026-03-14,盖\n", "", `write line_id = "内容"`},
+		"the mapping settles it":       {tidy + ",内容\nA1,已发货,微信,5,2026-03-14,杯\nA1,已发货,微信,5,2026-03-14,盖\n", "columns.line_id = '内容'", "<nil>"},
+		"times as a database has them": {tidy + "\nA1,PAID,wechat,5,2026-03-23 10:00:00+08\nA2,INIT,,5,0000-00-00 00:00:00\n", "", "<nil>"},
+		"a later export":               {tidy + ",物流单号\nA1,已发货,微信,5,2026-03-14,SF1\nA1,已发货,微信,5,2026-03-14,SF2\n", "", "<nil>"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := describe(books.Orders, save(t, "o.csv", c.text), loadMapping(t, "[orders]\n"+c.mapping)); !strings.Contains(got, c.want) {
@@ -131,7 +132,7 @@ func TestOnlyTheGoodsTellRowsApart(t *testing.T) {
 	if err != nil || len(slices.Compact(rows)) != 4 {
 		t.Errorf("got %q, %v", rows, err)
 	}
-	if rows, _, err := readWithout(nil, books.Orders, path, nil); err != nil || !strings.Contains(fmt.Sprint(rows), "|CUP|2|false") {
+	if rows, _, err := readWithout(nil, books.Orders, path, nil); err != nil || !strings.Contains(fmt.Sprint(rows), "|CUP|2|0") {
 		t.Errorf("got %q, %v", rows, err)
 	}
 }
@@ -139,7 +140,7 @@ func TestOnlyTheGoodsTellRowsApart(t *testing.T) {
 func TestTopUps(t *testing.T) {
 	path := save(t, "t.csv", "充值单号,充值金额,支付方式,支付时间\nCZ1,200,微信,2026-03-14\nCZ2,500,,\n合计,700,,\n")
 	rows, _, err := readWithout(strings.Fields("row transaction_id currency paid_at prepaid refunded blank variant sku quantity"), books.TopUps, path, nil)
-	if got := fmt.Sprint(rows, err); got != "[CZ1|wechat|20000|2|true CZ2||50000|1|true] <nil>" {
+	if got := fmt.Sprint(rows, err); got != "[CZ1|wechat|20000|2|1 CZ2||50000|1|1] <nil>" {
 		t.Errorf("got %s", got)
 	}
 }
