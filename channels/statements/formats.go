@@ -14,6 +14,8 @@ var formats = []*statement.Format{
 	&wechatbill.Funds,
 	&alipaybill.Trades,
 	&alipaybill.Funds,
+	&bank.Camt052,
+	&bank.Camt054,
 	&bank.Camt053,
 	&bank.MT940,
 	&unionpaybill.Trades,

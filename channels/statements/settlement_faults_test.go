@@ -92,8 +92,8 @@ func TestCamtEdits(t *testing.T) {
 	const same = "balanced [{CNY {1 1990} {1 500} 0}]"
 	prefixed := strings.NewReplacer("<?", "<?", "</", "</c:", "<", "<c:", "xmlns=", "xmlns:c=").Replace(sample)
 	testEdits(t, "f", sample, []edit{
-		{"camt.052", "BkToCstmrStmt", "BkToCstmrAcctRpt", "refused: f: is a camt.052 intraday report"},
-		{"camt.054", "BkToCstmrStmt", "BkToCstmrDbtCdtNtfctn", "refused: f: is a camt.054 debit or credit advice"},
+		{"camt.052", "BkToCstmrStmt", "BkToCstmrAcctRpt", "camt052 ["},
+		{"camt.054", "BkToCstmrStmt", "BkToCstmrDbtCdtNtfctn", "is a debit and credit advice"},
 		{"prefixed names", sample, prefixed, same},
 		{"an envelope", sample, strings.Replace(sample, "<Document", "<Envelope><AppHdr/><Document", 1) + "</Envelope>", same},
 		{"a declared encoding", sample, strings.NewReplacer("UTF-8", "ISO-8859-1", "张三", "M\xfcller").Replace(sample), "counterparty=Müller"},
@@ -162,7 +162,7 @@ func TestUnionPayEdits(t *testing.T) {
 	testEdits(t, "INN26031488ZM_777290058110048", sample, []edit{
 		{"no RD file", "\r\n", "\n", "nothing to check [{CNY {2 128400} {2 7000} 728}]\nthere is no RD file"},
 		{"an unknown kind", " 04    000201", " 77    000201", `:3: column "交易类型": "77" is not a known kind of trade`},
-		{"a pay-out", " 04    000201", " 12    000201", "left out pay-outs (代付), which belong to no order but count in the totals: 1 (line 3)"},
+		{"a pay-out", " 04    000201", " 12    000201", "holds pay-outs (代付), which belong to no order but count in the totals: 1 (line 3)"},
 		{"a refund that pays the merchant", "D000000001988", "C000000001988", "goes the wrong way for 交易类型 04"},
 		{"a garbled amount", "000000123400", "0000001234O0", `:1: column "交易金额": "0000001234O0" is not an amount in fen`},
 		{"shifted fields", "SO100002", "SO1000022", ":2: column \"交易类型\""},

@@ -51,6 +51,9 @@ func transcribe(name string, content []byte) (string, error) {
 	for _, remark := range append(summary.Imbalances, summary.Notes...) {
 		fmt.Fprintln(&text, remark)
 	}
+	for _, gap := range summary.Gaps {
+		fmt.Fprintln(&text, "gap:", gap)
+	}
 	return text.String(), nil
 }
 

@@ -24,6 +24,10 @@ import (
 // Several may be returned together; errors.As finds the first.
 type Error = table.Error
 
+// ErrNotNeeded matches, by errors.Is, the error of [Open] for a file that is known to come with the statements and
+// adds nothing to them, such as a summary or WeChat Pay's 分账账单. The error's text says what the file is.
+var ErrNotNeeded = statement.ErrNotNeeded
+
 // Options settle what a file does not say about itself. The zero value suits most files.
 type Options struct {
 	Encoding  string         // such as gbk or utf-16le; a byte-order mark overrules it
@@ -47,7 +51,8 @@ type File struct {
 	file               *table.File
 	format             *statement.Format
 	details, summaries []*table.Entry
-	skipped            []string
+	skipped            []*table.Entry // in no known format
+	unneeded           []string
 }
 
 // Open opens a statement and recognises its format.
@@ -78,8 +83,15 @@ func (f *File) Read(ctx context.Context, deliver func(arrow.Record) error) (*Sum
 	if err := f.format.Read(ctx, f.details, f.summaries, out); err != nil {
 		return nil, err
 	}
-	for _, name := range f.skipped {
-		out.Notef("%s is no part of the statement and was not read", name)
+	for _, name := range f.unneeded {
+		out.Notef("%s is not needed and was not read", name)
+	}
+	for _, e := range f.skipped {
+		if holdsMoney(e) {
+			out.Gapf("%s has rows with dates and amounts, but is in no known format and was not read", e.Name)
+		} else {
+			out.Notef("%s is no part of the statement and was not read", e.Name)
+		}
 	}
 	return f.summarise(out)
 }

@@ -28,8 +28,10 @@ type Summary struct {
 	// Imbalances says where they disagree, with both figures.
 	Imbalances []string               `json:"imbalances,omitempty"`
 	Columns    []reconcile.ColumnRead `json:"columns,omitempty"`
-	// Notes name whatever was left out.
+	// Notes name whatever was left out and holds no money.
 	Notes []string `json:"notes,omitempty"`
+	// Gaps name money that is left unread or unsettled, such as a missing page. A day that has one is not complete.
+	Gaps []string `json:"gaps,omitempty"`
 
 	statesDays bool
 	imbalance  error
@@ -73,14 +75,11 @@ func (s *Summary) Statement(account string) reconcile.Statement {
 func (f *File) summarise(out *statement.Output) (*Summary, error) {
 	s := &Summary{
 		File: f.Name, Format: f.Format, Channel: f.Channel, Covers: out.Covers, Merchants: slices.Sorted(slices.Values(out.Merchants)),
-		From: out.From, To: out.To, statesDays: out.From != 0, Totals: []Total{}, Columns: out.Columns, Notes: out.Notes,
+		From: out.From, To: out.To, statesDays: out.From != 0, Totals: []Total{}, Columns: out.Columns, Notes: out.Notes, Gaps: out.Gaps,
 		imbalance: table.Join(out.Imbalances),
 	}
 	if !s.statesDays && out.Span.First != 0 {
-		zone := beijing.Zone
-		if f.Channel == reconcile.ChannelBank {
-			zone = f.details[0].Options().Zone
-		}
+		zone := f.zone()
 		s.From, s.To = reconcile.DayOf(time.Unix(out.Span.First, 0).In(zone)), reconcile.DayOf(time.Unix(out.Span.Last, 0).In(zone))
 	}
 	if out.Checked {
@@ -97,4 +96,12 @@ func (f *File) summarise(out *statement.Output) (*Summary, error) {
 	}
 	slices.SortFunc(s.Totals, func(a, b Total) int { return cmp.Compare(a.Currency, b.Currency) })
 	return s, nil
+}
+
+// zone is that in which the statement's days are counted.
+func (f *File) zone() *time.Location {
+	if f.Channel == reconcile.ChannelBank {
+		return f.details[0].Options().Zone
+	}
+	return beijing.Zone
 }

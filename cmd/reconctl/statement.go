@@ -108,6 +108,7 @@ func printStatement(w io.Writer, s *statements.Summary) {
 		fact("Column", column.Header+" as "+column.Field)
 	}
 	fact("Note", s.Notes...)
+	fact("Unread", s.Gaps...)
 
 	totals := pretty.NewWriter()
 	totals.SetStyle(pretty.StyleLight)

@@ -66,6 +66,9 @@ func readFunds(ctx context.Context, details, summaries []*table.Entry, out *stat
 		}
 		hasTotals := t.Header.Index("账务流水号") >= 0
 		flow := out.FundFlow(e, hasTotals)
+		if err := readPreamble(t.Name, t.Above, out); err != nil {
+			return err
+		}
 		frame, err := readFundsPart(ctx, t, flow)
 		if err != nil {
 			return err
@@ -169,7 +172,7 @@ func (c *fundsColumns) read(rows *table.Rows) reconcile.Movement {
 		Reference: arrowstream.View(rows.Cell(c.bankOrder)), Text: strings.TrimSpace(kind + " " + remark), Counterparty: arrowstream.View(rows.Cell(c.party)),
 		Amount: in - max(out, -out), Balance: rows.Number(c.balance, table.Yuan), Time: rows.Time(c.time), Row: int64(rows.Line),
 	}
-	m.Kind = classify(kind, remark, m.Amount < 0)
+	m.Kind, m.Type = classify(kind, remark, m.Amount < 0), kind
 	if m.TransactionID == "" {
 		m.TransactionID = arrowstream.View(rows.OptionalID(c.serial))
 	}

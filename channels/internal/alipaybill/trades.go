@@ -30,14 +30,14 @@ func openTradeSummary(e *table.Entry) (*table.Table, error) {
 }
 
 type tradeColumns struct {
-	transaction, order, kind, subject, created, completed, gross, received, refund, fee *table.Column
+	transaction, order, kind, subject, created, completed, gross, received, refund, fee, product *table.Column
 }
 
 func findTradeColumns(t *table.Table) (tradeColumns, error) {
 	c := tradeColumns{
 		transaction: t.Column("支付宝交易号"), order: t.Column("商户订单号"), kind: t.Column("业务类型"), subject: t.Column("商品名称"),
 		created: t.Column("创建时间"), completed: t.Column("完成时间"), gross: t.Column("订单金额（元）"), received: t.Column("商家实收（元）"),
-		refund: t.Column("退款批次号/请求号", "退款批次号"), fee: t.Column("服务费（元）"),
+		refund: t.Column("退款批次号/请求号", "退款批次号"), fee: t.Column("服务费（元）"), product: t.Column("交易方式"),
 	}
 	return c, cmp.Or(t.Require(statement.Again, c.transaction, c.order, c.kind, c.completed, c.gross, c.received, c.refund, c.fee),
 		t.CheckIDs(c.transaction, c.order, c.refund))
@@ -162,6 +162,9 @@ func (r *tradeReader) read(rows *table.Rows, line *reconcile.Line) bool {
 		OrderID: arrowstream.View(rows.ID(r.order)), TransactionID: arrowstream.View(rows.ID(r.transaction)), Currency: "CNY",
 		Amount: rows.Number(r.gross, table.Yuan), FeeBase: rows.Number(r.received, table.Yuan), Fee: -rows.Number(r.fee, table.Yuan),
 		Time: rows.Time(r.completed), Row: int64(rows.Line),
+	}
+	if r.product.Found() {
+		line.Product = arrowstream.View(rows.Cell(r.product))
 	}
 	switch string(rows.Cell(r.kind)) {
 	case "交易":

@@ -19,15 +19,41 @@ import (
 	"github.com/reconctl/reconctl/reconcile"
 )
 
-// Camt053 is the ISO 20022 end-of-day statement, in any version.
-var Camt053 = statement.Format{
-	Name: "camt053", Channel: reconcile.ChannelBank, Covers: reconcile.CoversBank,
-	Recognise: recogniseBy(camtRoot.Match),
-	Read:      readPages((*ledger).readCamt),
+// The ISO 20022 messages, in any version. All three have the same entries.
+var (
+	// Camt053 is the end-of-day statement.
+	Camt053 = camtFormat("camt053", recogniseBy(camtRoot("Stmt", "053").Match))
+	// Camt052 is the account report, which some banks give in place of a statement.
+	Camt052 = camtFormat("camt052", recogniseReport)
+	// Camt054 is the debit and credit advice, which has no balances.
+	Camt054 = camtFormat("camt054", recogniseBy(camtRoot("DbtCdtNtfctn", "054").Match))
+)
+
+func camtFormat(name string, recognise func(*table.Entry) (statement.Role, error)) statement.Format {
+	return statement.Format{Name: name, Channel: reconcile.ChannelBank, Covers: reconcile.CoversBank, Recognise: recognise, Read: readPages((*ledger).readCamt)}
 }
 
-// camtRoot finds camt.053 and its two relatives, in whatever envelope and under whatever prefix.
-var camtRoot = regexp.MustCompile(`(?s)^\s*<.*?(<([\w.-]+:)?BkToCstmr(Stmt|AcctRpt|DbtCdtNtfctn)[\s/>]|:xsd:camt\.05[234]\.)`)
+// camtRoot finds a message in whatever envelope and under whatever prefix, by its root or else by its namespace.
+func camtRoot(root, number string) *regexp.Regexp {
+	return regexp.MustCompile(`(?s)^\s*<.*?(<([\w.-]+:)?BkToCstmr` + root + `[\s/>]|xmlns(:[\w.-]+)?\s*=\s*["'][^"']*:xsd:camt\.` + number + `\.)`)
+}
+
+var (
+	reportRoot = camtRoot("AcctRpt", "052")
+	// A report of a whole day has a closing booked balance, or is a page of one that has.
+	wholeDay = regexp.MustCompile(`>\s*CLBD\s*<|LastPgInd>\s*false`)
+)
+
+func recogniseReport(e *table.Entry) (statement.Role, error) {
+	head, err := e.Head()
+	switch {
+	case err != nil || !reportRoot.Match(head):
+		return statement.Foreign, err
+	case !wholeDay.Match(head):
+		return statement.Foreign, statement.NotNeeded(e, "is a camt.052 intraday report with no closing booked balance (CLBD), so its entries may be incomplete", askForStatement)
+	}
+	return statement.Detail, nil
+}
 
 var xmlEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*encoding\s*=\s*["']([^"']+)`)
 
@@ -52,6 +78,10 @@ type camtStatement struct {
 	paging   camtPage
 	balances map[word][]figure // by type
 	dated    reconcile.Day     // of the last balance, for entries with no date
+
+	// Reversals wait for the balances, which show whether their marks give their real direction.
+	reversals     []reconcile.Movement
+	reversalParts []reconcile.Movement
 }
 
 func (l *ledger) readCamt(ctx context.Context) error {
@@ -84,13 +114,12 @@ func (r *camtReader) document() error {
 		}
 		start, _ := token.(xml.StartElement)
 		switch start.Name.Local {
-		case "BkToCstmrAcctRpt":
-			err = r.entry.Fail("is a camt.052 intraday report, whose entries may be incomplete or not yet booked", askForStatement)
 		case "BkToCstmrDbtCdtNtfctn":
-			err = r.entry.Fail("is a camt.054 debit or credit advice, which lists only some of the account's entries", askForStatement)
+			r.out.Advice = true
+			r.out.Notef("%s is a debit and credit advice: it has no balances, and may list only some of the account's entries", r.entry.Name)
 		case "MsgPgntn":
 			err = r.decode(&r.paging, start)
-		case "Stmt":
+		case "Stmt", "Rpt", "Ntfctn":
 			found, err = true, r.statement()
 		case "Ntry":
 			err = r.fail(r.tokens.line(), "", "an entry (Ntry) stands outside any statement (Stmt)")
@@ -120,6 +149,9 @@ func (r *camtReader) statement() error {
 			}
 		case xml.EndElement:
 			s.chooseBalances()
+			if err := r.bookReversals(s); err != nil {
+				return err
+			}
 			return r.finish(&s.page)
 		}
 	}
@@ -129,7 +161,7 @@ func (r *camtReader) child(s *camtStatement, start xml.StartElement) error {
 	switch start.Name.Local {
 	case "Id":
 		return r.decode((*word)(&s.id), start)
-	case "StmtPgntn":
+	case "StmtPgntn", "RptPgntn", "NtfctnPgntn":
 		return r.decode(&s.paging, start)
 	case "FrToDt":
 		return r.period(s, start)

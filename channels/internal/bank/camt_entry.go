@@ -42,14 +42,32 @@ func (r *camtReader) movement(s *camtStatement, start xml.StartElement) error {
 		Amount:        amount.amount,
 		Time:          booked.Unix(),
 		Row:           int64(line),
+		Kind:          reconcile.MovementOther,
+	}
+	if entry.Reversal.isTrue() {
+		whole.Reversal = reconcile.Reversed
+		s.reversals, s.reversalParts = append(s.reversals, whole), append(s.reversalParts, entry.split(whole)...)
+		return nil
 	}
 	r.book(&s.page, &whole)
-	for _, part := range entry.split(whole) {
-		if err := r.movements.Append(&part); err != nil {
-			return err
+	return r.deliver(entry.split(whole))
+}
+
+// bookReversals takes a reversal's mark as its real direction, as the standard has it, unless the balances
+// prove that the bank kept the mark of the entry that it undoes.
+func (r *camtReader) bookReversals(s *camtStatement) error {
+	if s.mustFlip(s.reversals) {
+		r.note(&s.page, "the reversals (RvslInd) were read against their CdtDbtInd, since the balances hold only that way")
+		for _, movements := range [...][]reconcile.Movement{s.reversals, s.reversalParts} {
+			for i := range movements {
+				movements[i].Amount, movements[i].Charges = -movements[i].Amount, -movements[i].Charges
+			}
 		}
 	}
-	return nil
+	for i := range s.reversals {
+		r.book(&s.page, &s.reversals[i])
+	}
+	return r.deliver(s.reversalParts)
 }
 
 func (r *camtReader) bookingTime(s *camtStatement, line int, entry *camtEntry) (time.Time, error) {
@@ -62,32 +80,45 @@ func (r *camtReader) bookingTime(s *camtStatement, line int, entry *camtEntry) (
 	return at, err
 }
 
-// split gives a movement for each transfer in the entry, and one for any charges, if together they make up
+// split gives a movement for each transfer in the entry, and one for any charges on the batch, if together they make up
 // the entry's amount. Otherwise the entry stays whole, with the references of all its details.
 func (e *camtEntry) split(whole reconcile.Movement) []reconcile.Movement {
+	if e.Code.isReturn() || whole.Amount < 0 && returnedDebit.MatchString(e.Text) {
+		whole.Reversal = reconcile.Returned
+	}
+	if len(e.Details) <= 1 {
+		var only camtDetail
+		if len(e.Details) == 1 {
+			only = e.Details[0]
+		}
+		only.Instructed, only.Transferred = cmp.Or(only.Instructed, e.Instructed), cmp.Or(only.Transferred, e.Transferred)
+		if only.Charges == nil {
+			only.Charges = e.Charges
+		}
+		return []reconcile.Movement{only.transfer(whole)}
+	}
 	amounts, charged, ok := e.detailAmounts(whole)
-	if !ok || len(amounts) == 1 && charged == 0 {
+	if !ok {
 		return []reconcile.Movement{describe(whole, e.Details)}
 	}
 	parts := make([]reconcile.Movement, len(amounts), len(amounts)+1)
 	for i, amount := range amounts {
 		part := whole
-		if part.Amount = amount; len(amounts) > 1 {
-			// What the entry says of the whole batch may name an order that only one of its transfers pays.
-			part.Reference, part.Text = "", ""
-		}
-		parts[i] = describe(part, e.Details[i:i+1])
+		// What the entry says of the whole batch may name an order that only one of its transfers pays.
+		part.Amount, part.Reference, part.Text = amount, "", ""
+		parts[i] = e.Details[i].transfer(part)
 	}
 	if charged != 0 {
-		whole.Amount, whole.Reference, whole.Text = -charged, "", "bank charges"
+		whole.Amount, whole.Reference, whole.Text, whole.Reversal = -charged, "", "bank charges", 0
 		parts = append(parts, whole)
 	}
 	return parts
 }
 
-// detailAmounts gives each detail's signed amount and the charges that were taken besides.
+// detailAmounts gives what each detail moved, with its sign, and the charges that were taken from the batch as a whole.
 func (e *camtEntry) detailAmounts(whole reconcile.Movement) (amounts []int64, charged int64, ok bool) {
-	var sum, detailCharges int64
+	var net []int64
+	var sum, netSum int64
 	for _, detail := range e.Details {
 		choices := []camtAmount{detail.Amount, detail.Transferred, detail.Instructed}
 		chosen := slices.IndexFunc(choices, func(a camtAmount) bool { return a.isIn(whole.Currency) })
@@ -98,31 +129,61 @@ func (e *camtEntry) detailAmounts(whole reconcile.Movement) (amounts []int64, ch
 		if err != nil {
 			return nil, 0, false
 		}
+		own, _ := sumCharges(detail.Charges, whole.Currency)
 		amounts, sum = append(amounts, amount), sum+amount
-		detailCharges += sumCharges(detail.Charges, whole.Currency)
+		net, netSum = append(net, amount-own), netSum+amount-own
 	}
+	if sum != whole.Amount && netSum == whole.Amount {
+		return net, 0, true
+	}
+	stated, _ := sumCharges(e.Charges, whole.Currency)
 	charged = sum - whole.Amount
-	return amounts, charged, len(amounts) > 0 && (charged == 0 || charged == detailCharges || charged == sumCharges(e.Charges, whole.Currency))
+	return amounts, charged, charged == 0 || charged == stated
+}
+
+// transfer completes the movement of one detail.
+func (d camtDetail) transfer(m reconcile.Movement) reconcile.Movement {
+	if d.Return != nil || d.Code.isReturn() || m.Amount < 0 && returnedDebit.MatchString(d.Text) {
+		m.Reversal = reconcile.Returned
+	}
+	charges, included := sumCharges(d.Charges, m.Currency)
+	sent, anyAmount := max(m.Amount+charges, -m.Amount-charges), false
+	for _, stated := range [...]camtAmount{d.Amount, d.Transferred, d.Instructed} {
+		currency := cmp.Or(currencyCode(string(stated.Currency)), m.Currency)
+		switch amount, err := parseAmount(string(stated.Value), currency, false); {
+		case stated.Value == "" || err != nil:
+		case currency != m.Currency:
+			m.Instructed, m.InstructedCurrency = amount, currency
+		default:
+			included, anyAmount = included || amount == sent, true
+		}
+	}
+	// Charges that nothing places are inside the entry's amount, as the first versions define them.
+	if included || !anyAmount {
+		m.Charges = charges
+	}
+	return describe(m, []camtDetail{d})
 }
 
 func (a camtAmount) isIn(currency string) bool {
 	return a.Value != "" && (a.Currency == "" || currencyCode(string(a.Currency)) == currency)
 }
 
-// sumCharges only helps to explain a difference, so what it cannot read counts as nothing.
-func sumCharges(charges []camtCharges, currency string) (sum int64) {
+// sumCharges adds the charges that are not billed apart, and says whether they are marked as inside the amount.
+// It only helps to explain a difference, so what it cannot read counts as nothing.
+func sumCharges(charges []camtCharges, currency string) (sum int64, included bool) {
 	for _, charge := range charges {
-		amounts := charge.Records
-		if len(amounts) == 0 {
-			amounts = []camtAmount{cmp.Or(charge.Amount, charge.Total)}
+		records := charge.Records
+		if len(records) == 0 {
+			records = []camtCharge{{Amount: cmp.Or(charge.Amount, charge.Total)}}
 		}
-		for _, amount := range amounts {
-			if minor, err := parseAmount(string(amount.Value), currency, false); err == nil && amount.isIn(currency) {
-				sum += minor
+		for _, record := range records {
+			if minor, err := parseAmount(string(record.Amount.Value), currency, false); err == nil && record.Amount.isIn(currency) && !record.Included.isFalse() {
+				sum, included = sum+minor, included || record.Included.isTrue()
 			}
 		}
 	}
-	return sum
+	return sum, included
 }
 
 // describe adds to a movement what the details say.
@@ -132,13 +193,17 @@ func describe(m reconcile.Movement, details []camtDetail) reconcile.Movement {
 		for _, id := range detail.references() {
 			references = append(references, reference(string(id)))
 		}
-		remittance := narrative{readings: unwrap(detail.Remittance, fullRemittance)}
-		references = append(references, remittance.rejoined()...)
-		texts = append(append(texts, remittance.readings[0], detail.Text), detail.Remarks...)
+		remittance := unwrap(detail.Remittance, fullRemittance)
+		references = append(references, remittance.otherWords...)
+		texts = append(append(texts, remittance.text, detail.Text), detail.Remarks...)
 	}
 	if len(details) == 1 {
 		m.TransactionID = cmp.Or(reference(string(details[0].BankReference)), m.TransactionID)
 		m.Counterparty = details[0].counterparty(m.Amount >= 0)
+		// A reversal names the parties as the entry that it undoes did.
+		if m.Reversal != 0 {
+			m.Counterparty = cmp.Or(details[0].counterparty(m.Amount < 0), m.Counterparty)
+		}
 	}
 	m.Reference = joinWords(strings.Join(references, " "), m.Reference)
 	m.Text = joinWords(append(texts, m.Text)...)

@@ -51,13 +51,27 @@ type camtStatus struct {
 type camtCharges struct {
 	Total   camtAmount   `xml:"TtlChrgsAndTaxAmt"`
 	Amount  camtAmount   `xml:"Amt"` // version 02
-	Records []camtAmount `xml:"Rcrd>Amt"`
+	Records []camtCharge `xml:"Rcrd"`
+}
+
+type camtCharge struct {
+	Amount   camtAmount `xml:"Amt"`
+	Included word       `xml:"ChrgInclInd"` // in the entry's amount; from version 04
+}
+
+type camtCode struct {
+	SubFamily   word `xml:"Domn>Fmly>SubFmlyCd"`
+	Proprietary word `xml:"Prtry>Cd"`
 }
 
 type camtEntry struct {
 	Reference     word          `xml:"NtryRef"`
 	Amount        camtAmount    `xml:"Amt"`
 	Direction     word          `xml:"CdtDbtInd"`
+	Reversal      word          `xml:"RvslInd"`
+	Code          camtCode      `xml:"BkTxCd"`
+	Transferred   camtAmount    `xml:"AmtDtls>TxAmt>Amt"`
+	Instructed    camtAmount    `xml:"AmtDtls>InstdAmt>Amt"`
 	Status        camtStatus    `xml:"Sts"`
 	Booked        camtDate      `xml:"BookgDt"`
 	Valued        camtDate      `xml:"ValDt"`
@@ -83,6 +97,8 @@ type camtDetail struct {
 	Instructed    camtAmount    `xml:"AmtDtls>InstdAmt>Amt"`
 	Direction     word          `xml:"CdtDbtInd"`
 	Charges       []camtCharges `xml:"Chrgs"`
+	Code          camtCode      `xml:"BkTxCd"`
+	Return        *struct{}     `xml:"RtrInf"`
 	Debtor        camtParty     `xml:"RltdPties>Dbtr"`
 	Creditor      camtParty     `xml:"RltdPties>Cdtr"`
 	Remittance    []string      `xml:"RmtInf>Ustrd"`
@@ -104,3 +120,6 @@ func (d *camtDetail) counterparty(payer bool) string {
 	}
 	return string(cmp.Or(party.Name, party.PartyName))
 }
+
+func (w word) isTrue() bool  { return w == "true" || w == "1" }
+func (w word) isFalse() bool { return w == "false" || w == "0" }

@@ -17,21 +17,30 @@ import (
 // MT940 is the SWIFT customer statement.
 var MT940 = statement.Format{
 	Name: "mt940", Channel: reconcile.ChannelBank, Covers: reconcile.CoversBank,
-	Recognise: recogniseBy(isMT940),
+	Recognise: recogniseMT940,
 	Read:      readPages((*ledger).readMT940),
 }
 
-// isMT940 looks for an account and then a balance, or for the fields that take its place in an MT942.
-func isMT940(head []byte) bool {
-	var account, body bool
-	for line := range strings.Lines(string(head)) {
+// recogniseMT940 looks for an account and then a balance, or for the fields that take its place in an MT942.
+func recogniseMT940(e *table.Entry) (statement.Role, error) {
+	head, err := e.Head()
+	var account, body, intraday, opened bool
+	for line := range strings.Lines(strings.ReplaceAll(string(head), telexLineEnd, "\n")) {
 		if tag, _ := cutTag(line); tag != "" {
-			account = account || tag[0] == '2'
-			body = body || tag[0] == '6' || tag == "34F"
+			account, body = account || tag[0] == '2', body || tag[0] == '6'
+			intraday, opened = intraday || tag == "34F", opened || strings.HasPrefix(tag, "60")
 		}
 	}
-	return account && body
+	switch {
+	case account && intraday && !opened:
+		return statement.Foreign, statement.NotNeeded(e, isIntraday, askForStatement)
+	case account && body:
+		return statement.Detail, nil
+	}
+	return statement.Foreign, err
 }
+
+const isIntraday = "is an MT942 intraday report, which has no balances and may leave out movements"
 
 var chineseBalance = regexp.MustCompile(`:60[FM]?:[CD]\d{6}(CNY|CNH|RMB)`)
 
@@ -44,9 +53,19 @@ type mt940Reader struct {
 	begun       int   // the line on which a statement that is not yet closed starts
 	page        *page // nil between a closing balance and the next opening one
 
-	// A movement waits for the :86: fields that follow it.
-	pending   *reconcile.Movement
-	narrative []string
+	currency string // of the last balance that named one
+
+	// A movement waits for the :86: and :NS: fields that follow it.
+	pending            *pendingMovement
+	narrative, private []string
+	// Those whose amount has a minus wait for the closing balance, which shows whether it undoes the mark or repeats it.
+	signed []reconcile.Movement
+}
+
+type pendingMovement struct {
+	reconcile.Movement
+	code   string // such as TRF
+	signed bool
 }
 
 func (l *ledger) readMT940(ctx context.Context) error {
@@ -58,8 +77,7 @@ func (l *ledger) readMT940(ctx context.Context) error {
 	// A page's date comes last, and its movements may need it.
 	err := scanFields(ctx, l.entry, func(f field) error {
 		if strings.HasPrefix(f.tag, "62") {
-			closing, _ := r.balance(f) // the second pass reports its fault
-			r.closingDays = append(r.closingDays, closing.day)
+			r.closingDays = append(r.closingDays, balanceDay(f))
 		}
 		return nil
 	})
@@ -82,8 +100,7 @@ func (r *mt940Reader) take(f field) error {
 	case "28":
 		r.number = f.first()
 	case "34", "90":
-		return r.entry.Fail("is an MT942 intraday report, which has no balances and may leave out movements",
-			"ask the bank for the end-of-day statement, MT940 or camt.053")
+		return r.entry.Fail(isIntraday, askForStatement)
 	case "60":
 		return r.open(f)
 	case "61":
@@ -91,6 +108,10 @@ func (r *mt940Reader) take(f field) error {
 	case "86":
 		if r.pending != nil {
 			r.narrative = append(r.narrative, f.lines...)
+		}
+	case "NS":
+		if r.pending != nil {
+			r.private = append(r.private, f.lines...)
 		}
 	case "62":
 		return r.close(f)
@@ -119,7 +140,28 @@ func (r *mt940Reader) close(f field) error {
 	closed := r.page
 	r.closingDays, r.begun = r.closingDays[1:], 0
 	closed.closings, closed.continued, r.page = []figure{closing}, f.tag == "62M", nil
-	return r.finish(closed)
+	flip := closed.mustFlip(r.signed)
+	for i := range r.signed {
+		m := &r.signed[i]
+		if flip {
+			m.Amount = -m.Amount
+		} else {
+			m.Reversal = cmp.Or(m.Reversal, reconcile.Reversed)
+		}
+		r.book(closed, m)
+	}
+	err, r.signed = r.deliver(r.signed), nil
+	return cmp.Or(err, r.finish(closed))
+}
+
+// balanceDay gives a balance's date, or zero if it has a fault, which [mt940Reader.balance] reports.
+func balanceDay(f field) reconcile.Day {
+	if parts := balanceField.FindStringSubmatch(f.first()); parts != nil {
+		if date, err := parseShortDate(parts[2]); err == nil {
+			return reconcile.DayOf(date)
+		}
+	}
+	return 0
 }
 
 func (r *mt940Reader) balance(f field) (figure, error) {
@@ -131,7 +173,10 @@ func (r *mt940Reader) balance(f field) (figure, error) {
 	if err != nil {
 		return figure{}, r.fail(f, "has no such date as "+parts[2])
 	}
-	balance := figure{currency: currencyCode(parts[3]), day: reconcile.DayOf(date)}
+	if r.currency = cmp.Or(currencyCode(parts[3]), r.currency); r.currency == "" {
+		return figure{}, r.fail(f, "is a balance with no currency, and none comes before it")
+	}
+	balance := figure{currency: r.currency, day: reconcile.DayOf(date)}
 	balance.amount, err = r.amount(f, parts[4], balance.currency, parts[1] == "D")
 	return balance, err
 }
@@ -143,14 +188,14 @@ func (r *mt940Reader) move(f field) error {
 	if err := r.flush(); err != nil {
 		return err
 	}
-	parts := movementField.FindStringSubmatch(f.first())
+	parts, rest := f.movement()
 	if parts == nil {
 		return r.fail(f, "is not a movement such as 2603140314C19,90NTRFNONREF")
 	}
 	valueDate, bookingDate, mark := parts[1], strings.TrimSpace(parts[2]), parts[3]
 	booked, err := parseShortDate(valueDate)
 	if err == nil && bookingDate != "" {
-		booked, err = statement.ParseYearless("0102", bookingDate, booked)
+		booked, err = parseBookingDate(bookingDate, booked)
 	}
 	if err != nil {
 		return r.fail(f, "has no such date as "+joinWords(valueDate, bookingDate))
@@ -161,21 +206,25 @@ func (r *mt940Reader) move(f field) error {
 	}
 	currency := r.page.openings[0].currency
 	// RC undoes a credit and RD a debit.
-	amount, err := r.amount(f, parts[4], currency, mark == "D" || mark == "RC")
+	unsigned, signed := strings.CutPrefix(parts[4], "-")
+	amount, err := r.amount(f, unsigned, currency, (mark == "D" || mark == "RC") != signed)
 	if err != nil {
 		return err
 	}
-	customerReference, bankReference, _ := strings.Cut(parts[5], "//")
-	r.pending = &reconcile.Movement{
+	customerReference, bankReference, _ := strings.Cut(parts[6], "//")
+	r.pending = &pendingMovement{code: parts[5], signed: signed, Movement: reconcile.Movement{
 		TransactionID: reference(bankReference),
-		Reference:     joinWords(reference(customerReference), joinWords(f.lines[1:]...)),
+		Reference:     joinWords(reference(customerReference), joinWords(rest...)),
 		BankAccount:   r.account,
 		Currency:      currency,
 		Amount:        amount,
 		Time:          day.Start(r.zone).Unix(),
 		Row:           int64(f.line),
+		Kind:          reconcile.MovementOther,
+	}}
+	if mark[0] == 'R' {
+		r.pending.Reversal = reconcile.Reversed
 	}
-	r.book(r.page, r.pending)
 	return nil
 }
 
@@ -193,14 +242,20 @@ func (r *mt940Reader) bookingDay(valued reconcile.Day) reconcile.Day {
 
 // flush hands on the movement that was waiting for its text.
 func (r *mt940Reader) flush() error {
-	m := r.pending
-	if m == nil {
+	p := r.pending
+	if p == nil {
 		return nil
 	}
-	text := parseNarrative(r.narrative)
-	m.Text, m.Counterparty = text.readings[0], text.counterparty
-	m.Reference = joinWords(append([]string{m.Reference}, text.rejoined()...)...)
-	r.pending, r.narrative = nil, nil
+	m, n := &p.Movement, parseNarrative(r.narrative, r.private)
+	r.pending, r.narrative, r.private = nil, nil, nil
+	m.Text, m.Counterparty, m.Reversal = n.text, n.counterparty, cmp.Or(n.reversal(p.code, m.Amount), m.Reversal)
+	readStatedAmounts(m)
+	m.Reference = joinWords(append([]string{m.Reference}, n.otherWords...)...)
+	if p.signed {
+		r.signed = append(r.signed, *m)
+		return nil
+	}
+	r.book(r.page, m)
 	return r.movements.Append(m)
 }
 

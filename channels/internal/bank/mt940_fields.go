@@ -2,6 +2,7 @@ package bank
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -19,8 +20,8 @@ import (
 const maxFieldSize = 1 << 20
 
 var (
-	balanceField  = regexp.MustCompile(`^([CD]) *(\d{6}) *([A-Z]{3}) *(\d+(?:[,.]\d*)?)\s*(?:-?\}.*|-)?$`)
-	movementField = regexp.MustCompile(`^(\d{6})(\d{4}| {4})?(R?[CD])[A-Z]? *(\d+(?:[,.]\d*)?) *[A-Z](?:[A-Za-z0-9 ]{3}(.*)|[A-Z0-9]{0,2})$`)
+	balanceField  = regexp.MustCompile(`^([CD]) *(\d{6}) *([A-Z]{3})? *(\d+(?:[,.]\d*)?)\s*(?:-?\}.*|-)?$`)
+	movementField = regexp.MustCompile(`^(\d{6})(\d{4}| {4})?(R?[CD])[A-Z]? *(-?\d+(?:[,.]\d*)?) *[A-Z]([A-Za-z0-9 ]{3}|[A-Z0-9]{0,2}$)(.*)$`)
 )
 
 // knownTags are those that start a field. A wrapped time of day looks like a tag too.
@@ -56,6 +57,31 @@ func (f field) first() string {
 	return strings.TrimFunc(f.lines[0], isPadding)
 }
 
+// movement parses a :61: field, and gives the lines that remain. Some banks break it before its type is whole.
+func (f field) movement() (parts, rest []string) {
+	const mostBreaks = 2
+	text := f.first()
+	parts, rest = movementField.FindStringSubmatch(text), f.lines[1:]
+	for i := 1; i < len(f.lines) && i <= mostBreaks && (parts == nil || len(parts[5]) < len("TRF") && !strings.HasSuffix(f.lines[0], " ")); i++ {
+		text += strings.TrimFunc(f.lines[i], isPadding)
+		if joined := movementField.FindStringSubmatch(text); joined != nil {
+			parts, rest = joined, f.lines[i+1:]
+		}
+	}
+	return parts, rest
+}
+
+// telexLineEnd stands for a line end in files that keep the form of Germany's videotex banking.
+const telexLineEnd = "@@"
+
+func scanTelexLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	end := bytes.Index(data, []byte(telexLineEnd))
+	if end < 0 || bytes.IndexByte(data[:end], '\n') >= 0 {
+		return bufio.ScanLines(data, atEOF)
+	}
+	return end + len(telexLineEnd), data[:end], nil
+}
+
 // isBody reports whether the tag can follow an opening balance in the same page.
 func isBody(tag string) bool { return tag[0] == '6' || tag == "86" || tag == "NS" }
 
@@ -68,6 +94,9 @@ func scanFields(ctx context.Context, e *table.Entry, use func(field) error) erro
 	defer text.Close() //nolint:errcheck // only read
 	lines := bufio.NewScanner(text)
 	lines.Buffer(nil, maxFieldSize)
+	if head, _ := e.Head(); bytes.Contains(head, []byte(telexLineEnd+":")) {
+		lines.Split(scanTelexLines)
+	}
 	var current field
 	size, inPage := 0, false
 	for number := 1; size <= maxFieldSize && lines.Scan(); number++ {
@@ -103,4 +132,13 @@ func parseShortDate(text string) (time.Time, error) {
 		return march.AddDate(0, 0, -1), err
 	}
 	return time.Parse("060102", text)
+}
+
+// parseBookingDate reads MMDD in the year that puts it nearest to the value date.
+func parseBookingDate(text string, valued time.Time) (time.Time, error) {
+	if text == "0229" || text == "0230" {
+		march, err := statement.ParseYearless("0102", "0301", valued)
+		return march.AddDate(0, 0, -1), err
+	}
+	return statement.ParseYearless("0102", text, valued)
 }

@@ -90,11 +90,36 @@ func (l *ledger) newPage(line int) page {
 
 // book counts a movement of a page.
 func (l *ledger) book(p *page, m *reconcile.Movement) {
-	m.Kind = reconcile.MovementOther
 	p.count++
 	p.moved[m.Currency] += m.Amount
 	p.booked.Add(m.Time)
 	l.out.Total(m.Currency).Move(m.Amount)
+}
+
+func (l *ledger) deliver(movements []reconcile.Movement) error {
+	for i := range movements {
+		if err := l.movements.Append(&movements[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mustFlip reports whether the page balances only if some movements, which are not yet booked, go the other way.
+func (p *page) mustFlip(doubtful []reconcile.Movement) bool {
+	balances := func(sign int64) bool {
+		return !slices.ContainsFunc(p.closings, func(closing figure) bool {
+			i := slices.IndexFunc(p.openings, func(f figure) bool { return f.currency == closing.currency })
+			moved := p.moved[closing.currency]
+			for _, m := range doubtful {
+				if m.Currency == closing.currency {
+					moved += sign * m.Amount
+				}
+			}
+			return i < 0 || p.openings[i].amount+moved != closing.amount
+		})
+	}
+	return !balances(1) && balances(-1)
 }
 
 // finish takes a page whose movements have all been booked. One that is continued is checked only when the
@@ -142,10 +167,10 @@ func (l *ledger) begin(before, p *page) {
 	case before != nil && before.continued:
 		l.abandon(before)
 	case p.continues:
-		l.note(p, "the statement begins on an earlier page, which is not in this file")
+		l.gap(p, "the statement begins on an earlier page, which is not in this file")
 	case before != nil && len(before.closings) == 1 && len(p.openings) == 1 && before.closings[0].day <= p.openings[0].day:
 		if closed, opened := before.closings[0], p.openings[0]; closed.currency == opened.currency && closed.amount != opened.amount {
-			l.note(p, fmt.Sprintf("the statement opens with %v, but the one before it closed with %v: one may be missing", opened, closed))
+			l.gap(p, fmt.Sprintf("the statement opens with %v, but the one before it closed with %v: one may be missing", opened, closed))
 		}
 	}
 }
@@ -153,7 +178,7 @@ func (l *ledger) begin(before, p *page) {
 // abandon gives up waiting for a page's next.
 func (l *ledger) abandon(p *page) {
 	l.check(p)
-	l.note(p, "the statement goes on in a later page, which is not in this file")
+	l.gap(p, "the statement goes on in a later page, which is not in this file")
 }
 
 // check compares, in each currency, the closing balance with the opening one and the movements.
@@ -217,6 +242,8 @@ func (l *ledger) note(p *page, text string) {
 		l.out.Notef("%s:%d: %s", p.source, p.line, text)
 	}
 }
+
+func (l *ledger) gap(p *page, text string) { l.out.Gapf("%s:%d: %s", p.source, p.line, text) }
 
 func dayIn(zone *time.Location, seconds int64) reconcile.Day {
 	return reconcile.DayOf(time.Unix(seconds, 0).In(zone))

@@ -174,6 +174,9 @@ func (r *tableReader) read(rows *table.Rows, m *reconcile.Movement) bool {
 	in, out := r.amounts(rows, unit)
 	m.Amount, m.BankAccount = in-out, cmp.Or(r.cell(rows, roleAccount), r.margins.account)
 	r.describe(rows, m)
+	if m.Reversal = r.reversal(rows); m.Reversal == 0 && (in < 0 || out < 0) {
+		m.Reversal = reconcile.Reversed
+	}
 	if !rows.OK() {
 		return false
 	}
@@ -236,6 +239,26 @@ func (r *tableReader) describe(rows *table.Rows, m *reconcile.Movement) {
 	m.TransactionID = arrowstream.View(rows.OptionalID(r.column[roleID]))
 	m.Reference, m.Text = joinWords(references...), joinWords(slices.Compact(texts)...)
 	m.Counterparty = cmp.Or(r.cell(rows, roleCounterparty), r.cell(rows, party))
+}
+
+// reversal says what the row's flag or words call it.
+func (r *tableReader) reversal(rows *table.Rows) reconcile.Reversal {
+	switch flag := r.cell(rows, roleReversal); flag {
+	case "*", "Y", "是":
+		return reconcile.Reversed
+	default:
+		if named := reversalNamed(flag); named != 0 {
+			return named
+		}
+	}
+	for _, indexes := range [...][]int{r.layout.kinds, r.layout.texts} {
+		for _, i := range indexes {
+			if named := reversalNamed(arrowstream.View(rows.At(i))); named != 0 {
+				return named
+			}
+		}
+	}
+	return 0
 }
 
 func (r *tableReader) cell(rows *table.Rows, of role) string {

@@ -68,6 +68,7 @@ func (r *tableReader) settleSigns(ctx context.Context) error {
 			}
 			minus := bytes.ContainsAny(cell, "-−－–(")
 			switch {
+			case side == moneyOut && minus && r.reversal(rows) != 0: // it shows no habit
 			case side == moneyOut && minus:
 				minusOut++
 			case side == moneyOut:

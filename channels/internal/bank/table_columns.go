@@ -30,12 +30,13 @@ const (
 	roleCounterparty
 	rolePayer
 	rolePayee
+	roleReversal
 	roleCount
 )
 
 var roleNames = [roleCount]string{
 	"date", "time", "money_in", "money_out", "amount", "direction", "type", "balance", "currency", "account", "id",
-	"counterparty", "payer", "payee",
+	"counterparty", "payer", "payee", "reversal",
 }
 
 // headerPatterns gives each role's names, the most trusted first. What was booked (记账) outranks what
@@ -56,14 +57,16 @@ var headerPatterns = [roleCount][]*regexp.Regexp{
 	roleID:       names(`(账户明细编号-)?(交易|银行)流水号?`, `(核心|核心唯一|主机|柜员)?流水号|交易(编号|序号)`),
 	roleCounterparty: names(`(交易)?对[方手]方?(账[户号]|单位|客户)?(户名|名称?|姓名)|对方单位|收/?付款?方(名称|户名)`,
 		`对[方手](信息|账号[与/]?户名|户名[与/]?账号)|交易对[方手]`),
-	rolePayer: names(`付款[人方](名称|户名)?|付方(名称|户名)`),
-	rolePayee: names(`收款[人方](名称|户名)?|收方(名称|户名)`),
+	rolePayer:    names(`付款[人方](名称|户名)?|付方(名称|户名)`),
+	rolePayee:    names(`收款[人方](名称|户名)?|收方(名称|户名)`),
+	roleReversal: names(`(冲[正账销]|抹账|冲补账)(标[志识记]|状态)`),
 }
 
 var (
 	// Every column of these two kinds is searched for order ids.
 	referenceHeader = regexp.MustCompile(`参考号|业务编号|订单|企业流水|客户申请号`)
 	textHeader      = regexp.MustCompile(`摘要|用途|附言|备注|留言|说明|描述|注释|详情|事由|交易场所|交易地点|个性化信息`)
+	kindHeader      = regexp.MustCompile(`^(交易|业务)(类[型别]|名称|种类)$`)
 
 	// decoration is what a header carries besides its name: a translation, a unit, a sign or padding.
 	decoration   = regexp.MustCompile(`\[.*|[(/](单位:)?(人民币)?[+-]?(元|人民币|CNY|RMB|¥)\)?|\([+-]\)|\([A-Za-z .'/]*\)|/?[A-Za-z][A-Za-z .'/]*$|^[A-Za-z][A-Za-z .'/]*|\((美元|港[币元]|欧元|日元|英镑)\)|[\s\p{Z}*:]`)
@@ -100,6 +103,7 @@ type layout struct {
 	columns    [roleCount]int // -1 where there is none
 	references []int
 	texts      []int
+	kinds      []int             // what the bank calls the row
 	rivals     [roleCount]string // a second column with as good a name for the role
 }
 
@@ -114,6 +118,8 @@ func findLayout(header []string) *layout {
 			l.references = append(l.references, i)
 		case textHeader.MatchString(bare[i]):
 			l.texts = append(l.texts, i)
+		case kindHeader.MatchString(bare[i]):
+			l.kinds = append(l.kinds, i)
 		}
 	}
 	for r := range roleCount {

@@ -22,7 +22,7 @@ var (
 
 	// A label is followed by its value in the same cell or the next, or stands above it.
 	label = regexp.MustCompile(`(?:^|[\s#])(` + strings.Join([]string{
-		`(?P<account>(?:查询|本方|银行|企业)?[账帐卡]\s*号)`,
+		`(?P<account>(?:查询|本方|银行|企业|客户)?(?:[账帐卡]号?\s*/\s*)?[账帐卡]\s*(?:户号码?|号))`,
 		`(?P<currency>(?:记账|账户)?(?:币\s*[种别]|货币))`,
 		`(?P<from>(?:查询|交易)?(?:起始|开始)(?:日期|时间))`,
 		`(?P<to>(?:查询|交易)?(?:终止|结束|截止|截至)(?:日期|时间))`,

@@ -20,7 +20,7 @@ type Format struct {
 	Covers  reconcile.Coverage
 
 	// Recognise says what an entry is to this format, from its name and start. An error refuses the whole
-	// file: it is for what is known to be the wrong download, such as a camt.052.
+	// file, unless it comes from [NotNeeded] and another entry is a statement.
 	Recognise func(*table.Entry) (Role, error)
 	// Read reads every entry of a file that Recognise claimed. There is at least one Detail.
 	Read func(ctx context.Context, details, summaries []*table.Entry, out *Output) error
@@ -34,6 +34,7 @@ const (
 	Foreign Role = iota // not of this format
 	Detail              // holds rows
 	Summary             // goes with a Detail, and is no statement by itself
+	Annex               // the same, but it holds money that the Detail does not
 )
 
 // Output takes what a reader finds. Its streams may be used from many goroutines, the rest from one.
@@ -46,7 +47,10 @@ type Output struct {
 	Span      Span               // of its rows' times
 	Totals    []*Total
 	Columns   []reconcile.ColumnRead // which was read as what, where that was a choice
-	Notes     []string               // whatever was left out or is worth knowing
+	Notes     []string               // whatever was left out harmlessly or is worth knowing
+	Gaps      []string               // whatever holds money and was not read
+
+	Advice bool // a bank's statement of the same days may hold its rows again
 
 	Checked    bool           // the file has a footer or balances
 	Imbalances []*table.Error // where they disagree with its rows
@@ -94,6 +98,13 @@ func (o *Output) Period(from, to reconcile.Day) {
 // Notef records a note.
 func (o *Output) Notef(format string, args ...any) {
 	o.Notes = append(o.Notes, fmt.Sprintf(format, args...))
+}
+
+// Gapf records money that the file holds or points to, and that no row delivers.
+func (o *Output) Gapf(format string, args ...any) {
+	if len(o.Gaps) < table.MaxErrors {
+		o.Gaps = append(o.Gaps, fmt.Sprintf(format, args...))
+	}
 }
 
 // Figure is a control figure that a file states.

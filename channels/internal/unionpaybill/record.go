@@ -28,6 +28,7 @@ var (
 	feeField      = field{"商户手续费", 166, 13}
 	settledField  = field{"结算金额", 180, 13}
 	typeField     = field{"交易类型", 215, 2}
+	productField  = field{"业务类型", 221, 6}
 	originalField = field{"原交易查询流水号", 271, 21}
 	merchantField = field{"商户代码", 293, 15}
 )
@@ -79,6 +80,9 @@ func (r *record) parse(day reconcile.Day) trade {
 	t := trade{direction: of.direction, settled: r.signed(settledField), merchant: string(r.bytes(merchantField))}
 	t.Kind, t.Currency, t.Amount, t.Fee = of.kind, "CNY", r.digits(amountField, r.cell(amountField)), -r.signed(feeField)
 	t.FeeBase = (t.settled + t.Fee) * t.direction
+	if product := r.cell(productField); utf8.ValidString(product) {
+		t.Product = product
+	}
 	at, err := statement.ParseYearless("0102150405", r.cell(timeField), day.Start(beijing.Zone).Add(12*time.Hour))
 	t.Time = at.Unix()
 	switch {

@@ -44,7 +44,7 @@ func recognise(e *table.Entry) (statement.Role, error) {
 	case err != nil:
 		return statement.Foreign, err
 	case adjustmentsName.MatchString(e.Name):
-		return statement.Summary, nil
+		return statement.Annex, nil
 	case tradesName.MatchString(e.Name) || recordStart.Match(head):
 		return statement.Detail, nil
 	case !totalsName.MatchString(e.Name) && (!bytes.Contains(head, []byte("银联")) || !totalsRow.Match(head)):
@@ -127,7 +127,7 @@ func readTrades(ctx context.Context, e *table.Entry, day reconcile.Day, fromRows
 		return lines.Append(&trade.Line)
 	})
 	holds.Note(out, e.Name, "pre-authorisations and their voids, which move no money")
-	payOuts.Note(out, e.Name, "pay-outs (代付), which belong to no order but count in the totals")
+	payOuts.Gap(out, e.Name, "pay-outs (代付), which belong to no order but count in the totals")
 	return cmp.Or(err, table.Join(faults), lines.Flush())
 }
 
@@ -138,7 +138,7 @@ func noteAdjustments(ctx context.Context, e *table.Entry, out *statement.Output)
 		adjustments.Add(number)
 		return nil
 	})
-	adjustments.Note(out, e.Name, "error and dispute adjustments (ZME), which a person must review")
+	adjustments.Gap(out, e.Name, "error and dispute adjustments (ZME), which are not read: a person must review them")
 	return err
 }
 

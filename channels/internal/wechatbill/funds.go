@@ -117,6 +117,7 @@ func (c *fundsColumns) read(rows *table.Rows) (m reconcile.Movement, outward boo
 	name, kind := arrowstream.View(rows.Cell(c.name)), arrowstream.View(rows.Cell(c.kind))
 	business, serial := arrowstream.View(rows.OptionalID(c.business)), arrowstream.View(rows.OptionalID(c.serial))
 	m.Kind, m.TransactionID, m.Reference = classify(name, kind, outward), cmp.Or(business, serial), arrowstream.View(rows.OptionalID(c.voucher))
+	m.Type = kind
 	m.Text = strings.TrimSpace(kind + " " + arrowstream.View(rows.Cell(c.remark)))
 	switch {
 	case m.Kind == reconcile.MovementRefund || m.Kind == reconcile.MovementFee && name == "退款":
@@ -140,7 +141,7 @@ func classify(name, kind string, outward bool) reconcile.MovementKind {
 		}
 	case kind == "交易" && !outward:
 		return reconcile.MovementPayment
-	case kind == "退款":
+	case kind == "退款", kind == "退款关闭" && !outward:
 		return reconcile.MovementRefund
 	case statement.IsPayout(kind, outward):
 		return reconcile.MovementPayout

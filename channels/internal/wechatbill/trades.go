@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
@@ -46,7 +47,7 @@ func openTrades(e *table.Entry) (*table.Table, error) {
 
 type tradeColumns struct {
 	time, accepted, merchant, transaction, order, status, currency *table.Column
-	gross, settled, fee                                            *table.Column
+	gross, settled, fee, rate, product                             *table.Column
 	refund, refundStatus, refundGross, refunded, couponRefunded    *table.Column
 }
 
@@ -55,6 +56,7 @@ func findTradeColumns(t *table.Table) (*tradeColumns, error) {
 		time: t.Column("交易时间"), accepted: t.Column("退款申请时间"), merchant: t.Column("商户号"),
 		transaction: t.Column("微信订单号"), order: t.Column("商户订单号"), status: t.Column("交易状态"), currency: t.Column("货币种类"),
 		gross: t.Column("订单金额", "总金额"), settled: t.Column("应结订单金额", "总金额"), fee: t.Column("手续费"),
+		rate: t.Column("费率"), product: t.Column("交易类型"),
 		refund: t.Column("商户退款单号"), refundStatus: t.Column("退款状态"), refundGross: t.Column("申请退款金额"), refunded: t.Column("退款金额"),
 		couponRefunded: t.Column("充值券退款金额", "企业红包退款金额", "代金券或立减优惠退款金额"),
 	}
@@ -139,12 +141,14 @@ func readTrades(ctx context.Context, e *table.Entry, out *statement.Output) (tra
 		whole.frame.merge(part.frame)
 		whole.sums.merge(part.sums)
 		whole.found.Merge(&part.found)
+		whole.abnormal.Merge(part.abnormal)
 		return err
 	})
-	if err != nil {
+	if out.Merge(&whole.found); err != nil {
 		return tradeBill{}, err
 	}
-	if out.Merge(&whole.found); len(out.Totals) == 0 {
+	whole.abnormal.Gap(out, e.Name, "refunds marked CHANGE, which left the balance and did not reach the buyer, so that a person must settle them in the merchant portal")
+	if len(out.Totals) == 0 {
 		out.Total("CNY")
 	}
 	totals, err := whole.frame.footers(t, "总交易单数")
@@ -178,6 +182,9 @@ type tradeReader struct {
 	sums  tradeSums
 	found statement.Output
 
+	abnormal statement.LeftOut
+	lastRate statedRate
+
 	total        *statement.Total // of the last row's currency
 	lastMerchant string
 }
@@ -208,6 +215,11 @@ func (r *tradeReader) read(rows *table.Rows, line *reconcile.Line) bool {
 	}
 	fee := rows.Number(r.fee, feeUnit)
 	line.Fee = feeInFen(fee)
+	line.Product = arrowstream.View(rows.Cell(r.product))
+	if written := rows.Raw(r.rate.Index); string(written) != string(r.lastRate.written) {
+		r.lastRate.read(written, arrowstream.View(rows.Cell(r.rate)))
+	}
+	line.Rate, line.HasRate = r.lastRate.rate, r.lastRate.known
 	r.sums.rows++
 	r.sums.gross += line.Amount
 	r.sums.settled += line.FeeBase
@@ -238,7 +250,9 @@ func (r *tradeReader) readRefund(rows *table.Rows, status string, line *reconcil
 	case status == "REFUND" && r.refund.Found():
 		line.Kind, line.RefundID = reconcile.LineRefund, arrowstream.View(rows.ID(r.refund))
 		switch string(rows.Cell(r.refundStatus)) {
-		case "SUCCESS", "PROCESSING", "CHANGE":
+		case "SUCCESS", "PROCESSING":
+		case "CHANGE":
+			r.abnormal.Add(rows.Line)
 		case "FAIL":
 			line.Kind = reconcile.LineFailedRefund
 		default:
@@ -281,5 +295,30 @@ func (r *tradeReader) readAccount(rows *table.Rows) {
 	if merchant := rows.Raw(r.merchant.Index); string(merchant) != r.lastMerchant {
 		r.lastMerchant = string(merchant)
 		r.found.Merchant(string(rows.Cell(r.merchant)))
+	}
+}
+
+// statedRate is a row's 费率, which seldom changes from row to row.
+type statedRate struct {
+	written []byte
+	rate    reconcile.Rate
+	known   bool
+}
+
+// read takes 0.60%, or the 0.006 that a spreadsheet makes of it. Anything else is no rate, and spoils no amount.
+func (s *statedRate) read(written []byte, text string) {
+	const places, implausible = 6, 100_000 // millionths; 10% is a percentage that has lost its sign
+	s.written = append(s.written[:0], written...)
+	if strings.HasSuffix(text, "%") {
+		rate, err := reconcile.ParseRate(text)
+		s.rate, s.known = rate, err == nil
+		return
+	}
+	s.rate, s.known = 0, false
+	if text == "" {
+		return
+	}
+	if fraction, err := money.Parse(text, places); err == nil && fraction >= 0 && fraction < implausible {
+		s.rate, s.known = reconcile.Rate(fraction), true
 	}
 }
