@@ -14,7 +14,7 @@ demo: build
 	bin/reconctl demo
 
 # The race detector needs a C compiler, though the product does not. By default it makes each program sleep for a second
-# as it exits, and the tests run reconctl hundreds of times.
+# as it exits, and the tests run reconctl over and over.
 test:
 	@scripts/install-missing postgresql redis pgbouncer promtool openssl
 	@if scripts/install-missing cc; then \
