@@ -19,21 +19,24 @@ func fixturesCommand() *cli.Command {
 		Subcommands: []*cli.Command{{
 			Name:  "generate",
 			Usage: "write consecutive trading days with planted faults",
-			Description: `Each day gets a folder with the four books, the channels' bills in statements/, and expected.csv,
+			Description: `Each day gets a folder with the books, the channels' bills in statements/, and expected.csv,
 which lists the findings that the day should give. The same flags always give the same files.
 
 Examples:
   reconctl fixtures generate --out days
+  reconctl fixtures generate --out shop --shape items
   reconctl fixtures generate --out month --date 2026-03-01 --days 31 --settlement --span
   reconctl fixtures generate --out large --orders 1000000 --faults 1000`,
 			Flags: []cli.Flag{
 				&cli.StringFlag{Name: "out", Usage: "write the days' folders under `FOLDER`"},
+				&cli.StringFlag{Name: "shape", Value: string(fixtures.Tidy), Usage: "the `SHAPE` of the books: tidy (four tables) or items (one export with a row for each item, and top-ups)"},
 				&cli.StringFlag{Name: "date", Value: "2026-03-14", Usage: "the first `DAY`"},
 				&cli.IntFlag{Name: "days", Value: 1, Usage: "write `N` consecutive days"},
 				&cli.IntFlag{Name: "orders", Value: 1000, Usage: "`N` new orders a day"},
 				&cli.IntFlag{Name: "faults", Value: fixtures.AllFaults, Usage: "plant `N` faults a day, dealing the kinds in turn"},
 				&cli.Uint64Flag{Name: "seed", Value: 1, Usage: "another `NUMBER` gives other days"},
 				&cli.BoolFlag{Name: "settlement", Usage: "add fund-flow bills and a bank statement"},
+				&cli.BoolFlag{Name: "own-numbers", Usage: "give the channels other order numbers than the books have, so that lines pair by transaction id"},
 				&cli.BoolFlag{Name: "span", Usage: "also write the folder all/, with exports and bills that span the days"},
 			},
 			Action: generateFixtures,
@@ -51,7 +54,7 @@ func generateFixtures(c *cli.Context) error {
 	}
 	options := fixtures.Options{
 		Seed: c.Uint64("seed"), First: first, Days: c.Int("days"), Orders: c.Int("orders"), Faults: c.Int("faults"),
-		Settlement: c.Bool("settlement"), Span: c.Bool("span"),
+		Shape: fixtures.Shape(c.String("shape")), OwnNumbers: c.Bool("own-numbers"), Settlement: c.Bool("settlement"), Span: c.Bool("span"),
 	}
 	if !c.IsSet("faults") {
 		options.Faults = min(options.Faults, options.Orders/4)
