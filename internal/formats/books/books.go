@@ -119,6 +119,9 @@ func (f *File) Read(ctx context.Context, deliver arrowstream.Deliver) (Summary, 
 		if err != nil {
 			return Summary{}, err
 		}
+		if err := p.checkUnknown(ctx, found); err != nil {
+			return Summary{}, err
+		}
 		if err := p.checkTotals(ctx, found); err != nil {
 			return Summary{}, err
 		}

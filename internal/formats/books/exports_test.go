@@ -60,6 +60,8 @@ func TestExports(t *testing.T) {
 		"goods called Total":           {"商品名称," + tidy + "\n杯,A1,已发货,微信,5,2026-03-14\nTotal Gym,A1,,,,\n", "", "A1||0|0|0|0|1] [] [] <nil>"},
 		"merged cells saved as CSV":    {twoGoods + ",,,,,盖\n", "", "give the workbook itself"},
 		"an unknown column differs":    {tidy + ",内容\nA1,已发货,微信,5,2026-03-14,杯\nA1,已发货,微信,5,2026-03-14,盖\n", "", `write line_id = "内容"`},
+		"it differs far down":          {tidy + ",内容\n" + strings.Repeat("A0,已发货,微信,5,2026-03-14,杯\n", 300) + "A0,已发货,微信,5,2026-03-14,盖\n", "", "o.csv:302:"},
+		"one yuan refunded":            {tidy + ",退款金额\nA1,已发货,微信,50,2026-03-14,1\n", "", "[A1|wechat|5000|2|0|100|0]"},
 		"the mapping settles it":       {tidy + ",内容\nA1,已发货,微信,5,2026-03-14,杯\nA1,已发货,微信,5,2026-03-14,盖\n", "columns.line_id = '内容'", "<nil>"},
 		"times as a database has them": {tidy + "\nA1,PAID,wechat,5,2026-03-23 10:00:00+08\nA2,INIT,,5,0000-00-00 00:00:00\n", "", "<nil>"},
 		"a later export":               {tidy + ",物流单号\nA1,已发货,微信,5,2026-03-14,SF1\nA1,已发货,微信,5,2026-03-14,SF2\n", "", "<nil>"},

@@ -25,6 +25,7 @@ type orderCells struct {
 	prepaid                 []figure
 	refunded                figure
 	seeds                   []uint64 // of each telling column
+	lastID                  []byte
 	found                   *tally
 }
 
@@ -80,6 +81,9 @@ func (c *orderCells) parse(rows *table.Rows, order *reconcile.Order) int64 {
 	}
 	if len(c.seeds) > 0 {
 		c.readGoods(rows, order)
+	} else if len(c.unknown) > 0 {
+		c.found.neighbours = c.found.neighbours || order.OrderID != "" && order.OrderID == string(c.lastID)
+		c.lastID = append(c.lastID[:0], order.OrderID...)
 	}
 	return order.Amount
 }

@@ -19,6 +19,7 @@ type part struct {
 	columns  map[Field]*table.Column // not Found for a field that the table lacks
 	rivals   map[Field][]*table.Column
 	telling  []*table.Column // of orders: those that tell an order's rows apart
+	unknown  []int           // if none does: the unread columns that might
 	dialect  dialect
 	notes    []string
 	required int // how many required fields it has
@@ -178,9 +179,6 @@ func (p *part) repeatMerged() {
 
 // checkColumns refuses rounded ids, and a choice between columns that would change the result.
 func (p *part) checkColumns(ctx context.Context) error {
-	if err := p.checkTelling(); err != nil {
-		return err
-	}
 	ids := []*table.Column{p.columns[orderID], p.columns[transactionID], p.columns[refundID], p.columns[sku], p.columns[flowID]}
 	if err := p.table.CheckIDs(ids...); err != nil || len(p.rivals) == 0 {
 		return err

@@ -15,11 +15,12 @@ const maxListed = 10
 
 // tally is what some rows came to.
 type tally struct {
-	rows, sum int64
-	skips     int
-	skipped   []skippedRow // the first and the last few
-	lastRow   int          // the line of the last row of data
-	signs     signs
+	rows, sum  int64
+	skips      int
+	skipped    []skippedRow // the first and the last few
+	lastRow    int          // the line of the last row of data
+	neighbours bool         // two rows in a row are of one order; it is looked for only if the part has unknown columns
+	signs      signs
 
 	totals, subtotals, bare stated
 }
@@ -43,6 +44,7 @@ func (t *tally) merge(other tally) {
 	t.rows, t.sum, t.skips = t.rows+other.rows, t.sum+other.sum, t.skips+other.skips
 	t.keep(other.skipped...)
 	t.lastRow = max(t.lastRow, other.lastRow)
+	t.neighbours = t.neighbours || other.neighbours
 	t.signs.merge(other.signs)
 	t.totals.merge(other.totals)
 	t.subtotals.merge(other.subtotals)
