@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -11,20 +12,48 @@ import (
 // bankLine is a row of a bank statement. Its exported fields are the carry's format.
 type bankLine struct {
 	BankLine
-	Time int64 `json:"time"`
+	Time               int64  `json:"time"`
+	OrderID            string `json:"order_id,omitempty"` // in a column of its own
+	Charges            int64  `json:"charges,omitempty"`
+	Instructed         int64  `json:"instructed,omitempty"`
+	InstructedCurrency string `json:"instructed_currency,omitempty"`
 
-	orderID  string
-	source   uint16
-	assigned bool // to an order or a payout
+	// What it paid, which a reversal makes due again.
+	Orders  []string  `json:"orders,omitempty"`
+	Payouts []*payout `json:"payouts,omitzero"`
+
+	Reversal Reversal `json:"-"` // none is carried
+	undoes   *bankLine
+	undoneOn Day
+	carried  bool
+
+	named        []listing // the orders that it may be for
+	sure, byHand bool
 }
 
-// listBankLines gathers the bank's rows of the run, and of the days before it on which no run had a bank statement.
+// isFree reports whether the line is a credit that has paid nothing.
+func (l *bankLine) isFree() bool {
+	return l.Amount > 0 && l.Reversal == 0 && l.Orders == nil && l.Payouts == nil
+}
+
+// sentIn gives what the payer sent, before the bank's charges: in the given currency if the statement says so, or else in the account's.
+func (l *bankLine) sentIn(currency string) (int64, string) {
+	if l.Instructed != 0 && l.InstructedCurrency == currency && currency != l.Currency {
+		return l.Instructed, currency
+	}
+	return l.Amount + l.Charges, l.Currency
+}
+
+// listBankLines gathers the carried credits and the bank's rows of the run, and those of the days before it on which no run had a bank statement.
 func (r *run) listBankLines() error {
 	type sighting struct {
 		account string
 		Movement
 	}
 	seen := map[sighting]Source{}
+	for _, credit := range r.settlement.Credits {
+		credit.carried, r.bankLines = true, append(r.bankLines, credit)
+	}
 	for _, f := range r.feeds {
 		if f.statement.Covers&CoversBank == 0 {
 			continue
@@ -32,17 +61,20 @@ func (r *run) listBankLines() error {
 		var lines []*bankLine
 		for _, m := range f.movements {
 			day, from := f.dayOf(m.Time), Source{r.sources.values[m.source].file, m.Row}
-			if day > r.last || day < r.first && (len(r.settlement.Payouts) == 0 || day <= r.settlement.BankSeen) {
+			if day > r.last || day < r.first && (len(r.settlement.Payouts) == 0 && r.settlement.BankSeen == 0 || day <= r.settlement.BankSeen) {
 				continue
 			}
 			m.Row = 0
 			if other, twice := seen[sighting{f.account.name, m.Movement}]; twice {
 				return fmt.Errorf("%s is also on %s: the statement is given twice; give each bank account's day once", from, other)
 			}
-			lines = append(lines, &bankLine{Time: m.Time, orderID: m.OrderID, source: m.source, BankLine: BankLine{
-				Account: f.account.name, Day: day, ID: m.TransactionID, Amount: m.Amount, Currency: m.Currency,
-				Counterparty: m.Counterparty, Reference: m.Reference, Text: m.Text, Source: from,
-			}})
+			lines = append(lines, &bankLine{
+				Time: m.Time, OrderID: m.OrderID, Reversal: m.Reversal, Charges: m.Charges, Instructed: m.Instructed, InstructedCurrency: m.InstructedCurrency,
+				BankLine: BankLine{
+					Account: f.account.name, Day: day, ID: m.TransactionID, Amount: m.Amount, Currency: m.Currency,
+					Counterparty: m.Counterparty, Reference: m.Reference, Text: m.Text, Source: from,
+				},
+			})
 		}
 		for _, m := range f.movements {
 			from := Source{r.sources.values[m.source].file, m.Row}
@@ -54,7 +86,28 @@ func (r *run) listBankLines() error {
 	slices.SortFunc(r.bankLines, func(a, b *bankLine) int {
 		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Time, b.Time), a.Source.compare(b.Source))
 	})
+	r.nameBankLines()
 	return nil
+}
+
+// nameBankLines gives each a key that a person can type: the bank's id for it, unless an earlier row has that.
+func (r *run) nameBankLines() {
+	taken := make(map[string]bool, len(r.bankLines))
+	for _, line := range r.bankLines {
+		taken[line.Key] = true
+	}
+	alike := map[string]int{}
+	for _, line := range r.bankLines {
+		if line.Key != "" {
+			continue
+		}
+		for line.Key = line.ID; line.Key == "" || taken[line.Key] || strings.ContainsFunc(line.Key, unicode.IsSpace); {
+			stem := key("credit", line.Account, line.Day.String(), strconv.FormatInt(line.Amount, 10))
+			alike[stem]++
+			line.Key = stem + "/" + strconv.Itoa(alike[stem])
+		}
+		taken[line.Key] = true
+	}
 }
 
 func (t *today) hasBank() bool {
@@ -72,35 +125,6 @@ func (t *today) bankSince() Day {
 	return since
 }
 
-// words gives what could be an id in the line's references and text.
-func (l *bankLine) words() []string {
-	return idWords(l.orderID + " " + l.Reference + " " + l.Text)
-}
-
-// idWords gives each word of a text, each run of an id's characters in it, and each stretch of such a run between its - and _.
-func idWords(text string) []string {
-	const mostJoints = 8 // a longer run is no id, and its stretches would be many
-	words := strings.Fields(text)
-	for run := range strings.FieldsFuncSeq(text, func(c rune) bool {
-		return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '-' && c != '_'
-	}) {
-		joints := []int{-1}
-		for i, c := range run {
-			if (c == '-' || c == '_') && len(joints) <= mostJoints {
-				joints = append(joints, i)
-			}
-		}
-		joints = append(joints, len(run))
-		for i, start := range joints {
-			for _, end := range joints[i+1:] {
-				words = append(words, run[start+1:end])
-			}
-		}
-	}
-	slices.Sort(words)
-	return slices.Compact(words)
-}
-
 // payerNames are what a channel is called on a bank statement, besides its own name.
 var payerNames = map[string][]string{
 	ChannelWeChat:   {"财付通", "微信", "tenpay", "weixin"},
@@ -112,6 +136,16 @@ func (l *bankLine) isFrom(channel string) bool {
 	text := strings.ToLower(l.Counterparty + " " + l.Reference + " " + l.Text)
 	return strings.Contains(text, strings.ToLower(channel)) ||
 		slices.ContainsFunc(payerNames[channel], func(name string) bool { return strings.Contains(text, name) })
+}
+
+func (l *bankLine) isFromAChannel() bool {
+	party := bankLine{BankLine: BankLine{Counterparty: cmp.Or(l.Counterparty, l.Text)}}
+	for channel := range payerNames {
+		if party.isFrom(channel) {
+			return true
+		}
+	}
+	return false
 }
 
 // quotes reports whether the line holds a payout's number. A short number could be there by chance.

@@ -12,13 +12,16 @@ import (
 )
 
 // CarryVersion is the version of the carry's format that this package writes. It reads every earlier one.
-const CarryVersion = 1
+const CarryVersion = 2
 
-// Carry is what one day leaves for the next: what waits, every PENDING refund, and the open findings.
+// Carry is what one day leaves for the next: what waits, every PENDING refund, the open and decided findings,
+// and the bank's credits and the refund lines of the last 90 days.
 // Keep it as a file, or store its fields and give each [Part] its share.
 type Carry struct {
 	Version    int             `json:"version"`
 	Day        Day             `json:"day"`
+	Since      Day             `json:"since,omitzero"`      // the first day whose refund lines it knows; version 1 kept none
+	Decisions  json.RawMessage `json:"decisions,omitempty"` // opaque
 	NotChecked []NotChecked    `json:"not_checked,omitempty"`
 	Settlement json.RawMessage `json:"settlement,omitempty"` // opaque
 	Orders     []CarriedOrder  `json:"-"`                    // by order id
@@ -81,9 +84,13 @@ func (e *Engine) openCarry() error {
 	if carry.Day != e.options.Day-1 {
 		return &CarryDayError{Got: carry.Day, Want: e.options.Day - 1}
 	}
+	var err error
+	if e.rulings, err = readRulings(carry); err != nil {
+		return err
+	}
 	for _, stored := range carry.Orders {
 		c := &carriedOrder{key: stored.OrderID}
-		if err := json.Unmarshal(stored.State, &c.story); err != nil || len(c.key) > spool.MaxKey {
+		if err := json.Unmarshal(stored.State, &c.story); err != nil || len(c.key) > spool.MaxKey || c.Order == nil && c.Others != nil {
 			return fmt.Errorf("the carry of order %.40q is damaged; run the day before again", c.key)
 		}
 		for i := range c.Refunds {

@@ -14,7 +14,7 @@ func Chain(runs ...*Result) *Result {
 	for i, run := range runs {
 		part := *run
 		if part.Carry = nil; i < len(runs)-1 {
-			part.Open, part.Waiting = nil, nil
+			part.Open, part.Waiting, part.Unclaimed = nil, nil, nil
 			part.Payouts = slices.DeleteFunc(slices.Clone(part.Payouts), func(p Payout) bool { return listsPayout(runs[i+1], p) })
 		}
 		if i > 0 {
@@ -26,14 +26,35 @@ func Chain(runs ...*Result) *Result {
 	whole.Checks = fold(whole.Checks, compareChecks, func(c, later *Check) {
 		c.Checked, c.InBooks = c.Checked && later.Checked, c.InBooks || later.InBooks
 		c.Missing, c.Days = cmp.Or(later.Missing, c.Missing), slices.Concat(c.Days, later.Days)
+		c.addDue(later.Due...)
 	})
 	whole.Settlements = fold(whole.Settlements, compareSettlements, (*Settlement).extend)
 	whole.combine()
+	whole.joinDecided()
 	whole.sort()
 	if whole.Carry = nil; len(runs) > 0 {
 		whole.Carry = runs[len(runs)-1].Carry
 	}
 	return whole
+}
+
+// joinDecided lists each decided finding once, unless it has opened again, and no longer among the new ones.
+func (r *Result) joinDecided() {
+	open, decided := map[string]bool{}, map[string]Action{}
+	for _, f := range r.Open {
+		open[f.Key] = true
+	}
+	r.Decided = fold(slices.DeleteFunc(r.Decided, func(d Decided) bool { return open[d.Key] }),
+		func(a, b Decided) int { return strings.Compare(a.Key, b.Key) }, func(d, later *Decided) { *d = *later })
+	for _, d := range r.Decided {
+		decided[d.Key] = d.Action
+	}
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
+		if decided[f.Key] != "" {
+			r.moveStep(&f, Class(f.Kind), ClassCleared)
+		}
+		return decided[f.Key] != ""
+	})
 }
 
 func listsPayout(r *Result, p Payout) bool {

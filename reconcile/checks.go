@@ -1,6 +1,9 @@
 package reconcile
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // listChecks says what was and was not checked, today and on the days before.
 func (r *run) listChecks() {
@@ -13,7 +16,9 @@ func (r *run) listChecks() {
 		r.warnOfEarlierDays(carry.NotChecked)
 	}
 	for day := range r.missed {
-		carry.NotChecked = append(carry.NotChecked, day)
+		if day.Account != ChannelWallet { // no later run could be given its statement
+			carry.NotChecked = append(carry.NotChecked, day)
+		}
 	}
 	if r.options.Part != PartSettlement {
 		r.checkBooks()
@@ -46,7 +51,18 @@ func (r *run) check(leg Leg, account string, missing func(*today) string) Check 
 		}
 	}
 	c.Checked = len(c.Days) == 0
+	for _, sum := range r.unchecked {
+		if sum.account == account && sum.leg == leg {
+			c.addDue(sum.Sum)
+		}
+	}
 	return c
+}
+
+func (c *Check) addDue(sums ...Sum) {
+	if len(sums) > 0 {
+		c.Due = fold(slices.Concat(c.Due, sums), func(a, b Sum) int { return strings.Compare(a.Currency, b.Currency) }, func(a, b *Sum) { a.add(b.Total) })
+	}
 }
 
 // need is an input and whether it was given.
@@ -72,13 +88,14 @@ func (r *run) checkBooks() {
 			return firstMissing(orders, need{RoleStatement, t.has(a, CoversPayments)})
 		})
 		refunds := r.check(LegRefunds, a.name, func(t *today) string {
-			return firstMissing(orders, need{RoleStatement, t.has(a, CoversRefunds)}, need{RoleRefunds, books.Refunds})
+			return firstMissing(orders, need{RoleStatement, t.has(a, CoversRefunds)}, need{RoleRefunds, books.Refunds || t.figures})
 		})
 		// Unpaid orders may name no account, and a bank statement never shows refunds.
-		if a.name != "" || payments.InBooks {
+		named := a.name != "" && !a.implied
+		if named || payments.InBooks {
 			r.result.Checks = append(r.result.Checks, payments)
 		}
-		if a.name != "" && a.channel != ChannelBank || refunds.InBooks {
+		if named && a.channel != ChannelBank || refunds.InBooks {
 			r.result.Checks = append(r.result.Checks, refunds)
 		}
 	}

@@ -14,9 +14,9 @@ type account struct {
 	name, channel string
 	clock         *clock
 	covers        []Coverage // for each day of the run
-	rate          Rate
-	hasRate       bool
+	terms         []FeeTerm
 	scope         Scope
+	implied       bool // by a prepaid figure, if at all
 }
 
 // openAccounts makes an account of every name in the statements, the books and the carry.
@@ -36,6 +36,8 @@ func (r *run) openAccounts() error {
 			channels[s.Account] = f
 		}
 	}
+	wallet := len(r.Engine.accounts.values) // it is listed only if something names it
+	r.Engine.accounts.number(ChannelWallet)
 	for number, name := range r.Engine.accounts.values {
 		a := &account{number: number, name: name, channel: name, clock: r.clock, covers: make([]Coverage, r.dayCount())}
 		if f := channels[name]; f != nil {
@@ -44,7 +46,8 @@ func (r *run) openAccounts() error {
 		if a.channel == ChannelUnionPay {
 			a.clock = newClock(unionPayZone, r.first, r.last)
 		}
-		a.rate, a.hasRate = r.options.FeeRates[name]
+		a.implied = number == wallet
+		a.terms = r.options.termsOf(name)
 		var own bool
 		if a.scope, own = r.options.AccountScopes[name]; !own {
 			a.scope = r.options.Scope
@@ -53,6 +56,9 @@ func (r *run) openAccounts() error {
 	}
 	for _, f := range r.feeds {
 		f.account = r.accountNamed(f.statement.Account)
+	}
+	for _, c := range r.carried {
+		c.each(func(e *entry) { e.account = r.accountNamed(e.Account) })
 	}
 	return nil
 }

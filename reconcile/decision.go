@@ -46,5 +46,5 @@ type Decided struct {
 // Decide moves the findings that the decisions, and those in the carry, settle from Findings and Open to Decided.
 // [Engine.Finish] calls it for a whole run. A pair must be known before the matching, so here it only closes its finding.
 func (r *Result) Decide(decisions []Decision) error {
-	return r.decide(decisions)
+	return r.decide(decisions, nil)
 }

@@ -22,25 +22,32 @@ type Engine struct {
 	grace   int64 // seconds
 
 	byOrder       *spool.Spool
-	byTransaction *spool.Spool // the settlement leg's
+	byTransaction *spool.Spool   // the settlement leg's
+	spools        []*spool.Spool // these two, and the pairing's
 	lanes         []*lane
 	idle          chan *lane
 
 	sources    numbering[source]
 	accounts   numbering[string]
 	currencies numbering[string]
+	tariffs    numbering[tariff]
 
 	carried    []*carriedOrder
 	settlement carriedSettlement
+	rulings    map[string]*ruling // the carry's, by key
 
 	mu      sync.Mutex
 	feeds   []*Feed
 	layouts map[string]OrderLayout // by source
 }
 
-// A run has three stages. Intake (intake.go, feed.go) packs each row into a spool under its order id. Finish works out
-// what the statements cover (coverage.go), and a worker (worker.go) takes each order's story through the rules (rules*.go).
-// The settlement leg (settle*.go) then does the same by transaction, and follows balances and payouts.
+// A run has these stages:
+//  1. Intake (intake.go, feed.go) packs each row into a spool under its order id.
+//  2. Finish works out what the statements cover (coverage.go).
+//  3. Workers (worker.go) fold each order's rows into tenders (order_rows.go, tenders.go), and take its story through the rules (rules*.go).
+//     An order that depends on others waits until the export's figures are understood (figures.go) and stray lines are paired (pairing.go).
+//  4. The settlement leg (settle*.go) does the same by transaction, and follows balances and payouts.
+//  5. People's decisions are applied (decide.go), and what is left gets its suggestions (suggest.go).
 
 // source is a file, and the statement that it belongs to, if any.
 type source struct {
@@ -66,27 +73,37 @@ func New(options Options) (*Engine, error) {
 	options.Workers = min(affordable, cmp.Or(max(0, options.Workers), runtime.GOMAXPROCS(0)))
 
 	e := &Engine{
-		options:       options,
-		layouts:       map[string]OrderLayout{},
-		clock:         newClock(options.Zone, options.Day, options.LastDay),
-		grace:         int64(options.Grace.Seconds()),
-		byOrder:       spool.New(options.Memory-options.Memory/5, options.TempDir),
-		byTransaction: spool.New(options.Memory/5, options.TempDir),
-		idle:          make(chan *lane, options.Workers),
+		options: options,
+		layouts: map[string]OrderLayout{},
+		clock:   newClock(options.Zone, options.Day, options.LastDay),
+		grace:   int64(options.Grace.Seconds()),
+		idle:    make(chan *lane, options.Workers),
 	}
+	e.byOrder, e.byTransaction = e.newSpool(options.Memory-options.Memory/5), e.newSpool(options.Memory/5)
 	for range options.Workers {
 		l := e.newLane()
 		e.lanes = append(e.lanes, l)
 		e.idle <- l
 	}
-	if err := e.openCarry(); err != nil {
+	if err := cmp.Or(checkDecisions(options.Decisions), e.openCarry()); err != nil {
 		return nil, err
 	}
 	return e, nil
 }
 
 // Close removes the spill files. Call it also when the run failed or was interrupted, once nothing is adding rows.
-func (e *Engine) Close() error { return errors.Join(e.byOrder.Close(), e.byTransaction.Close()) }
+func (e *Engine) Close() (err error) {
+	for _, s := range e.spools {
+		err = errors.Join(err, s.Close())
+	}
+	return err
+}
+
+func (e *Engine) newSpool(limit int64) *spool.Spool {
+	s := spool.New(limit, e.options.TempDir)
+	e.spools = append(e.spools, s)
+	return s
+}
 
 // Finish matches everything that was added.
 func (e *Engine) Finish(ctx context.Context) (*Result, error) {
@@ -95,9 +112,6 @@ func (e *Engine) Finish(ctx context.Context) (*Result, error) {
 	}
 	r, err := e.newRun()
 	if err != nil {
-		return nil, err
-	}
-	if err := r.findOrders(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.matchOrders(ctx); err != nil {
@@ -109,14 +123,20 @@ func (e *Engine) Finish(ctx context.Context) (*Result, error) {
 		}
 	}
 	r.listChecks()
-	r.result.sort()
+	r.listPrefixes()
+	if r.result.sort(); e.options.Part != PartAll {
+		return r.result, nil
+	}
+	if err := r.conclude(); err != nil {
+		return nil, err
+	}
 	return r.result, nil
 }
 
 // checkSize refuses what the packed rows or a total could not hold, so that no later sum need be checked.
 func (e *Engine) checkSize() error {
-	if e.sources.full || e.accounts.full || e.currencies.full {
-		return fmt.Errorf("the inputs have more than %d files, accounts or currencies; check which columns were read", maxNames)
+	if e.sources.full || e.accounts.full || e.currencies.full || e.tariffs.full {
+		return fmt.Errorf("the inputs have more than %d files, accounts, currencies or fee rates; check which columns were read", maxNames)
 	}
 	var magnitude float64
 	for _, l := range e.lanes {

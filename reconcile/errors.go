@@ -16,6 +16,9 @@ type InputError struct {
 }
 
 func (e *InputError) Error() string {
+	if e.Value == "" {
+		return fmt.Sprintf("%s: column %q %s", e.Source, e.Column, e.Problem)
+	}
 	return fmt.Sprintf("%s: column %q: %q %s", e.Source, e.Column, e.Value, e.Problem)
 }
 

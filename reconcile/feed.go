@@ -18,7 +18,7 @@ type Feed struct {
 
 	mu        sync.Mutex
 	days      map[Day]dayRows
-	orderless []heldLine
+	orderless []lineNumbers
 	movements []heldMovement // every row but the fund flow's trades
 	balances  map[balanceKey]*balanceDay
 
@@ -42,11 +42,8 @@ const (
 	dayEnd
 )
 
-// heldLine is a line that does not name its order.
-type heldLine struct {
-	Line
-	source uint16
-}
+// lineNumbers are those of a line that does not name its order.
+type lineNumbers struct{ refundID, transactionID string }
 
 type heldMovement struct {
 	Movement
@@ -91,30 +88,27 @@ func (f *Feed) addLines(in *intake) {
 	id, transaction, refund, currency := in.ids("order_id"), in.ids("transaction_id"), in.ids("refund_id"), in.ids("currency")
 	amount, fee, feeBase := in.amounts("amount"), in.amounts("fee"), in.amounts("fee_base")
 	at, kind := in.times("time"), in.codes("kind", 1, uint8(LineFailedRefund))
-	var orderless []heldLine
+	product, rate, hasRate := in.ids("product"), in.numbers("rate"), in.codes("has_rate", 0, 1)
+	var orderless []lineNumbers
 	for i := 0; i < len(in.rows) && in.err == nil; i++ {
-		line := Line{
-			OrderID: id.at(i), TransactionID: transaction.at(i), RefundID: refund.at(i), Currency: currency.at(i),
-			Amount: amount[i], Fee: fee[i], FeeBase: feeBase[i], Time: int64(at[i]), Row: in.rows[i], Kind: LineKind(kind[i]),
+		key := id.at(i)
+		if key == "" {
+			key = noOrder + cmp.Or(refund.at(i), transaction.at(i))
+			orderless = append(orderless, lineNumbers{strings.Clone(refund.at(i)), strings.Clone(transaction.at(i))})
 		}
-		if line.OrderID != "" {
-			in.addLine(line.OrderID, &line, in.source)
-			continue
+		if rate[i] < 0 || rate[i] > wholeRate {
+			in.refuse(i, "rate", Rate(rate[i]).String(), "is not from 0% to 100%")
 		}
-		cloneAll(&line.OrderID, &line.TransactionID, &line.RefundID, &line.Currency)
-		orderless = append(orderless, heldLine{line, in.source})
+		row := pack[packedLine](in.byOrder, key, transaction.at(i), refund.at(i))
+		row.packedHead = newHead(tableLines, kind[i], transaction.at(i), in.rows[i])
+		row.amount, row.time, row.fee, row.feeBase = amount[i], int64(at[i]), fee[i], feeBase[i]
+		row.source, row.currency = in.source, in.currencies.number(currency.at(i))
+		row.account = in.tariffNumber(tariff{product.at(i), Rate(rate[i]), hasRate[i] == 1})
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.orderless = append(f.orderless, orderless...)
 	f.countDays(at, kind)
-}
-
-func (l *lane) addLine(key string, line *Line, source uint16) {
-	row := pack[packedLine](l.byOrder, key, line.TransactionID, line.RefundID)
-	row.packedHead = newHead(tableLines, uint8(line.Kind), line.TransactionID, line.Row)
-	row.amount, row.time, row.fee, row.feeBase = line.Amount, line.Time, line.Fee, line.FeeBase
-	row.source, row.currency = source, l.currencies.number(line.Currency)
 }
 
 // countDays serves lines and movements alike: a payment has the same code in both.
@@ -139,26 +133,30 @@ func (f *Feed) countDays(times []arrow.Timestamp, kinds []uint8) {
 }
 
 func (f *Feed) addMovements(in *intake) {
-	id, transaction, currency := in.ids("order_id"), in.ids("transaction_id"), in.ids("currency")
-	reference, text, counterparty, bankAccount := in.texts("reference"), in.texts("text"), in.texts("counterparty"), in.texts("bank_account")
-	amount, at, kind := in.amounts("amount"), in.times("time"), in.codes("kind", 1, uint8(MovementOther))
+	for _, name := range []string{"order_id", "transaction_id", "currency"} {
+		in.ids(name)
+	}
+	for _, name := range []string{"amount", "charges", "instructed"} {
+		in.amounts(name)
+	}
 	magnitude := in.magnitude
-	balance, hasBalance := in.amounts("balance"), in.codes("has_balance", 0, 1)
+	in.amounts("balance")
 	in.magnitude = magnitude // balances are never added up
+	in.codes("has_balance", 0, 1)
+	in.codes("reversal", 0, uint8(Returned))
+	at, kind := in.times("time"), in.codes("kind", 1, uint8(MovementOther))
+	if in.err != nil {
+		return
+	}
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for i := 0; i < len(in.rows) && in.err == nil; i++ {
-		m := Movement{
-			OrderID: id.at(i), TransactionID: transaction.at(i), Reference: reference.at(i), Text: text.at(i),
-			Counterparty: counterparty.at(i), BankAccount: bankAccount.at(i), Currency: currency.at(i), Amount: amount[i],
-			Balance: balance[i], HasBalance: hasBalance[i] == 1, Time: int64(at[i]), Row: in.rows[i], Kind: MovementKind(kind[i]),
-		}
+	for m := range Rows[Movement](in.record) {
 		currency := in.currencies.number(m.Currency)
-		f.noteBalance(balanceKey{f.engine.clock.dayOf(m.Time), currency}, &m, in.file)
+		f.noteBalance(balanceKey{f.engine.clock.dayOf(m.Time), currency}, m, in.file)
 		if m.Kind == MovementPayout || m.Kind == MovementOther {
-			cloneAll(&m.OrderID, &m.TransactionID, &m.Reference, &m.Text, &m.Counterparty, &m.BankAccount, &m.Currency)
-			f.movements = append(f.movements, heldMovement{m, in.source})
+			cloneAll(&m.OrderID, &m.TransactionID, &m.Reference, &m.Text, &m.Counterparty, &m.BankAccount, &m.Currency, &m.Type, &m.InstructedCurrency)
+			f.movements = append(f.movements, heldMovement{*m, in.source})
 			continue
 		}
 		row := pack[packedMoney](in.byTransaction, transactionKey(m.TransactionID, m.OrderID), m.OrderID, "")

@@ -1,7 +1,9 @@
 package reconcile
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/reconctl/reconctl/internal/base/money"
@@ -42,4 +44,97 @@ type RateSeen struct {
 	Currency string `json:"currency"`
 	Base     Total  `json:"base"` // the lines, and what the rate was taken of
 	Fees     int64  `json:"fees"`
+}
+
+// tariff is what a line says of its own fee. Lines share few, so each holds only the number of its own.
+type tariff struct {
+	product string
+	rate    Rate
+	stated  bool
+}
+
+// tariffNumber spares the lane the numbering's lock for the first few that it meets.
+func (l *lane) tariffNumber(t tariff) uint16 {
+	const remembered = 16
+	for i := range l.tariffs {
+		if l.tariffs[i].tariff == t {
+			return l.tariffs[i].number
+		}
+	}
+	t.product = strings.Clone(t.product)
+	number := l.allTariffs.number(t)
+	if len(l.tariffs) < remembered {
+		l.tariffs = append(l.tariffs, numberedTariff{t, number})
+	}
+	return number
+}
+
+type numberedTariff struct {
+	tariff
+	number uint16
+}
+
+// termsOf gives an account's terms, the one that outranks the others first.
+func (o *Options) termsOf(account string) []FeeTerm {
+	terms := slices.DeleteFunc(slices.Clone(o.FeeTerms), func(t FeeTerm) bool { return t.Account != account })
+	if rate, given := o.FeeRates[account]; given {
+		terms = append(terms, FeeTerm{Rate: rate})
+	}
+	slices.SortStableFunc(terms, func(a, b FeeTerm) int {
+		return cmp.Or(cmp.Compare(bit(a.Product == ""), bit(b.Product == "")), cmp.Compare(b.From, a.From))
+	})
+	return terms
+}
+
+// rateOf gives the contract's rate for a line, or else the one that it states.
+func (r *run) rateOf(line *entry) (Rate, bool) {
+	t := &r.tariffs.values[line.tariff]
+	for i := range line.account.terms {
+		if term := &line.account.terms[i]; term.From <= line.Day && (term.Product == "" || strings.EqualFold(term.Product, t.product)) {
+			return term.Rate, true
+		}
+	}
+	return t.rate, t.stated
+}
+
+func (j *judge) checkFee(line *entry) {
+	if !line.today || line.Credit != "" || !j.checked(line) {
+		return
+	}
+	rate, known := j.rateOf(line)
+	// The exact fee is whole and a fraction. The base is split so that no product overflows.
+	small := line.feeBase % wholeRate * int64(rate)
+	whole, fraction := line.feeBase/wholeRate*int64(rate)+small/wholeRate, small%wholeRate
+	if over := line.fee - whole; known && (over > 1 || over < -1 || over == -1 && fraction > 0) {
+		j.raiseFee(line, whole+2*fraction/wholeRate)
+	}
+}
+
+// rateSum adds up the payment lines of one tariff and currency.
+type rateSum struct {
+	tariff   uint16
+	currency string
+	base     Total
+	fees     int64
+}
+
+func (l *ledger) noteRate(line *entry) {
+	at := 0
+	for at < len(l.rates) && (l.rates[at].tariff != line.tariff || l.rates[at].currency != line.Currency) {
+		at++
+	}
+	if at == len(l.rates) {
+		l.rates = append(l.rates, rateSum{tariff: line.tariff, currency: line.Currency})
+	}
+	l.rates[at].base.add(Total{1, line.feeBase})
+	l.rates[at].fees += line.fee
+}
+
+func (r *run) ratesSeen(a *account, sums []rateSum) (seen []RateSeen) {
+	for _, sum := range sums {
+		if t := r.tariffs.values[sum.tariff]; t.stated {
+			seen = append(seen, RateSeen{a.name, t.product, t.rate.String(), sum.currency, sum.base, sum.fees})
+		}
+	}
+	return seen
 }

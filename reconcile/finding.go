@@ -32,7 +32,7 @@ type Finding struct {
 	// Key names the cause. It is the same in every run, and stays when the kind changes, as from CALLBACK_LOST to PAID_AFTER_CANCEL.
 	Key string `json:"key"`
 	Day Day    `json:"day"` // when it was first reported under this kind
-	Age int    `json:"age"` // days from Day to the run's last day, or to the day that it was cleared or dropped
+	Age int    `json:"age"` // days from Day to the run's last day, or to the day that it was cleared or set aside
 
 	Account       string `json:"account,omitempty"`
 	OrderID       string `json:"order_id,omitempty"`

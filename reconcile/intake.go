@@ -21,7 +21,12 @@ const (
 // lane is what one goroutine needs in order to add rows with no lock.
 type lane struct {
 	byOrder, byTransaction *spool.Writer
+	deferred, clues        *spool.Writer // the pairing's
 	accounts, currencies   nameCache
+	tariffs                []numberedTariff
+	allTariffs             *numbering[tariff]
+	hasTransactions        bool  // some order has a transaction id
+	firstRefund            int64 // the earliest time in the refunds table
 	stock                  skuTable
 	magnitude              float64 // of every amount and quantity added
 }
@@ -32,6 +37,7 @@ func (e *Engine) newLane() *lane {
 		byTransaction: e.byTransaction.NewWriter(),
 		accounts:      nameCache{shared: &e.accounts},
 		currencies:    nameCache{shared: &e.currencies},
+		allTariffs:    &e.tariffs,
 	}
 }
 
@@ -80,7 +86,7 @@ func (e *Engine) take(record arrow.Record, feed *Feed, copyRows func(*intake)) e
 		return nil
 	}
 	in.source = e.sources.number(source{in.file, feed})
-	in.rows = in.column("row").(*array.Int64).Int64Values()
+	in.rows = in.numbers("row")
 	copyRows(in)
 	return errors.Join(in.err, in.byOrder.Err(), in.byTransaction.Err())
 }
@@ -123,8 +129,10 @@ func (in *intake) ids(name string) texts {
 	return t
 }
 
+func (in *intake) numbers(name string) []int64 { return in.column(name).(*array.Int64).Int64Values() }
+
 func (in *intake) amounts(name string) []int64 {
-	values := in.column(name).(*array.Int64).Int64Values()
+	values := in.numbers(name)
 	var sum, largest uint64
 	for _, value := range values {
 		size := uint64(abs(value))
@@ -154,14 +162,20 @@ func (in *intake) codes(name string, least, most uint8) []uint8 {
 
 func (in *intake) orders() {
 	id, transaction, account, currency := in.ids("order_id"), in.ids("transaction_id"), in.ids("account"), in.ids("currency")
-	amount, paidAt, status := in.amounts("amount"), in.times("paid_at"), in.codes("status", 1, uint8(OrderRefunded))
+	amount, paidAt, status := in.amounts("amount"), in.times("paid_at"), in.codes("status", 0, uint8(OrderClosed))
+	prepaid, refunded, blank := in.amounts("prepaid"), in.amounts("refunded"), in.codes("blank", 0, uint8(FigureAmount|FigurePrepaid|FigureRefunded))
+	variant, sku, quantity, topUp := in.numbers("variant"), in.ids("sku"), in.amounts("quantity"), in.codes("top_up", 0, 1)
+	in.hasTransactions = in.hasTransactions || transaction.offsets[0] != transaction.offsets[len(in.rows)]
 	for i := 0; i < len(in.rows) && in.err == nil; i++ {
-		if paidAt[i] == 0 && amount[i] != 0 && isPaid(OrderStatus(status[i])) {
-			in.refuse(i, "paid_at", "", "is empty, though the order is "+OrderStatus(status[i]).String())
+		var row *packedMoney
+		if extras := (orderExtras{prepaid[i], refunded[i], variant[i], quantity[i]}); extras == (orderExtras{}) {
+			row = pack[packedMoney](in.byOrder, id.at(i), transaction.at(i), sku.at(i))
+			row.packedHead = newHead(tableOrders, status[i], transaction.at(i), in.rows[i])
+		} else {
+			long := pack[packedOrder](in.byOrder, id.at(i), transaction.at(i), sku.at(i))
+			long.packedHead, long.orderExtras, row = newHead(tableLongOrders, status[i], transaction.at(i), in.rows[i]), extras, &long.packedMoney
 		}
-		row := pack[packedMoney](in.byOrder, id.at(i), transaction.at(i), "")
-		row.packedHead = newHead(tableOrders, status[i], transaction.at(i), in.rows[i])
-		row.amount, row.time = amount[i], int64(paidAt[i])
+		row.amount, row.time, row.marks = amount[i], int64(paidAt[i]), marks(blank[i])|marks(topUp[i])*markTopUp
 		row.source, row.account, row.currency = in.source, in.accounts.number(account.at(i)), in.currencies.number(currency.at(i))
 	}
 }
@@ -173,6 +187,9 @@ func (in *intake) refunds() {
 	for i := 0; i < len(in.rows) && in.err == nil; i++ {
 		if refundedAt[i] == 0 && RefundStatus(status[i]) == RefundSucceeded {
 			in.refuse(i, "refunded_at", "", "is empty, though the refund is SUCCEEDED")
+		}
+		if at := int64(refundedAt[i]); at != 0 && (in.firstRefund == 0 || at < in.firstRefund) {
+			in.firstRefund = at
 		}
 		row := pack[packedMoney](in.byOrder, id.at(i), transaction.at(i), refund.at(i))
 		row.packedHead = newHead(tableRefunds, status[i], transaction.at(i), in.rows[i])

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -17,6 +16,7 @@ func Merge(parts ...*Result) *Result {
 	}
 	whole.combine()
 	whole.sort()
+	whole.suggest()
 	return whole
 }
 
@@ -28,12 +28,18 @@ func (r *Result) add(part *Result) {
 	r.Waiting, r.Stock = append(r.Waiting, part.Waiting...), append(r.Stock, part.Stock...)
 	r.Settlements, r.Payouts = append(r.Settlements, part.Settlements...), append(r.Payouts, part.Payouts...)
 	r.Unassigned, r.Inputs = append(r.Unassigned, part.Unassigned...), append(r.Inputs, part.Inputs...)
+	r.SetAside, r.Decided = append(r.SetAside, part.SetAside...), append(r.Decided, part.Decided...)
+	r.Unclaimed, r.Reversals = append(r.Unclaimed, part.Unclaimed...), append(r.Reversals, part.Reversals...)
+	r.Rates, r.Figures, r.Prefixes = append(r.Rates, part.Rates...), append(r.Figures, part.Figures...), append(r.Prefixes, part.Prefixes...)
 	for _, b := range part.Bridges {
 		b.Steps = slices.Clone(b.Steps)
 		r.Bridges = append(r.Bridges, b)
 	}
 	if c := part.Carry; c != nil {
 		r.Carry.Orders, r.Carry.NotChecked = append(r.Carry.Orders, c.Orders...), append(r.Carry.NotChecked, c.NotChecked...)
+		if r.Carry.Since = max(r.Carry.Since, c.Since); c.Decisions != nil {
+			r.Carry.Decisions = c.Decisions
+		}
 		if c.Settlement != nil {
 			r.Carry.Settlement = c.Settlement
 		}
@@ -41,15 +47,7 @@ func (r *Result) add(part *Result) {
 }
 
 func (r *Result) addVerdict(v *verdict) {
-	r.Findings, r.Cleared, r.Dropped = append(r.Findings, v.reported...), append(r.Cleared, v.cleared...), append(r.Dropped, v.dropped...)
-}
-
-func (r *Result) addOpen(open []openFinding) {
-	for _, f := range open {
-		if !f.Dropped {
-			r.Open = append(r.Open, f.Finding)
-		}
-	}
+	r.Findings, r.Cleared, r.SetAside = append(r.Findings, v.reported...), append(r.Cleared, v.cleared...), append(r.SetAside, v.putAside...)
 }
 
 // fold sorts a list, and joins each element into the first that compares equal.
@@ -81,8 +79,21 @@ func (r *Result) combine() {
 			}
 		})
 	for _, b := range r.Bridges {
-		slices.SortFunc(b.Steps, func(a, b Step) int { return a.Class.rank() - b.Class.rank() })
+		b.sortSteps()
 	}
+	r.Rates = fold(r.Rates,
+		func(a, b RateSeen) int {
+			return cmp.Or(strings.Compare(a.Account, b.Account), strings.Compare(a.Product, b.Product), strings.Compare(a.Rate, b.Rate), strings.Compare(a.Currency, b.Currency))
+		},
+		func(seen, other *RateSeen) {
+			seen.Base.add(other.Base)
+			seen.Fees += other.Fees
+		})
+	r.Figures = fold(r.Figures,
+		func(a, b FigureRead) int {
+			return cmp.Or(strings.Compare(a.Field, b.Field), strings.Compare(a.Header, b.Header), cmp.Compare(bit(a.PerLine), bit(b.PerLine)))
+		},
+		func(read, other *FigureRead) { read.Orders += other.Orders })
 }
 
 func compareLegs(a, b Leg) int {
@@ -95,7 +106,7 @@ func (r *Result) sort() {
 	for i := range r.Findings {
 		r.Findings[i].Age = int(r.To - r.Findings[i].Day)
 	}
-	for _, findings := range []*[]Finding{&r.Findings, &r.Cleared, &r.Dropped, &r.Open} {
+	for _, findings := range []*[]Finding{&r.Findings, &r.Cleared, &r.Dropped, &r.SetAside, &r.Open} {
 		sortList(findings, compareFindings)
 	}
 	sortList(&r.Waiting, func(a, b Waiting) int {
@@ -109,11 +120,20 @@ func (r *Result) sort() {
 		return cmp.Or(strings.Compare(a.Account, b.Account), cmp.Compare(a.Day, b.Day), a.Sent.Time.Compare(b.Sent.Time),
 			strings.Compare(a.Sent.Currency, b.Sent.Currency), a.Sent.Source.compare(b.Sent.Source))
 	})
-	sortList(&r.Unassigned, func(a, b BankLine) int { return cmp.Or(cmp.Compare(a.Day, b.Day), a.Source.compare(b.Source)) })
+	sortList(&r.Decided, func(a, b Decided) int { return compareFindings(a.Finding, b.Finding) })
+	sortList(&r.Unassigned, compareBankLines)
+	sortList(&r.Unclaimed, compareBankLines)
+	sortList(&r.Reversals, func(a, b BankReversal) int { return compareBankLines(a.Reversal, b.Reversal) })
+	r.Prefixes = fold(r.Prefixes, func(a, b Prefixes) int { return strings.Compare(a.Account, b.Account) }, func(p, later *Prefixes) { *p = *later })
 	r.Inputs = append([]Input{}, r.Inputs...)
-	r.Checks = fold(r.Checks, compareChecks, func(c, other *Check) { c.InBooks = c.InBooks || other.InBooks })
+	r.Checks = fold(r.Checks, compareChecks, func(c, other *Check) {
+		c.InBooks = c.InBooks || other.InBooks
+		c.addDue(other.Due...)
+	})
 	r.sortWarnings()
-	r.Carry.sort()
+	if r.Carry != nil {
+		r.Carry.sort()
+	}
 }
 
 func sortList[T any](list *[]T, compare func(a, b T) int) {
@@ -121,6 +141,10 @@ func sortList[T any](list *[]T, compare func(a, b T) int) {
 		*list = []T{}
 	}
 	slices.SortFunc(*list, compare)
+}
+
+func compareBankLines(a, b BankLine) int {
+	return cmp.Or(cmp.Compare(a.Day, b.Day), a.Source.compare(b.Source))
 }
 
 func compareFindings(a, b Finding) int {
@@ -131,33 +155,4 @@ func compareFindings(a, b Finding) int {
 		return a.Kind.rank() - b.Kind.rank()
 	}
 	return strings.Compare(a.Key, b.Key)
-}
-
-// sortWarnings also counts the findings that want a carry, and words each warning.
-func (r *Result) sortWarnings() {
-	r.Warnings = slices.DeleteFunc(r.Warnings, func(w Warning) bool { return w.Code == WarnNoCarry })
-	early := Warning{Code: WarnNoCarry}
-	for _, f := range r.Findings {
-		early.Count += int64(bit(f.NeedsCarry))
-	}
-	if early.Count > 0 {
-		r.Warnings = append(r.Warnings, early)
-	}
-	r.Warnings = fold(r.Warnings, func(a, b Warning) int {
-		return cmp.Or(strings.Compare(string(a.Code), string(b.Code)), strings.Compare(a.Account, b.Account), strings.Compare(a.File, b.File))
-	}, func(_, _ *Warning) {})
-	for i := range r.Warnings {
-		switch w := &r.Warnings[i]; w.Code {
-		case WarnNoCarry:
-			w.Text = fmt.Sprintf("Findings in the day's first minutes: %d. The carry file of the day before may explain them.", w.Count)
-		case WarnRowsOutsideDays:
-			w.Text = fmt.Sprintf("%s has rows of other days, which were left out: %d.", w.File, w.Count)
-		case WarnEarlierDayNotChecked:
-			w.Text = fmt.Sprintf("%s was not checked on %s", w.Account, w.Day)
-			if w.Count > 1 {
-				w.Text += fmt.Sprintf(" (%d such days in all)", w.Count)
-			}
-			w.Text += ". Run that day again with its statement, then the days after it."
-		}
-	}
 }

@@ -21,6 +21,9 @@ const (
 	tableLines
 	tableFunds
 	tableCarried
+	tableLongOrders // orders with their extras
+	tableHeld       // lines in memory
+	tableClaims     // of orders, to a transaction
 )
 
 // packedHead starts every row.
@@ -29,7 +32,7 @@ type packedHead struct {
 	code      uint8 // the status or kind
 	firstText uint8 // its length; the second text is the rest
 	rowHigh   uint8
-	row       uint32 // for tableCarried, an index
+	row       uint32 // for tableCarried and tableHeld, an index
 }
 
 // packedUnits is an item or a flow row. Its texts are the SKU and the flow id.
@@ -45,8 +48,24 @@ type packedUnits struct {
 type packedMoney struct {
 	packedHead
 	amount, time              int64
-	source, account, currency uint16
+	source, account, currency uint16 // a line's account is its statement's, so it keeps its tariff there
+	marks                     marks
 }
+
+// marks are an order's: which figures are blank, and whether it is a top-up.
+type marks uint8
+
+const markTopUp marks = 1 << 7
+
+func markBlank(figures Figures) marks { return marks(figures) }
+
+// packedOrder is an order that has more than a tidy one. Its second text is the SKU.
+type packedOrder struct {
+	packedMoney
+	orderExtras
+}
+
+type orderExtras struct{ prepaid, refunded, variant, quantity int64 }
 
 // packedLine is a statement's line. Its texts are as for packedMoney.
 type packedLine struct {
@@ -61,7 +80,7 @@ func newHead(t table, code uint8, firstText string, row int64) packedHead {
 func (h *packedHead) rowNumber() int64 { return int64(h.rowHigh)<<32 | int64(h.row) }
 
 type packed interface {
-	packedHead | packedUnits | packedMoney | packedLine
+	packedHead | packedUnits | packedMoney | packedOrder | packedLine
 }
 
 // pack adds a row with its texts, and gives the struct for the caller to fill.

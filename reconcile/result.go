@@ -28,7 +28,8 @@ type Result struct {
 	Reversals   []BankReversal `json:"reversals"`
 	Rates       []RateSeen     `json:"rates"`
 
-	Prefixes []Prefixes `json:"prefixes"` // those that were in force
+	Figures  []FigureRead `json:"figures"`  // those that the orders of several rows had to explain
+	Prefixes []Prefixes   `json:"prefixes"` // those that were in force
 
 	Inputs []Input `json:"inputs"` // filled in by whoever read the inputs
 	Carry  *Carry  `json:"-"`      // for the next day
@@ -37,6 +38,14 @@ type Result struct {
 // Complete reports whether nothing was left unread or unsettled: no check is [Check.Wanting], and no warning is Incomplete.
 func (r *Result) Complete() bool {
 	return !slices.ContainsFunc(r.Checks, Check.Wanting) && !slices.ContainsFunc(r.Warnings, func(w Warning) bool { return w.Incomplete })
+}
+
+// FigureRead says whose a figure of the orders was taken to be, where no mapping said.
+type FigureRead struct {
+	Field   string `json:"field"`
+	Header  string `json:"header"`
+	PerLine bool   `json:"per_line"` // each row's, and summed; otherwise the order's, and counted once
+	Orders  int64  `json:"orders"`   // that have it on several rows
 }
 
 // Prefixes is a [Scope] as the result reports it. With no account, it is that of every account that has none of its own.
@@ -79,6 +88,8 @@ const (
 	WarnUnusedFeeRate        WarningCode = "unused_fee_rate"         // Account has a fee rate, and nothing else names it
 	WarnEmptyScope           WarningCode = "empty_scope"             // the prefixes left nothing to match
 	WarnLeftWaiting          WarningCode = "left_waiting"            // Count records wait for a later day, and no carry is kept
+	WarnReversalUnmatched    WarningCode = "reversal_unmatched"      // Count entries of File take money back, and name no order or known credit
+	WarnDecisionOutdated     WarningCode = "decision_outdated"       // Count decisions of File are about a kind or amount that has changed
 )
 
 // Warning is something that weakens the verdict.
@@ -97,6 +108,8 @@ type Warning struct {
 type Counts struct {
 	Orders          int64 `json:"orders"`
 	TopUps          int64 `json:"top_ups"`
+	OrderRows       int64 `json:"order_rows"`    // the rows that the orders and top-ups were made from
+	RepeatedRows    int64 `json:"repeated_rows"` // those of them that were exported twice, and count once
 	Refunds         int64 `json:"refunds"`
 	Lines           int64 `json:"lines"`
 	MatchedPayments int64 `json:"matched_payments"`

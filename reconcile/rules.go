@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"slices"
 )
 
@@ -9,7 +10,8 @@ import (
 
 const (
 	stuckAfterDays = 7
-	openForDays    = 30
+	// memoryDays is how long the carry keeps what is settled and may yet matter: credits, refund lines and decided findings.
+	memoryDays = 90
 )
 
 // judge applies the rules.
@@ -17,6 +19,9 @@ type judge struct {
 	*today
 	*story
 	verdict
+
+	own       []*entry // scratch
+	handPairs []handPair
 }
 
 // verdict is what the rules decide.
@@ -27,7 +32,7 @@ type verdict struct {
 	matched Counts
 	unsure  []*entry // carried for an account that is not checked
 
-	reported, cleared, dropped []Finding // how raised differs from what was open
+	reported, cleared, putAside []Finding // how raised differs from what was open
 }
 
 func (j *judge) judgeOrder() {
@@ -43,26 +48,14 @@ func (j *judge) judgeOrder() {
 	}
 }
 
-// carries reports whether the next day needs the story.
+// carries reports whether the next day needs the story. A bank may reverse its credit, and refunds must follow a line that a person paired.
 func (j *judge) carries() bool {
-	return len(j.waiting) > 0 || slices.ContainsFunc(j.Open, func(f openFinding) bool { return !f.Dropped })
-}
-
-// setAside takes out what is out of scope, on every side.
-func (j *judge) setAside() {
-	outside := func(e entry) bool {
-		out := e.account.scope.excludes(j.id)
-		if out {
-			j.alone(&e, ClassOutOfScope)
+	for i := range j.Lines {
+		if line := &j.Lines[i]; (line.Credit != "" || line.Paired) && j.day < line.Day+memoryDays {
+			return true
 		}
-		return out
 	}
-	if j.Order == nil && j.options.Scope.excludes(j.id) || j.Order != nil && outside(*j.Order) {
-		j.Order, j.inBooks, j.stock = nil, false, nil
-	}
-	j.Refunds = slices.DeleteFunc(j.Refunds, outside)
-	j.Lines = slices.DeleteFunc(j.Lines, outside)
-	j.Open = slices.DeleteFunc(j.Open, func(f openFinding) bool { return j.scopeOf(f.Account).excludes(j.id) })
+	return len(j.waiting) > 0 || slices.ContainsFunc(j.Open, func(f Finding) bool { return j.inBooks || !j.isRetired(&f) })
 }
 
 // sift leaves the payment lines and the refund lines that count.
@@ -71,13 +64,7 @@ func (j *judge) sift() {
 		return
 	}
 	slices.SortFunc(j.Lines, compareLines)
-	var revoked map[[2]string]bool
-	for _, line := range j.linesOf(LineRevoked) {
-		if revoked == nil {
-			revoked = map[[2]string]bool{}
-		}
-		revoked[[2]string{line.Account, line.TransactionID}] = true
-	}
+	revocations := j.findRevoked()
 	kept, first, copies := j.Lines[:0], entry{}, 0
 	for _, line := range j.Lines {
 		if line.lineKind() != LineFailedRefund && line.repeats(&first) {
@@ -89,16 +76,64 @@ func (j *judge) sift() {
 		switch kind := line.lineKind(); {
 		case kind == LineFailedRefund:
 			j.alone(&line, ClassFailed)
-		case kind == LineRevoked, kind == LinePayment && revoked[[2]string{line.Account, line.TransactionID}]:
+		case kind == LineRevoked:
 			j.alone(&line, ClassRevoked)
-			if line.Own && j.Order != nil {
-				j.Order.Lacking = true
+		case kind == LinePayment && revocations[paymentOf(&line)]:
+			if j.alone(&line, ClassRevoked); line.Own {
+				j.unpay(&line)
 			}
 		default:
 			kept = append(kept, line)
 		}
 	}
 	j.Lines = kept
+}
+
+// payment tells one payment line from the order's others.
+type payment struct{ account, transactionID, credit string }
+
+func paymentOf(line *entry) payment {
+	if line.Credit != "" {
+		return payment{account: line.Account, credit: line.Credit}
+	}
+	return payment{account: line.Account, transactionID: line.TransactionID}
+}
+
+// findRevoked gives the payments that revocations cancel. A bank's may be of a credit from before the first day that was run.
+func (j *judge) findRevoked() (revoked map[payment]bool) {
+	for _, revocation := range j.linesOf(LineRevoked) {
+		cancelled := paymentOf(&revocation)
+		if payments := j.linesOf(LinePayment); revocation.Credit == unknownCredit {
+			if i := slices.IndexFunc(payments, func(l entry) bool {
+				return l.account == revocation.account && l.Amount == revocation.Amount && l.Credit == ""
+			}); i >= 0 {
+				cancelled = paymentOf(&payments[i])
+			} else {
+				j.unpay(&revocation)
+			}
+		}
+		if revoked == nil {
+			revoked = map[payment]bool{}
+		}
+		revoked[cancelled] = true
+	}
+	return revoked
+}
+
+// unpay makes the tender that a revoked line paid due again, and brings it back into the bridge.
+func (j *judge) unpay(line *entry) {
+	if j.Order == nil || !isPaid(j.Order.orderStatus()) {
+		return
+	}
+	tender := j.Order
+	for i := range j.Others {
+		if j.isMeantFor(&j.Others[i], line) {
+			tender = &j.Others[i]
+		}
+	}
+	if tender.Lacking = true; tender.Day < j.day && !tender.Reported {
+		tender.waited = cmp.Or(tender.waited, j.day)
+	}
 }
 
 // isLate reports whether the entry is due today and stamped in the day's last minutes.
@@ -129,16 +164,28 @@ func (j *judge) lacksLine(e *entry, kind Kind) {
 }
 
 // compare settles a pair on the books' day. The kind is empty if they agree.
-func (j *judge) compare(booked, line *entry, kind Kind) {
-	booked.Lacking, booked.taken, line.taken = false, true, true
+func (j *judge) compare(booked *entry, kind Kind, lines ...*entry) {
+	booked.Lacking, booked.taken = false, true
+	checked := true
+	for _, line := range lines {
+		line.taken, checked = true, checked && j.checked(line)
+	}
 	switch {
 	case booked.Day > j.day:
-		j.wait(line, WaitBookedLater)
-	case !j.checked(line):
+		for _, line := range lines {
+			j.wait(line, WaitBookedLater)
+		}
+	case !checked:
 		j.alone(booked, ClassWaitingOut)
-		j.hold(line)
+		for _, line := range lines {
+			if j.checked(line) {
+				j.wait(line, WaitNotChecked)
+			} else {
+				j.hold(line)
+			}
+		}
 	default:
-		j.pair(booked, line, kind)
+		j.pair(booked, kind, lines...)
 	}
 }
 

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 )
 
@@ -11,244 +10,227 @@ func (j *judge) judgePayments() {
 	for i := range lines {
 		j.checkFee(&lines[i])
 	}
-	order := j.Order
-	paid := order != nil && isPaid(order.orderStatus())
-	own := j.takeOwnLine(paid, lines)
-	switch {
-	case own != nil:
-		j.compare(order, own, mismatch(order, own))
-		if len(lines) == 1 {
-			return
+	hasOwn := false
+	if j.Order != nil && isPaid(j.Order.orderStatus()) {
+		hasOwn = j.judgeTenders(lines)
+	} else {
+		for i := range j.tenders() {
+			j.tender(i).progress = progress{}
 		}
-	case paid:
-		// A line that is held for the order's account is its own once that account is checked again.
-		order.Lacking = order.Lacking || order.Day == j.day && slices.ContainsFunc(lines, func(l entry) bool { return !j.checked(&l) })
-		j.lacksLine(order, PaymentMissing)
-	case order != nil:
-		order.progress = progress{}
 	}
-	if len(lines) > 0 {
-		hasOwn := own != nil || paid && order.Day < j.day && !order.Lacking
-		j.judgeOtherLines(lines, own, hasOwn)
+	var others []*entry
+	for i := range lines {
+		if line := &lines[i]; !line.taken {
+			line.Own, others = false, append(others, line)
+		}
+	}
+	if others != nil {
+		j.judgeOtherLines(others, hasOwn)
 	}
 }
 
-// takeOwnLine gives the line that the order took on an earlier day, or else the best that it may take.
-func (j *judge) takeOwnLine(paid bool, lines []entry) (own *entry) {
+// judgeTenders matches each tender on its own account, then gives those that found nothing the lines that are left.
+// It reports whether every tender has its line, from today or an earlier day.
+func (j *judge) judgeTenders(lines []entry) (allPaid bool) {
+	if len(j.Others) > 0 {
+		for i := range j.tenders() {
+			tender := j.tender(i)
+			j.matchTender(tender, lines, func(line *entry) bool { return j.isMeantFor(tender, line) })
+		}
+	}
+	allPaid = true
+	for i := range j.tenders() {
+		tender := j.tender(i)
+		if tender.taken || j.matchTender(tender, lines, func(*entry) bool { return i == 0 || j.checked(tender) }) {
+			continue
+		}
+		// A line that is held for the tender's account is its own once that account is checked again.
+		tender.Lacking = tender.Lacking || tender.Day == j.day && slices.ContainsFunc(lines, func(l entry) bool { return !j.checked(&l) })
+		j.lacksLine(tender, PaymentMissing)
+		allPaid = allPaid && (tender.Day < j.day && !tender.Lacking || i > 0 && !j.checked(tender))
+	}
+	return allPaid
+}
+
+// isMeantFor reports whether the line has the tender's transaction id, or else its account and no other tender's id.
+func (j *judge) isMeantFor(tender, line *entry) bool {
+	for i := range j.tenders() {
+		if other := j.tender(i); other.TransactionID != "" && other.TransactionID == line.TransactionID {
+			return other == tender
+		}
+	}
+	return tender.account == line.account
+}
+
+// matchTender gives the tender the lines that it took on an earlier day or else the best that it may take, and compares them.
+func (j *judge) matchTender(tender *entry, lines []entry, admits func(*entry) bool) bool {
+	own, best := j.own[:0], (*entry)(nil)
 	for i := range lines {
 		line := &lines[i]
-		line.Own = line.Own && paid && !j.yields(line, lines)
-		if line.Own {
-			return line
+		if line.taken || !admits(line) {
+			continue
 		}
-		if paid && j.mayTake(j.Order, line) && (own == nil || prefer(j.Order, line, own)) {
-			own = line
+		if line.Own = line.Own && !j.yields(tender, line, lines); line.Own {
+			own = append(own, line)
+		} else if j.mayTake(tender, line) && (best == nil || prefer(tender, line, best)) {
+			best = line
 		}
 	}
-	if own != nil {
-		own.Own = true
+	if len(own) == 0 && best == nil {
+		return false
 	}
-	return own
+	if len(own) == 0 {
+		own = append(own, best)
+	}
+	if len(lines) > 1 && sumOf(own) != tender.Amount {
+		own = j.instalments(tender, own, lines, admits)
+	}
+	for _, line := range own {
+		line.Own = true
+	}
+	j.own = own
+	j.compare(tender, j.mismatch(tender, own), own...)
+	return true
 }
 
-// yields reports whether a line that the order took before its own day gives way to the one with its transaction id,
-// which could not have come by then.
-func (j *judge) yields(taken *entry, lines []entry) bool {
-	id := j.Order.TransactionID
-	return j.Order.Day >= j.day && id != "" && taken.TransactionID != id &&
+// instalments gives the lines that pay the tender between them, such as a deposit and a balance, or else those that it has.
+// Lines that fall short even together are all its own too: none of them is a second payment.
+func (j *judge) instalments(tender *entry, own []*entry, lines []entry, admits func(*entry) bool) []*entry {
+	var parts []*entry
+	for i := range lines {
+		switch line := &lines[i]; {
+		case line.taken || !admits(line) || line.Currency != tender.Currency || !j.checked(line):
+		case line.Amount == tender.Amount && len(own) > 1:
+			return append(own[:0], line)
+		case line.Amount == tender.Amount:
+			return own
+		default:
+			parts = append(parts, line)
+		}
+	}
+	if sumOf(parts) != tender.Amount {
+		parts = slices.DeleteFunc(parts, func(line *entry) bool { return !slices.Contains(own, line) && j.isRefunded(line) })
+	}
+	more := sumOf(parts) - tender.Amount
+	if len(parts) < 2 || !slices.Contains(parts, own[0]) || more > 0 && !j.options.Tolerance.allows(more, tender.Currency) {
+		return own
+	}
+	slices.SortFunc(parts, compareAges)
+	return parts
+}
+
+func sumOf(lines []*entry) (sum int64) {
+	for _, line := range lines {
+		sum += line.Amount
+	}
+	return sum
+}
+
+// yields reports whether a line that the tender took gives way to the one with its transaction id,
+// which could not have come before the tender's own day.
+func (j *judge) yields(tender, taken *entry, lines []entry) bool {
+	id := tender.TransactionID
+	return tender.Day >= j.day && id != "" && taken.TransactionID != id &&
 		slices.ContainsFunc(lines, func(line entry) bool { return line.TransactionID == id })
 }
 
-func (j *judge) mayTake(order, line *entry) bool {
+func (j *judge) mayTake(tender, line *entry) bool {
 	switch {
-	case order.TransactionID != "" && order.TransactionID == line.TransactionID:
+	case tender.TransactionID != "" && tender.TransactionID == line.TransactionID:
 		return true
-	case !j.checked(order):
-		return false
-	case order.Day >= j.day || order.Lacking:
+	case tender.Day >= j.day && j.checked(tender), tender.Lacking:
+		return j.checked(tender) || line.Paired
+	case line.Credit != "" && tender.account.channel == ChannelBank: // an earlier credit would still be carried
 		return true
+	case !j.checked(tender): // nothing shows another payment, so this may be the only one
+		return tender.Day >= j.day && j.checked(line) && !j.isRefunded(line)
 	default:
-		return order.TransactionID == "" && abs(line.Time-order.Time) <= j.grace
+		return tender.TransactionID == "" && abs(line.Time-tender.Time) <= j.grace
 	}
 }
 
-// prefer reports whether a is the better line for an order or refund: by transaction id, account, amount, then the earlier.
+// prefer reports whether a is the better line for a tender or refund: by a person's word, transaction id, account, amount, then the earlier.
 func prefer(booked, a, b *entry) bool {
 	likeness := func(line *entry) uint8 {
-		return bit(booked.TransactionID != "" && line.TransactionID == booked.TransactionID)<<2 |
+		return bit(line.Paired)<<3 | bit(booked.TransactionID != "" && line.TransactionID == booked.TransactionID)<<2 |
 			bit(line.account == booked.account)<<1 | bit(line.Amount == booked.Amount)
 	}
 	return cmp.Or(cmp.Compare(likeness(b), likeness(a)), compareAges(a, b)) < 0
 }
 
-func mismatch(order, line *entry) Kind {
+func (j *judge) mismatch(tender *entry, own []*entry) Kind {
+	sameAccount, sameID := true, tender.TransactionID == ""
+	for _, line := range own {
+		// The books cannot know a bank's own id for a credit, and may not know which bank took it.
+		byBank := line.Credit != "" && tender.account.channel == ChannelBank
+		sameAccount = sameAccount && (line.account == tender.account || line.Paired || byBank)
+		sameID = sameID || line.TransactionID == tender.TransactionID || line.TransactionID == "" || line.Paired || byBank
+	}
 	switch {
-	case order.Currency != line.Currency:
+	case tender.Currency != own[0].Currency:
 		return CurrencyMismatch
-	case order.Amount != line.Amount:
+	case !j.options.Tolerance.allows(sumOf(own)-tender.Amount, tender.Currency):
 		return AmountMismatch
-	case order.account != line.account,
-		order.TransactionID != line.TransactionID && order.TransactionID != "" && line.TransactionID != "":
+	case !sameAccount || !sameID:
 		return ReferenceMismatch
 	}
 	return ""
 }
 
-// judgeOtherLines deals with the payment lines that are not the order's own, earliest first.
-func (j *judge) judgeOtherLines(lines []entry, own *entry, hasOwn bool) {
-	var others []*entry
-	for i := range lines {
-		if &lines[i] != own {
-			others = append(others, &lines[i])
-		}
-	}
-	slices.SortFunc(others, compareAges)
+// judgeOtherLines deals with the payment lines that are no tender's own, earliest first.
+func (j *judge) judgeOtherLines(lines []*entry, hasOwn bool) {
+	slices.SortFunc(lines, compareAges)
 	var status OrderStatus
 	if j.Order != nil {
 		status = j.Order.orderStatus()
 	}
-	returns := explain(others, own, j.Refunds, status == OrderCancelled)
-	kind := unexplainedKind(status)
-	for i, line := range others {
-		switch {
+	var unexplained []*entry
+	for i, how := range j.explain(lines, status == OrderCancelled) {
+		switch line := lines[i]; {
 		case !j.checked(line):
 			j.hold(line)
-		case returns[i] == returned:
+		case how == returned:
 			j.alone(line, ClassExplained)
-		case returns[i] == returnPending:
+		case how == returnPending:
 			j.wait(line, WaitPendingRefund)
 		case j.isLate(line) && status != OrderCancelled && !hasOwn:
 			j.wait(line, WaitCutOff)
+		case status == OrderInit:
+			unexplained = append(unexplained, line)
+		case status == OrderCancelled:
+			j.raiseAlone(PaidAfterCancel, line)
+		case status == 0:
+			j.raiseAlone(OrderMissing, line)
 		default:
-			j.raiseAlone(kind, line)
-			if kind == CallbackLost {
-				kind = DuplicatePayment
-			}
+			j.raiseAlone(DuplicatePayment, line)
 		}
 	}
+	if unexplained != nil {
+		j.judgeUnpaid(unexplained)
+	}
 }
 
-func unexplainedKind(status OrderStatus) Kind {
-	switch status {
-	case OrderInit:
-		return CallbackLost
-	case OrderCancelled:
-		return PaidAfterCancel
-	case OrderPaid, OrderRefunded:
-		return DuplicatePayment
+// judgeUnpaid deals with the lines of an order that the books hold as unpaid. Only its whole amount is a lost callback.
+func (j *judge) judgeUnpaid(lines []*entry) {
+	order := j.Order
+	pays := func(amount int64, currency string) bool {
+		allows := j.options.Tolerance.allows
+		// Some exports give an unpaid order no amount.
+		return order.Amount == 0 || currency == order.Currency && (allows(amount-order.Amount, currency) || allows(amount-j.amount(), currency))
 	}
-	return OrderMissing
-}
-
-// explanation says whether refunds return a line in full.
-type explanation uint8
-
-const (
-	notReturned explanation = iota
-	returnPending
-	returned
-)
-
-// refundSum adds up unfailed refunds.
-type refundSum struct{ all, succeeded int64 }
-
-func (s refundSum) plus(refund *entry) refundSum {
-	s.all += refund.Amount
-	if refund.refundStatus() == RefundSucceeded {
-		s.succeeded += refund.Amount
-	}
-	return s
-}
-
-func (s refundSum) explains(line *entry) explanation {
-	switch need := max(line.Amount, 1); {
-	case s.succeeded >= need:
-		return returned
-	case s.all >= need:
-		return returnPending
-	}
-	return notReturned
-}
-
-// explain shares out the unfailed refunds among the lines. Those that name no transaction serve only on a cancelled order.
-func explain(lines []*entry, own *entry, refunds []entry, cancelled bool) []explanation {
-	named := map[string]refundSum{}
-	var unnamed []*entry
-	for i := range refunds {
-		switch refund := &refunds[i]; {
-		case refund.refundStatus() == RefundFailed, own != nil && refund.TransactionID == own.TransactionID:
-		case refund.TransactionID != "":
-			named[refund.TransactionID] = named[refund.TransactionID].plus(refund)
-		case cancelled:
-			unnamed = append(unnamed, refund)
-		}
-	}
-	sums, returns := make([]refundSum, len(lines)), make([]explanation, len(lines))
+	whole, sum := slices.IndexFunc(lines, func(line *entry) bool { return pays(line.Amount, line.Currency) }), sumOf(lines)
 	for i, line := range lines {
-		sums[i] = named[line.TransactionID]
-		returns[i] = sums[i].explains(line)
-		delete(named, line.TransactionID)
-	}
-	// Exact fits go first, so that a small line does not use up the refund of a large one.
-	for _, exactly := range []bool{true, false} {
-		for i, line := range lines {
-			if returns[i] == notReturned && len(unnamed) > 0 {
-				returns[i], unnamed = topUp(line, sums[i], unnamed, exactly)
-			}
+		switch {
+		case i == whole, whole < 0 && pays(sum, line.Currency):
+			j.raiseAlone(CallbackLost, line)
+		case whole >= 0:
+			j.raiseAlone(DuplicatePayment, line)
+		case line.Currency != order.Currency:
+			j.raiseAlone(CurrencyMismatch, line).Side = SideOver
+		case line.Credit != "" && sum < order.Amount && j.day < line.Day+memoryDays:
+			j.wait(line, WaitPartPaid)
+		default:
+			j.raiseAlone(AmountMismatch, line).Side = SideOver
 		}
-	}
-	return returns
-}
-
-// topUp looks for the refunds that return the rest of a line with the least to spare, and gives those that are left.
-// It tries every choice among the first few, and takes any beyond them in order, as far as they are needed.
-func topUp(line *entry, sum refundSum, refunds []*entry, exactly bool) (explanation, []*entry) {
-	const searched = 10
-	left := refunds
-	for len(left) > searched {
-		few := sum
-		for _, refund := range left[len(left)-searched:] {
-			few = few.plus(refund)
-		}
-		if few.explains(line) != notReturned {
-			break
-		}
-		sum, left = sum.plus(left[0]), left[1:]
-	}
-	skipped := max(0, len(left)-searched)
-	best, bestSum, bestChoice := notReturned, int64(0), uint(0)
-	for choice := range uint(1) << (len(left) - skipped) {
-		total := sum
-		for rest := choice; rest != 0; rest &= rest - 1 {
-			total = total.plus(left[skipped+bits.TrailingZeros(rest)])
-		}
-		how := total.explains(line)
-		if how != notReturned && (!exactly || total.all == line.Amount) &&
-			(best == notReturned || cmp.Or(cmp.Compare(total.all, bestSum), cmp.Compare(best, how)) < 0) {
-			best, bestSum, bestChoice = how, total.all, choice
-		}
-	}
-	if best == notReturned {
-		return notReturned, refunds
-	}
-	unused := slices.Clone(left[:skipped])
-	for i, refund := range left[skipped:] {
-		if bestChoice&(1<<i) == 0 {
-			unused = append(unused, refund)
-		}
-	}
-	return best, unused
-}
-
-func (j *judge) checkFee(line *entry) {
-	if !line.today || !line.account.hasRate || !j.checked(line) {
-		return
-	}
-	// The exact fee is whole and a fraction. The base is split so that no product overflows.
-	rate := int64(line.account.rate)
-	small := line.feeBase % wholeRate * rate
-	whole, fraction := line.feeBase/wholeRate*rate+small/wholeRate, small%wholeRate
-	if over := line.fee - whole; over > 1 || over < -1 || over == -1 && fraction > 0 {
-		j.raiseFee(line, whole+2*fraction/wholeRate)
 	}
 }

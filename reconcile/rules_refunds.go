@@ -1,6 +1,10 @@
 package reconcile
 
 func (j *judge) judgeRefunds() {
+	if j.figures && len(j.Refunds) == 0 {
+		j.judgeFigure()
+		return
+	}
 	lines := j.linesOf(LineRefund)
 	unfailed := false
 	for i := range j.Refunds {
@@ -10,9 +14,9 @@ func (j *judge) judgeRefunds() {
 			refund.progress = progress{}
 			continue
 		case RefundPending:
-			j.judgePending(refund, lineOf(refund, lines))
+			j.judgePending(refund, j.lineFor(refund, lines))
 		case RefundSucceeded:
-			j.judgeSucceeded(refund, lineOf(refund, lines))
+			j.judgeSucceeded(refund, j.lineFor(refund, lines))
 		}
 		unfailed = true
 	}
@@ -31,9 +35,44 @@ func (j *judge) judgeRefunds() {
 	case order == nil || !j.covered(order.account, false):
 	case unfailed:
 		j.checkOverRefund(order)
-	case order.orderStatus() == OrderRefunded:
-		j.raise(RefundMissing, key("refunded", j.id), order, nil, order.Amount)
+	case order.orderStatus() != OrderRefunded:
+	case j.options.Books.AllRefunds || len(j.Refunds) > 0:
+		j.raiseUnrefunded(j.amount())
+	case len(lines) == 0 && j.PaidBack.Last == 0: // the table may be of the period alone
+		j.expectLines(j.amount())
 	}
+}
+
+// lineFor gives the refund's line: by its number or, if neither has another candidate, by its amount.
+func (j *judge) lineFor(refund *entry, lines []entry) (found *entry) {
+	if found = lineOf(refund, lines); found != nil {
+		return found
+	}
+	settled := refund.refundStatus() == RefundSucceeded && refund.Day < j.day && !refund.Lacking
+	for i := range lines {
+		line := &lines[i]
+		if _, booked := findRefund(j.Refunds, line.RefundID); booked || line.taken || !j.couldRefund(refund, line) || settled && !line.Own {
+			continue
+		}
+		if found != nil {
+			return nil
+		}
+		found = line
+	}
+	for i := 0; found != nil && i < len(j.Refunds); i++ {
+		if other := &j.Refunds[i]; other != refund && j.couldRefund(other, found) && lineOf(other, lines) == nil && (other.Day == refund.Day || other.Lacking) {
+			return nil
+		}
+	}
+	if found != nil {
+		found.Own = true
+	}
+	return found
+}
+
+func (j *judge) couldRefund(refund, line *entry) bool {
+	return refund.refundStatus() != RefundFailed && refund.Amount == line.Amount && refund.Currency == line.Currency &&
+		(refund.TransactionID == "" || line.TransactionID == "" || refund.TransactionID == line.TransactionID)
 }
 
 // lineOf gives the best line with the refund's number, or nil.
@@ -68,10 +107,11 @@ func (j *judge) judgeSucceeded(refund, line *entry) {
 	switch {
 	case line == nil:
 		j.lacksLine(refund, RefundMissing)
-	case line.Amount != refund.Amount || line.Currency != refund.Currency:
-		j.compare(refund, line, RefundAmountMismatch)
+	case line.Currency == refund.Currency && j.options.Tolerance.allows(line.Amount-refund.Amount, line.Currency),
+		line.Currency == refund.Currency && len(j.Others) > 0 && line.Amount < refund.Amount && refund.Amount-line.Amount <= j.prepaid():
+		j.compare(refund, "", line)
 	default:
-		j.compare(refund, line, "")
+		j.compare(refund, RefundAmountMismatch, line)
 	}
 	if refund.Day <= j.day {
 		refund.PendingSince = 0
@@ -101,18 +141,28 @@ func (j *judge) checkOverRefund(order *entry) {
 			}
 			ownTransaction = refund.TransactionID
 		}
-		if refund.TransactionID == "" || refund.TransactionID == ownTransaction {
+		if refund.TransactionID == "" || refund.TransactionID == ownTransaction || j.isOtherTender(refund.TransactionID) {
 			amount := sum.Amount + refund.Amount
 			sum = *refund
 			sum.Amount = amount
 			due = due || refund.Day == j.day || refund.waited != 0 || refund.PendingSince != 0 && refund.PendingSince < j.day
 		}
 	}
-	if sum.Amount <= order.Amount {
+	if sum.Amount <= j.amount() {
 		return
 	}
 	if cause := key("over-refund", j.id); due || j.isOpen(cause) {
 		sum.RefundID, sum.account, sum.Account = "", order.account, order.Account
-		j.raise(OverRefund, cause, order, &sum, sum.Amount-order.Amount)
+		j.raise(OverRefund, cause, order, &sum, sum.Amount-j.amount())
 	}
+}
+
+// isOtherTender reports whether the transaction paid a further tender or instalment of the order.
+func (j *judge) isOtherTender(transactionID string) bool {
+	for i := range j.Others {
+		if j.Others[i].TransactionID == transactionID {
+			return true
+		}
+	}
+	return len(j.linesOf(LinePayment)) > 1 && j.isOwnLine(transactionID)
 }

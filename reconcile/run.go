@@ -1,10 +1,9 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-
-	"github.com/reconctl/reconctl/reconcile/internal/spool"
 )
 
 // run is the engine once every input is in.
@@ -15,7 +14,16 @@ type run struct {
 	days        []today
 	scoped      bool // some orders may be out of scope
 
-	bankLines []*bankLine
+	since Day // the first day of the runs whose refund lines the carry remembers
+
+	exports         []*export // by source
+	distinctExports []*export
+	refundsInColumn bool // a refunded column stands in for the refunds table
+	refundsFrom     Day  // the earliest day in the refunds table
+
+	pairing   pairing
+	bankLines []*bankLine // the carried credits and the run's rows, oldest first
+	unchecked []uncheckedSum
 	trades    map[tradeKey]tradeSums
 	missed    map[NotChecked]bool
 	result    *Result
@@ -24,7 +32,8 @@ type run struct {
 // today is one day of the run.
 type today struct {
 	*run
-	day Day
+	day     Day
+	figures bool // refunds are checked against the orders' refunded figures
 }
 
 func (e *Engine) newRun() (*run, error) {
@@ -33,10 +42,21 @@ func (e *Engine) newRun() (*run, error) {
 		Engine: e, first: o.Day, last: o.LastDay,
 		scoped: len(o.Scope.OnlyPrefixes)+len(o.Scope.IgnorePrefixes)+len(o.AccountScopes) > 0,
 		trades: map[tradeKey]tradeSums{}, missed: map[NotChecked]bool{},
-		result: &Result{From: o.Day, To: o.LastDay, Carry: &Carry{Version: CarryVersion, Day: o.LastDay}},
+		result: &Result{From: o.Day, To: o.LastDay, Carry: &Carry{Version: CarryVersion, Day: o.LastDay, Since: o.Day}},
 	}
+	if o.Carry != nil {
+		r.result.Carry.Since, r.result.Carry.Decisions = cmp.Or(o.Carry.Since, o.Day), o.Carry.Decisions
+	}
+	r.since = r.result.Carry.Since
+	for _, l := range e.lanes {
+		if day := e.clock.dayOf(l.firstRefund); l.firstRefund != 0 {
+			r.refundsFrom = min(cmp.Or(r.refundsFrom, day), day)
+		}
+	}
+	r.openExports()
+	r.openHandPairs()
 	for day := r.first; day <= r.last; day++ {
-		r.days = append(r.days, today{r, day})
+		r.days = append(r.days, today{r, day, r.refundsInColumn})
 	}
 	r.sortFeeds()
 	if err := r.openAccounts(); err != nil {
@@ -72,7 +92,7 @@ func (t *today) covered(a *account, payments bool) bool {
 	if payments {
 		return t.options.Books.Orders && t.has(a, CoversPayments)
 	}
-	return t.options.Books.Orders && t.options.Books.Refunds && t.has(a, CoversRefunds)
+	return t.options.Books.Orders && (t.options.Books.Refunds || t.figures) && t.has(a, CoversRefunds)
 }
 
 func (t *today) checked(e *entry) bool { return t.covered(e.account, e.isPayment()) }
@@ -86,17 +106,25 @@ func (t *today) lacksCarry(a *account, unix int64) bool {
 
 // matchOrders judges every order, each on one of the lanes.
 func (r *run) matchOrders(ctx context.Context) error {
+	r.openPairing()
 	workers := make([]*worker, len(r.lanes))
-	visitors := make([]spool.Visit, len(r.lanes))
 	for i, l := range r.lanes {
 		workers[i] = r.newWorker(l)
-		visitors[i] = workers[i].visit
 	}
-	if err := r.byOrder.Each(ctx, visitors); err != nil {
-		return err
+	stages := []func() error{
+		func() error { return visitAll(ctx, r.byOrder, workers, (*worker).meet) },
+		r.byOrder.Close,
+		func() error { return r.settleFigures(workers) },
+		func() error { return r.pair(ctx, workers) },
+		func() error { return visitAll(ctx, r.pairing.deferred, workers, (*worker).meetAgain) },
+		r.pairing.deferred.Close,
+		func() error { return inputErrors(workers) },
+		func() error { return r.checkPrefixes(workers) },
 	}
-	if err := inputErrors(workers); err != nil {
-		return err
+	for _, stage := range stages {
+		if err := stage(); err != nil {
+			return err
+		}
 	}
 	for _, w := range workers {
 		r.result.add(w.finish())
@@ -109,4 +137,17 @@ func (r *run) matchOrders(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// conclude does what needs the whole run's findings at once.
+func (r *run) conclude() error {
+	r.suggestNamingCredits()
+	if waiting := len(r.result.Waiting); r.options.NoCarryOut && waiting > 0 {
+		r.result.Warnings = append(r.result.Warnings, Warning{Code: WarnLeftWaiting, Count: int64(waiting), Incomplete: true})
+	}
+	pairs := map[string][]handPair{}
+	for _, p := range r.pairing.hand.made {
+		pairs[p.mover] = append(pairs[p.mover], p)
+	}
+	return r.result.decide(r.options.Decisions, pairs)
 }

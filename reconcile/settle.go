@@ -9,17 +9,17 @@ import (
 
 // carriedSettlement is the settlement leg's share of the carry.
 type carriedSettlement struct {
-	Trades   []*openTrade  `json:"trades,omitempty"`
-	Balances []Evidence    `json:"balances,omitempty"` // at the end of the day
-	Debts    []Evidence    `json:"debts,omitempty"`    // UnionPay days that netted below zero
-	Payouts  []*payout     `json:"payouts,omitempty"`
-	Credits  []*bankLine   `json:"credits,omitempty"` // from a channel, but of no payout's amount
-	Open     []openFinding `json:"open,omitempty"`    // of balances and payouts
-	BankSeen Day           `json:"bank_seen,omitzero"`
+	Trades   []*openTrade `json:"trades,omitempty"`
+	Balances []Evidence   `json:"balances,omitempty"` // at the end of the day
+	Debts    []Evidence   `json:"debts,omitempty"`    // UnionPay days that netted below zero
+	Payouts  []*payout    `json:"payouts,omitempty"`
+	Credits  []*bankLine  `json:"credits,omitempty"` // the bank's, of the last 90 days
+	Open     []Finding    `json:"open,omitempty"`    // of balances and payouts
+	BankSeen Day          `json:"bank_seen,omitzero"`
 }
 
 func (c *carriedSettlement) isWhole() bool {
-	return !slices.Contains(c.Payouts, nil) && !slices.Contains(c.Credits, nil) &&
+	return !slices.Contains(c.Payouts, nil) && !slices.ContainsFunc(c.Credits, func(l *bankLine) bool { return l == nil || slices.Contains(l.Payouts, nil) }) &&
 		!slices.ContainsFunc(c.Trades, func(t *openTrade) bool { return t == nil || len(t.Key) > spool.MaxKey })
 }
 
@@ -32,6 +32,12 @@ func (c *carriedSettlement) accounts() (names []string) {
 	}
 	for _, p := range c.Payouts {
 		names = append(names, p.Sent.Account)
+	}
+	for _, credit := range c.Credits {
+		names = append(names, credit.Account)
+		for _, p := range credit.Payouts {
+			names = append(names, p.Sent.Account)
+		}
 	}
 	return names
 }
@@ -68,12 +74,13 @@ func (r *run) settle(ctx context.Context) error {
 		s.followPayouts()
 		// Only a late credit settles one of these findings.
 		s.Open = s.review(s.day, s.Open, func(f *Finding) bool { return f.Kind != PayoutMissing })
-		s.Open = slices.DeleteFunc(s.Open, func(f openFinding) bool { return f.Dropped })
+		s.Open = slices.DeleteFunc(s.Open, func(f Finding) bool { return s.isRetired(&f) })
 		s.forgetOldPayouts()
 		r.result.addVerdict(&s.verdict)
 	}
 	s.listPayoutsOnTheWay()
-	r.result.addOpen(s.Open)
+	s.listBank()
+	r.result.Open = append(r.result.Open, s.Open...)
 
 	for at, sums := range r.trades {
 		summary := s.summary(at.account.name, at.currency)

@@ -23,11 +23,7 @@ func (s *settler) deadline(p *payout) Day { return p.Day + Day(s.options.PayoutD
 func (s *settler) followPayouts() {
 	s.addWithdrawals()
 	s.addUnionPayDays()
-	for _, line := range s.bankLines {
-		if !line.assigned && (line.Day == s.day || line.Day < s.day && s.day == s.first) {
-			s.Credits = append(s.Credits, line)
-		}
-	}
+	s.undoArrivals()
 	hasBank := s.hasBank()
 	if hasBank {
 		for _, p := range s.Payouts {
@@ -36,16 +32,7 @@ func (s *settler) followPayouts() {
 		s.BankSeen = s.day
 	}
 
-	sameAmount := func(p *payout, credit *bankLine) bool {
-		return credit.Amount == p.Sent.Amount && credit.isFrom(p.Channel)
-	}
-	s.pairPayouts(func(p *payout, credit *bankLine) bool { return credit.quotes(p.Sent.TransactionID) })
-	s.pairPayouts(func(p *payout, credit *bankLine) bool { return credit.Day <= s.deadline(p) && sameAmount(p, credit) })
-	s.pairPayouts(sameAmount)
-	s.pairPayouts(func(p *payout, credit *bankLine) bool {
-		return hasBank && s.day >= s.deadline(p) && s.couldBe(p, credit) && s.isNearest(p, credit)
-	})
-
+	credits := s.pairCredits()
 	for _, p := range s.Payouts {
 		switch {
 		case p.Overdue == 0 && p.Watched && hasBank && s.day >= s.deadline(p):
@@ -54,16 +41,11 @@ func (s *settler) followPayouts() {
 			s.missed[NotChecked{ChannelBank, LegBank, s.day}] = true
 		}
 		if p.Overdue != 0 {
-			s.raised = append(s.raised, p.finding(PayoutMissing, p.Key, p.Sent.Amount))
+			f := p.finding(PayoutMissing, p.Key, p.Sent.Amount)
+			f.Suggestion = s.suggestNearest(p, credits)
+			s.raised = append(s.raised, f)
 		}
 	}
-	s.Credits = slices.DeleteFunc(s.Credits, func(credit *bankLine) bool {
-		if slices.ContainsFunc(s.Payouts, func(p *payout) bool { return s.couldBe(p, credit) }) {
-			return false
-		}
-		s.result.Unassigned = append(s.result.Unassigned, credit.BankLine)
-		return true
-	})
 }
 
 func (s *settler) addWithdrawals() {
@@ -139,54 +121,6 @@ func (s *settler) addUnionPayDays() {
 	}
 }
 
-func (p *payout) admits(credit *bankLine) bool {
-	return credit.Amount > 0 && credit.Currency == p.Sent.Currency && credit.Day >= p.Day
-}
-
-// couldBe reports whether a credit of another amount may turn out to be the payout.
-func (s *settler) couldBe(p *payout, credit *bankLine) bool {
-	return p.Overdue == 0 && p.admits(credit) && credit.Day <= s.deadline(p) && credit.isFrom(p.Channel)
-}
-
-// isNearest reports whether neither of the two has a partner that is nearer in amount.
-func (s *settler) isNearest(p *payout, credit *bankLine) bool {
-	nearer := func(q *payout, other *bankLine) bool {
-		return abs(other.Amount-q.Sent.Amount) < abs(credit.Amount-p.Sent.Amount) && s.couldBe(q, other)
-	}
-	return !slices.ContainsFunc(s.Payouts, func(q *payout) bool { return nearer(q, credit) }) &&
-		!slices.ContainsFunc(s.Credits, func(other *bankLine) bool { return nearer(p, other) })
-}
-
-// pairPayouts gives each payout, oldest first, the first credit that fits.
-func (s *settler) pairPayouts(fits func(*payout, *bankLine) bool) {
-	for _, p := range slices.Clone(s.Payouts) {
-		at := slices.IndexFunc(s.Credits, func(credit *bankLine) bool { return p.admits(credit) && fits(p, credit) })
-		if at < 0 {
-			continue
-		}
-		credit := s.Credits[at]
-		s.Credits = slices.Delete(s.Credits, at, at+1)
-		s.Payouts = slices.DeleteFunc(s.Payouts, func(q *payout) bool { return q == p })
-		s.summary(p.Sent.Account, p.Sent.Currency).Arrived += credit.Amount
-		surplus := credit.Amount - p.Sent.Amount
-		if surplus == 0 {
-			s.list(p, PayoutArrived, &credit.BankLine)
-			continue
-		}
-		s.list(p, PayoutDiffers, &credit.BankLine)
-		f := p.finding(PayoutAmountMismatch, "credited-"+p.Key, abs(surplus))
-		f.Side, f.Statement = sideOf(surplus), s.creditEvidence(credit)
-		s.raised = append(s.raised, f)
-	}
-}
-
-func (s *settler) creditEvidence(credit *bankLine) *Evidence {
-	return &Evidence{
-		Account: credit.Account, TransactionID: credit.ID, Amount: credit.Amount, Currency: credit.Currency,
-		Time: s.clock.time(credit.Time), Source: credit.Source,
-	}
-}
-
 func (p *payout) finding(kind Kind, cause string, amount int64) Finding {
 	return Finding{
 		Kind: kind, Key: cause, Account: p.Sent.Account, TransactionID: p.Sent.TransactionID,
@@ -198,18 +132,18 @@ func (s *settler) list(p *payout, state PayoutState, credit *BankLine) {
 	s.result.Payouts = append(s.result.Payouts, Payout{Account: p.Sent.Account, Day: p.Day, State: state, Sent: p.Sent, Credit: credit})
 }
 
-// forgetOldPayouts lets a payout go with its finding, or after as long if no bank statement ever judged it.
+// forgetOldPayouts lets a payout go with its finding, or after a month if no bank statement ever judged it.
 func (s *settler) forgetOldPayouts() {
+	const unjudgedDays = 30
 	s.Payouts = slices.DeleteFunc(s.Payouts, func(p *payout) bool {
-		switch {
-		case s.day < cmp.Or(p.Overdue, s.deadline(p))+openForDays:
-			return false
-		case p.Overdue != 0:
-			s.list(p, PayoutOverdue, nil)
-		default:
+		if p.Overdue != 0 {
+			return !slices.ContainsFunc(s.Open, func(f Finding) bool { return f.Key == p.Key })
+		}
+		old := s.day >= s.deadline(p)+unjudgedDays
+		if old {
 			s.list(p, PayoutNotChecked, nil)
 		}
-		return true
+		return old
 	})
 }
 
@@ -231,11 +165,5 @@ func (s *settler) listPayoutsOnTheWay() {
 				TransactionID: p.Sent.TransactionID, Amount: p.Sent.Amount, Currency: p.Sent.Currency, Books: new(p.Sent),
 			})
 		}
-	}
-	for _, credit := range s.Credits {
-		s.result.Waiting = append(s.result.Waiting, Waiting{
-			Reason: WaitInTransit, Leg: LegSettlement, Since: credit.Day, Account: credit.Account,
-			TransactionID: credit.ID, Amount: credit.Amount, Currency: credit.Currency, Statement: s.creditEvidence(credit),
-		})
 	}
 }

@@ -37,14 +37,15 @@ func (w *worker) noteTrades() {
 	lines := w.rows.lines
 	for i := range lines {
 		line := &lines[i]
-		if line.lineKind() == LineFailedRefund || i > 0 && line.repeats(&lines[i-1]) || line.feed.statement.Covers&CoversBank != 0 {
+		if line.lineKind() == LineFailedRefund || i > 0 && line.repeats(&lines[i-1]) {
 			continue
 		}
 		sums := tradeSums{refunds: line.feeBase, fees: line.fee}
+		l := &w.ledgers[line.account.number]
 		if line.lineKind() == LinePayment {
 			sums = tradeSums{payments: line.feeBase, fees: line.fee}
+			l.noteRate(line)
 		}
-		l := &w.ledgers[line.account.number]
 		if at := (tradeKey{line.account, line.Currency, line.Day}); at != l.lastKey {
 			if l.trades == nil {
 				l.trades = map[tradeKey]*tradeSums{}
@@ -60,21 +61,21 @@ func (w *worker) noteTrades() {
 			row := pack[packedMoney](w.lane.byTransaction, transactionKey(line.TransactionID, w.story.id), w.story.id, "")
 			row.packedHead = newHead(tableLines, line.Code, w.story.id, line.Source.Row)
 			row.amount, row.time = sums.net(), line.Time
-			row.source, row.currency = line.source, w.lane.currencies.number(line.Currency)
+			row.source, row.currency = line.source, line.currency
 		}
 	}
 }
 
 // openTrade is a transaction whose lines and movements have not yet come to the same sum.
 type openTrade struct {
-	Key        string        `json:"key"`
-	Account    string        `json:"account"`
-	Currency   string        `json:"currency"`
-	OrderID    string        `json:"order_id,omitempty"`
-	Lines      *Evidence     `json:"lines,omitempty"` // the first row of each side, with the side's net amount
-	Movements  *Evidence     `json:"movements,omitempty"`
-	WaitsSince Day           `json:"waits_since,omitzero"`
-	Open       []openFinding `json:"open,omitempty"`
+	Key        string    `json:"key"`
+	Account    string    `json:"account"`
+	Currency   string    `json:"currency"`
+	OrderID    string    `json:"order_id,omitempty"`
+	Lines      *Evidence `json:"lines,omitempty"` // the first row of each side, with the side's net amount
+	Movements  *Evidence `json:"movements,omitempty"`
+	WaitsSince Day       `json:"waits_since,omitzero"`
+	Open       []Finding `json:"open,omitempty"`
 }
 
 func compareTrades(a, b *openTrade) int {
@@ -191,7 +192,7 @@ func (w *fundsWorker) follow(trade *openTrade) {
 		}
 		trade.Open = w.review(t.day, trade.Open, func(*Finding) bool { return !checked })
 		w.found.addVerdict(&w.verdict)
-		if trade.WaitsSince == 0 && (len(trade.Open) == 0 || trade.Open[0].Dropped) {
+		if trade.WaitsSince == 0 && (len(trade.Open) == 0 || t.isRetired(&trade.Open[0])) {
 			trade.Lines, trade.Movements, trade.Open = nil, nil, nil
 		}
 	}
@@ -199,7 +200,7 @@ func (w *fundsWorker) follow(trade *openTrade) {
 		return
 	}
 	w.left = append(w.left, trade)
-	w.found.addOpen(trade.Open)
+	w.found.Open = append(w.found.Open, trade.Open...)
 	if trade.WaitsSince != 0 {
 		w.found.Waiting = append(w.found.Waiting, Waiting{
 			Reason: WaitInTransit, Leg: LegSettlement, Since: trade.WaitsSince, Account: trade.Account, OrderID: trade.OrderID,

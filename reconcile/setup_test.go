@@ -120,7 +120,7 @@ func (in inputs) feed(e *Engine, options Options) error {
 func defaults() Options {
 	return Options{
 		Day: firstDay, Zone: beijing, Workers: 1, FeeRates: map[string]Rate{"wechat": 6000},
-		Books: Books{Orders: true, Items: true, Refunds: true, Stock: true},
+		Books: Books{Orders: true, Items: true, Refunds: true, Stock: true, AllRefunds: true},
 	}
 }
 
@@ -177,7 +177,7 @@ func next(t testing.TB, options Options, result *Result) Options {
 	return options
 }
 
-// outcome words a result: each new finding, then what waits, was cleared and was dropped.
+// outcome words a result: each new finding, then what waits, was cleared and was set aside.
 func outcome(r *Result) string {
 	var words []string
 	for _, f := range r.Findings {
@@ -189,8 +189,8 @@ func outcome(r *Result) string {
 	for _, f := range r.Cleared {
 		words = append(words, "cleared:"+string(f.Kind))
 	}
-	for _, f := range r.Dropped {
-		words = append(words, "dropped:"+string(f.Kind))
+	for _, f := range r.SetAside {
+		words = append(words, "set_aside:"+string(f.Kind))
 	}
 	return strings.Join(words, " ")
 }

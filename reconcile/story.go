@@ -9,7 +9,7 @@ import (
 // noOrder starts the key of rows that belong to no order.
 const noOrder = "\x1f"
 
-// entry is an order, a refund or a line. Its exported fields are the carry's format.
+// entry is an order's tender, a refund or a line. Its exported fields are the carry's format.
 type entry struct {
 	Account       string `json:"account,omitempty"`
 	TransactionID string `json:"transaction_id,omitempty"`
@@ -19,31 +19,37 @@ type entry struct {
 	Time          int64  `json:"time,omitempty"`
 	Source        Source `json:"source,omitzero"`
 	Day           Day    `json:"due,omitzero"`
-	Code          uint8  `json:"code"` // an OrderStatus, a RefundStatus or a LineKind
+	Code          uint8  `json:"code"`             // an OrderStatus, a RefundStatus or a LineKind
+	Credit        string `json:"credit,omitempty"` // the key of the bank's credit that a line is, or that it revokes
 	progress
 
-	account      *account
-	feed         *Feed
-	fee, feeBase int64
-	source       uint16
-	table        table
-	waited       Day  // WaitsSince, as the day began
-	today        bool // it is in today's total of the books or of a statement
-	taken        bool // by a pair, or to explain a line
+	mover                    string // the key under which a person paired the line, in this run
+	account                  *account
+	feed                     *Feed
+	fee, feeBase             int64
+	source, currency, tariff uint16
+	table                    table
+	waited                   Day  // WaitsSince, as the day began
+	today                    bool // it is in today's total of the books or of a statement
+	taken                    bool // by a pair, or to explain a line
 }
 
 // progress is what earlier days have learnt about an entry. It outlives the entry's replacement by newer books.
 type progress struct {
-	WaitsSince   Day  `json:"waits_since,omitzero"`
-	PendingSince Day  `json:"pending_since,omitzero"`
-	Lacking      bool `json:"lacking,omitempty"`  // an order or refund that is due until its line comes
-	Reported     bool `json:"reported,omitempty"` // as having no counterpart
-	Own          bool `json:"own,omitempty"`      // the line that its order took
+	WaitsSince   Day   `json:"waits_since,omitzero"`
+	PendingSince Day   `json:"pending_since,omitzero"`
+	Lacking      bool  `json:"lacking,omitempty"`  // an order or refund that is due until its line comes
+	Reported     bool  `json:"reported,omitempty"` // as having no counterpart
+	Own          bool  `json:"own,omitempty"`      // a line that its order took
+	Paired       bool  `json:"paired,omitempty"`   // a line that a person paired
+	Repaid       int64 `json:"repaid,omitempty"`   // what the statements have refunded of a payment line
 }
 
 func (e *entry) orderStatus() OrderStatus   { return OrderStatus(e.Code) }
 func (e *entry) refundStatus() RefundStatus { return RefundStatus(e.Code) }
 func (e *entry) lineKind() LineKind         { return LineKind(e.Code) }
+
+func (e *entry) isRepaid() bool { return e.Repaid > 0 && e.Repaid >= e.Amount }
 
 func isPaid(status OrderStatus) bool { return status == OrderPaid || status == OrderRefunded }
 
@@ -74,7 +80,7 @@ func compareLines(a, b entry) int {
 
 func compareAges(a, b *entry) int {
 	return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Time, b.Time), cmp.Compare(a.Amount, b.Amount), cmp.Compare(a.fee, b.fee),
-		strings.Compare(a.TransactionID, b.TransactionID), strings.Compare(a.Account, b.Account), a.Source.compare(b.Source))
+		strings.Compare(a.TransactionID, b.TransactionID), strings.Compare(a.Account, b.Account), a.Source.compare(b.Source), strings.Compare(a.Credit, b.Credit))
 }
 
 // holding is what one order did with one SKU.
@@ -87,24 +93,22 @@ type holding struct {
 // story is all that is known of one order on one day: what the day before carried, under today's books and lines.
 // The rules leave in it what the next day needs.
 type story struct {
-	Order   *entry        `json:"order,omitempty"`
-	Refunds []entry       `json:"refunds,omitempty"` // by refund id
-	Lines   []entry       `json:"lines,omitempty"`
-	Open    []openFinding `json:"open,omitempty"`
+	Order  *entry  `json:"order,omitempty"`   // its first tender
+	Others []entry `json:"tenders,omitempty"` // the rest, the wallet's last
+	sale
+	Refunds  []entry   `json:"refunds,omitempty"` // by refund id
+	Lines    []entry   `json:"lines,omitempty"`
+	Open     []Finding `json:"open,omitempty"`
+	PaidBack paidBack  `json:"paid_back,omitzero"`
+	Short    shortfall `json:"short,omitzero"`
 
 	id      string
 	inBooks bool      // the order is in today's books, and not only carried
 	stock   []holding // from today's books
 }
 
-// openFinding is a finding that was reported. A dropped one is remembered while its order is carried, so as not to be reported again.
-type openFinding struct {
-	Finding
-	Dropped bool `json:"dropped,omitempty"`
-}
-
-// replaceRefunds puts today's refunds in place of the carried ones. If they are not all of the order's, the others stay.
-func (s *story) replaceRefunds(today []entry, whole bool) {
+// replaceRefunds puts today's refunds in place of the carried ones. One that today's books lack stays, unless they would list it.
+func (s *story) replaceRefunds(today []entry, wouldList func(*entry) bool) {
 	carried := s.Refunds
 	if len(carried) == 0 {
 		s.Refunds = append(s.Refunds, today...)
@@ -114,7 +118,7 @@ func (s *story) replaceRefunds(today []entry, whole bool) {
 	for _, old := range carried {
 		if i, found := findRefund(today, old.RefundID); found {
 			s.Refunds[i].progress, s.Refunds[i].waited = old.progress, old.waited
-		} else if !whole {
+		} else if !wouldList(&old) {
 			s.Refunds = append(s.Refunds, old)
 		}
 	}
@@ -125,10 +129,10 @@ func findRefund(sorted []entry, id string) (int, bool) {
 	return slices.BinarySearchFunc(sorted, id, func(e entry, id string) int { return strings.Compare(e.RefundID, id) })
 }
 
-// each calls f for the order, its refunds and its lines.
+// each calls f for the order's tenders, its refunds and its lines.
 func (s *story) each(f func(*entry)) {
-	if s.Order != nil {
-		f(s.Order)
+	for i := range s.tenders() {
+		f(s.tender(i))
 	}
 	for i := range s.Refunds {
 		f(&s.Refunds[i])
@@ -151,8 +155,45 @@ func (s *story) linesOf(kind LineKind) []entry {
 	return s.Lines[start:end]
 }
 
-// excludes reports whether the scope sets the order aside.
-func (s *Scope) excludes(orderID string) bool {
-	starts := func(prefix string) bool { return strings.HasPrefix(orderID, prefix) }
-	return slices.ContainsFunc(s.IgnorePrefixes, starts) || len(s.OnlyPrefixes) > 0 && !slices.ContainsFunc(s.OnlyPrefixes, starts)
+// tenders counts the order's tenders, and tender gives one.
+func (s *story) tenders() int { return int(bit(s.Order != nil)) + len(s.Others) }
+
+func (s *story) tender(i int) *entry {
+	if i == 0 {
+		return s.Order
+	}
+	return &s.Others[i-1]
+}
+
+// amount gives what the whole order came to.
+func (s *story) amount() (sum int64) {
+	for i := range s.tenders() {
+		sum += s.tender(i).Amount
+	}
+	return sum
+}
+
+// prepaid gives the part of it that came from stored value.
+func (s *story) prepaid() (sum int64) {
+	for i := range s.tenders() {
+		if tender := s.tender(i); tender.account.channel == ChannelWallet {
+			sum += tender.Amount
+		}
+	}
+	return sum
+}
+
+// noteRepaid counts a refund line against the payment line of its transaction.
+func (s *story) noteRepaid(refund *entry) {
+	for i := range s.Lines {
+		if line := &s.Lines[i]; line.isPayment() && line.account == refund.account && line.TransactionID == refund.TransactionID {
+			line.Repaid += refund.Amount
+		}
+	}
+}
+
+// clear empties the story but for PaidBack, and keeps its memory.
+func (s *story) clear() {
+	s.Order, s.Others, s.Refunds, s.Lines, s.Open = nil, s.Others[:0], s.Refunds[:0], s.Lines[:0], nil
+	s.sale, s.Short = sale{}, shortfall{}
 }

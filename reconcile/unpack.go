@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/reconcile/internal/spool"
 )
 
 // defaultCurrency is that of a refund which neither it, its order nor a line gives.
@@ -14,12 +14,16 @@ const defaultCurrency = "CNY"
 
 // orderRows is one order's rows from every input, in an order that does not depend on theirs.
 type orderRows struct {
-	orders   []entry // one at most
+	exported []orderRow
+	orders   []entry // the tenders that those fold into
+	sale     sale
 	refunds  []entry
 	lines    []entry
 	units    []unitsRow
+	goods    []packedUnits // the items on the order's own rows
 	holdings []holding
-	carried  []*carriedOrder
+	carried  *carriedOrder
+	adopted  []entry // carried lines that the pairing placed here
 }
 
 type unitsRow struct {
@@ -27,46 +31,85 @@ type unitsRow struct {
 	sku, flowID string
 }
 
-func (w *worker) unpackRows(values [][]byte) {
+// unpackRows starts on an order.
+func (w *worker) unpackRows(key string, values [][]byte, withUnits bool) {
 	rows := &w.rows
-	rows.orders, rows.refunds, rows.lines = rows.orders[:0], rows.refunds[:0], rows.lines[:0]
-	rows.units, rows.carried = rows.units[:0], rows.carried[:0]
-	hasFlowIDs := false
+	w.story.id = orderIDOf(key)
+	rows.exported, rows.orders, rows.refunds, rows.lines = rows.exported[:0], rows.orders[:0], rows.refunds[:0], rows.lines[:0]
+	rows.units, rows.adopted, rows.carried, rows.sale = rows.units[:0], rows.adopted[:0], nil, sale{}
 	for _, value := range values {
 		switch head := headOf(value); head.table {
 		case tableItems, tableFlows:
-			row, sku, flowID := unpack[packedUnits](value)
-			rows.units, hasFlowIDs = append(rows.units, unitsRow{row, sku, flowID}), hasFlowIDs || flowID != ""
-		case tableOrders:
-			w.unpackBooked(grow(&rows.orders), value)
+			if withUnits {
+				row, sku, flowID := unpack[packedUnits](value)
+				rows.units = append(rows.units, unitsRow{row, sku, flowID})
+			}
+		case tableOrders, tableLongOrders:
+			unpackOrderRow(grow(&rows.exported), value)
 		case tableRefunds:
-			w.unpackBooked(grow(&rows.refunds), value)
+			row, transaction, refund := unpack[packedMoney](value)
+			w.unpackMoney(grow(&rows.refunds), row, transaction, refund)
 		case tableLines:
-			row, transaction, refund := unpack[packedLine](value)
 			line := grow(&rows.lines)
-			w.unpackMoney(line, &row.packedMoney, transaction, refund)
-			if line.fee, line.feeBase = row.fee, row.feeBase; !w.includes(line.Day) {
+			if line.TransactionID = w.unpackLine(line, value); !w.includes(line.Day) {
 				rows.lines = rows.lines[:len(rows.lines)-1]
 			}
+		case tableHeld:
+			if held := w.pairing.heldAt(value); held.carried {
+				rows.adopted = append(rows.adopted, held.entry)
+			} else {
+				rows.lines = append(rows.lines, held.entry)
+			}
 		default:
-			rows.carried = append(rows.carried, w.carried[head.row])
+			rows.carried = w.carried[head.row]
 		}
 	}
-	if len(rows.orders) > 1 {
-		rows.orders = w.once(rows.orders, "order_id")
+}
+
+// unpackLine fills in all but the line's first text, and gives that: its transaction id or, where that is the key, its order's.
+func (r *run) unpackLine(line *entry, value []byte) string {
+	row, first, refund := unpack[packedLine](value)
+	r.unpackMoney(line, &row.packedMoney, "", refund)
+	line.fee, line.feeBase, line.tariff = row.fee, row.feeBase, row.account
+	return first
+}
+
+// repack is the reverse of unpackLine.
+func repack(to *spool.Writer, key, first string, line *entry) {
+	*pack[packedLine](to, key, first, line.RefundID) = packedLine{fee: line.fee, feeBase: line.feeBase, packedMoney: packedMoney{
+		packedHead: newHead(tableLines, line.Code, first, line.Source.Row),
+		amount:     line.Amount, time: line.Time, source: line.source, account: line.tariff, currency: line.currency,
+	}}
+}
+
+// tenders gives the order's, from today's books or else from the carry.
+func (rows *orderRows) tenders() []entry {
+	if c := rows.carried; len(rows.orders) == 0 && c != nil && c.Order != nil {
+		return append([]entry{*c.Order}, c.Others...)
 	}
-	if len(rows.lines) > 1 {
-		w.sortLines()
+	return rows.orders
+}
+
+// tenderOf gives the tender with the transaction id, or else the one through a bank, or else the first.
+func (rows *orderRows) tenderOf(transactionID string) (found *entry) {
+	tenders := rows.tenders()
+	for i := range tenders {
+		switch t := &tenders[i]; {
+		case transactionID != "" && t.TransactionID == transactionID:
+			return t
+		case found == nil || t.account.channel == ChannelBank:
+			found = t
+		}
 	}
-	if len(rows.refunds) > 0 {
-		rows.refunds = w.once(rows.refunds, "refund_id")
+	return found
+}
+
+func (w *worker) completeRefunds() {
+	if len(w.rows.refunds) > 0 {
+		w.rows.refunds = w.once(w.rows.refunds)
 		w.fillCurrencies()
 		w.fillAccounts()
 	}
-	if len(rows.carried) > 1 {
-		slices.SortFunc(rows.carried, func(a, b *carriedOrder) int { return strings.Compare(a.key, b.key) })
-	}
-	w.foldUnits(hasFlowIDs)
 }
 
 // grow adds a zero element and gives it, to be filled in place.
@@ -75,16 +118,11 @@ func grow[T any](list *[]T) *T {
 	return &(*list)[len(*list)-1]
 }
 
-func (r *run) unpackBooked(e *entry, value []byte) {
-	row, transaction, refund := unpack[packedMoney](value)
-	r.unpackMoney(e, row, transaction, refund)
-}
-
 func (r *run) unpackMoney(e *entry, row *packedMoney, transaction, refund string) {
 	from := &r.sources.values[row.source]
 	e.table, e.Code, e.Amount, e.Time = row.table, row.code, row.amount, row.time
 	e.TransactionID, e.RefundID, e.Currency = transaction, refund, r.currencies.values[row.currency]
-	e.Source, e.source = Source{from.file, row.rowNumber()}, row.source
+	e.Source, e.source, e.currency = Source{from.file, row.rowNumber()}, row.source, row.currency
 	if e.feed = from.feed; e.feed != nil {
 		e.account, e.Day = e.feed.account, e.feed.dayOf(e.Time)
 	} else if e.account = r.accounts[row.account]; e.Time != 0 {
@@ -93,8 +131,8 @@ func (r *run) unpackMoney(e *entry, row *packedMoney, transaction, refund string
 	e.Account = e.account.name
 }
 
-// once keeps one row for each order or refund id, and refuses an id whose rows differ.
-func (w *worker) once(rows []entry, column string) []entry {
+// once keeps one row for each refund id, and refuses an id whose rows differ.
+func (w *worker) once(rows []entry) []entry {
 	slices.SortFunc(rows, func(a, b entry) int {
 		return cmp.Or(strings.Compare(a.RefundID, b.RefundID), a.Source.compare(b.Source))
 	})
@@ -107,7 +145,7 @@ func (w *worker) once(rows []entry, column string) []entry {
 		}
 		where := first.Source
 		if first.Source, first.source = row.Source, row.source; first != row {
-			w.errs.add(&InputError{row.Source, column, strings.Clone(cmp.Or(row.RefundID, w.story.id)),
+			w.errs.add(&InputError{row.Source, "refund_id", strings.Clone(cmp.Or(row.RefundID, w.story.id)),
 				fmt.Sprintf("is also on %s, with other content; export each once, as it stands now", where)})
 		}
 	}
@@ -131,12 +169,9 @@ func (w *worker) sortLines() {
 // fillCurrencies gives a refund that has no currency its order's. Its amount was in hundredths until then.
 func (w *worker) fillCurrencies() {
 	rows, currency := &w.rows, defaultCurrency
-	switch {
-	case len(rows.orders) > 0:
-		currency = rows.orders[0].Currency
-	case len(rows.carried) > 0 && rows.carried[0].Order != nil:
-		currency = rows.carried[0].Order.Currency
-	case len(rows.lines) > 0:
+	if tenders := rows.tenders(); len(tenders) > 0 {
+		currency = tenders[0].Currency
+	} else if len(rows.lines) > 0 {
 		currency = rows.lines[0].Currency
 	}
 	for i := range rows.refunds {
@@ -144,15 +179,8 @@ func (w *worker) fillCurrencies() {
 		if refund.Currency != "" {
 			continue
 		}
-		if refund.Currency = currency; currency == defaultCurrency {
-			continue
-		}
-		if places, known := money.Digits(currency); known {
-			var err error
-			text := money.Format(refund.Amount, defaultCurrency)
-			if refund.Amount, err = money.Parse(text, places); err != nil {
-				w.errs.add(&InputError{refund.Source, "amount", text, fmt.Sprintf("%v; its order is in %s", err, currency)})
-			}
+		if refund.Currency = currency; currency != defaultCurrency {
+			w.fromHundredths(&refund.Amount, currency, refund.Source)
 		}
 	}
 }
@@ -178,18 +206,21 @@ func (w *worker) fillAccounts() {
 	}
 }
 
-// accountOf prefers a line of the refund or of its payment, then the order, then any line of the order.
+// accountOf prefers a line of the refund or of its payment, then the wallet if it is just what was prepaid,
+// then the order, then any line of the order.
 func (rows *orderRows) accountOf(refund *entry) string {
-	orders, lines := slices.Clip(rows.orders), slices.Clip(rows.lines)
-	for _, carried := range rows.carried {
-		if lines = append(lines, carried.Lines...); carried.Order != nil {
-			orders = append(orders, *carried.Order)
-		}
+	orders, lines := rows.tenders(), slices.Concat(rows.lines, rows.adopted)
+	if rows.carried != nil {
+		lines = append(lines, rows.carried.Lines...)
 	}
 	for _, line := range lines {
 		if line.RefundID == refund.RefundID || refund.TransactionID != "" && line.TransactionID == refund.TransactionID {
 			return line.Account
 		}
+	}
+	if n := len(orders); n > 1 && orders[n-1].account.channel == ChannelWallet && orders[n-1].Amount == refund.Amount &&
+		!slices.ContainsFunc(lines, func(line entry) bool { return !line.isPayment() && line.Amount == refund.Amount }) {
+		return orders[n-1].Account
 	}
 	for _, e := range slices.Concat(orders, lines) {
 		if e.Account != "" {
@@ -197,56 +228,4 @@ func (rows *orderRows) accountOf(refund *entry) string {
 		}
 	}
 	return ""
-}
-
-// foldUnits sums the items and flow rows by SKU.
-func (w *worker) foldUnits(hasFlowIDs bool) {
-	const few = 12 // so few rows are quicker to search than to sort
-	units, holdings := w.rows.units, w.rows.holdings[:0]
-	sorted := hasFlowIDs || len(units) > few
-	if sorted {
-		slices.SortFunc(units, func(a, b unitsRow) int {
-			return cmp.Or(compareUnits(a, b), cmp.Compare(a.rowNumber(), b.rowNumber()))
-		})
-		units = slices.CompactFunc(units, func(a, b unitsRow) bool { return a.flowID != "" && compareUnits(a, b) == 0 })
-	}
-	for i := range units {
-		row, at := &units[i], len(holdings)-1
-		for !sorted && at > 0 && holdings[at].sku != row.sku {
-			at--
-		}
-		if at < 0 || holdings[at].sku != row.sku {
-			at = len(holdings)
-			grow(&holdings).sku = row.sku
-		}
-		h := &holdings[at]
-		switch FlowKind(row.code) {
-		case FlowReserve:
-			h.reserved += row.quantity
-		case FlowRelease:
-			h.released += row.quantity
-		case FlowReturn:
-			h.returned += row.quantity
-		case FlowConfirm:
-			h.confirmed += row.quantity
-			continue
-		case FlowAdjust:
-			h.adjusted += row.quantity
-			continue
-		default:
-			h.ordered += row.quantity
-			continue
-		}
-		if from := (Source{w.sources.values[row.source].file, row.rowNumber()}); h.firstFlow == (Source{}) || from.compare(h.firstFlow) < 0 {
-			h.firstFlow = from
-		}
-	}
-	w.rows.holdings = holdings
-}
-
-func compareUnits(a, b unitsRow) int {
-	if a.sku != b.sku {
-		return strings.Compare(a.sku, b.sku)
-	}
-	return cmp.Or(cmp.Compare(a.code, b.code), strings.Compare(a.flowID, b.flowID), cmp.Compare(a.quantity, b.quantity))
 }

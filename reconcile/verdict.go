@@ -19,7 +19,7 @@ type posting struct {
 
 func (v *verdict) reset() {
 	v.raised, v.waiting, v.steps, v.unsure = v.raised[:0], v.waiting[:0], v.steps[:0], v.unsure[:0]
-	v.reported, v.cleared, v.dropped = v.reported[:0], v.cleared[:0], v.dropped[:0]
+	v.reported, v.cleared, v.putAside = v.reported[:0], v.cleared[:0], v.putAside[:0]
 }
 
 // key joins the parts of a finding's cause.
@@ -33,8 +33,8 @@ func key(what string, parts ...string) string {
 }
 
 // lineKey tells a line from its order's others: by its numbers or, where they may repeat, by its time and amount too.
-func (j *judge) lineKey(what string, line *entry) string {
-	parts := []string{j.id, line.Account, line.TransactionID}
+func lineKey(what, orderID string, line *entry) string {
+	parts := []string{orderID, line.Account, line.TransactionID}
 	if line.RefundID != "" {
 		parts = append(parts, line.RefundID)
 	}
@@ -48,6 +48,12 @@ func (j *judge) lineKey(what string, line *entry) string {
 func (j *judge) post(e *entry, class Class, amount int64) {
 	if j.checked(e) {
 		j.steps = append(j.steps, posting{e.account, e.Currency, e.leg(), class, amount})
+	}
+}
+
+func (j *judge) postSome(e *entry, class Class, amount int64) {
+	if amount != 0 {
+		j.post(e, class, amount)
 	}
 }
 
@@ -82,38 +88,85 @@ func (j *judge) alone(e *entry, class Class) {
 	e.Reported = false
 }
 
-// pair ends the day of two counterparts. The kind is empty if they agree.
-func (j *judge) pair(booked, line *entry, kind Kind) {
-	if booked.isLive() || line.isLive() || booked.Reported || line.Reported {
-		j.bringIn(booked)
-		j.bringIn(line)
-		switch class := cmp.Or(Class(kind), ClassOtherAccount); {
-		case booked.account != line.account || booked.Currency != line.Currency:
-			j.post(booked, class, booked.weight())
-			j.post(line, class, line.weight())
-		case kind != "":
-			j.post(line, class, line.Amount-booked.Amount)
-		}
-		switch {
-		case kind != "":
-		case line.isPayment():
-			j.matched.MatchedPayments++
-		default:
-			j.matched.MatchedRefunds++
+// pair ends the day of a tender or refund and its lines. The kind is empty if they agree.
+func (j *judge) pair(booked *entry, kind Kind, lines ...*entry) {
+	first, live := lines[0], booked.isLive() || booked.Reported
+	for _, line := range lines {
+		live = live || line.isLive() || line.Reported
+	}
+	if live {
+		j.bridgePair(booked, kind, lines)
+	}
+	booked.Reported = false
+	for _, line := range lines {
+		if line.Reported = false; line.mover != "" {
+			j.noteHandPair(booked, line)
 		}
 	}
-	booked.Reported, line.Reported = false, false
 	if kind == "" {
 		return
 	}
-	more := line.Amount - booked.Amount
-	if booked.Currency != line.Currency {
-		j.raise(kind, j.lineKey("pair", line), booked, line, line.Amount)
-	} else if f := j.raise(kind, j.lineKey("pair", line), booked, line, abs(more)); line.isPayment() {
-		f.Side = sideOf(more)
-	} else {
-		f.Side = sideOf(-more)
+	whole := *first
+	whole.Amount = sumOf(lines)
+	f := j.raise(kind, lineKey("pair", j.id, first), booked, &whole, 0)
+	switch more := whole.Amount - booked.Amount; {
+	case booked.Currency != first.Currency:
+		f.Amount = whole.Amount
+	case kind == ReferenceMismatch:
+	case first.isPayment():
+		f.Amount, f.Side = abs(more), sideOf(more)
+	default:
+		f.Amount, f.Side = abs(more), sideOf(-more)
 	}
+}
+
+// bridgePair brings a pair onto its first line's account, so that the kind's step is the finding's own amount, and no more.
+func (j *judge) bridgePair(booked *entry, kind Kind, lines []*entry) {
+	first, more := lines[0], -booked.Amount
+	j.bringIn(booked)
+	for _, line := range lines {
+		j.bringIn(line)
+		if more += line.Amount; line.account != first.account || line.Currency != first.Currency {
+			j.post(line, ClassOtherAccount, line.Amount)
+			j.post(first, ClassOtherAccount, -line.Amount)
+		}
+	}
+	switch {
+	case booked.Currency != first.Currency:
+		j.post(booked, ClassOtherAccount, -booked.Amount)
+		more += booked.Amount
+	case booked.account != first.account:
+		j.post(booked, ClassOtherAccount, -booked.Amount)
+		j.post(first, ClassOtherAccount, booked.Amount)
+	}
+	switch {
+	case kind != "" && kind != ReferenceMismatch:
+		j.post(first, Class(kind), more)
+		return
+	case j.options.Tolerance.allows(more, first.Currency):
+		j.postSome(first, ClassSmall, more)
+	default: // a refund's prepaid part
+		j.post(first, ClassOtherAccount, more)
+	}
+	switch {
+	case kind != "":
+		j.post(first, Class(kind), 0)
+	case first.isPayment():
+		j.matched.MatchedPayments++
+	default:
+		j.matched.MatchedRefunds++
+	}
+}
+
+// noteHandPair keeps what the two sides of a person's pair would have been reported as, for the list of what was decided.
+func (j *judge) noteHandPair(booked, line *entry) {
+	missing, unknown := PaymentMissing, OrderMissing
+	if !line.isPayment() {
+		missing, unknown = RefundMissing, RefundUnknown
+	}
+	p := handPair{line.mover, j.finding(missing, "", booked, nil, booked.Amount), j.finding(unknown, "", nil, line, line.Amount)}
+	p.booked.Day, p.line.Day, line.mover = cmp.Or(booked.Day, line.Day), line.Day, ""
+	j.handPairs = append(j.handPairs, p)
 }
 
 // sideOf gives the side of a sum that is at the channel and not in the books.
@@ -187,43 +240,52 @@ func (r *run) evidence(e *entry) *Evidence {
 	}
 }
 
-// raise notes a finding, which takes its account and numbers from the line if there is one.
-func (j *judge) raise(kind Kind, cause string, booked, line *entry, amount int64) *Finding {
+// finding makes one, which takes its account and numbers from the line if there is one.
+func (j *judge) finding(kind Kind, cause string, booked, line *entry, amount int64) Finding {
 	f := Finding{Kind: kind, Key: cause, OrderID: j.id, Amount: amount, Side: kind.Side(), Books: j.evidence(booked), Statement: j.evidence(line)}
 	if e := cmp.Or(line, booked); e != nil {
 		f.Account, f.RefundID, f.TransactionID, f.Currency = e.Account, e.RefundID, e.TransactionID, e.Currency
 	}
 	cloneAll(&f.OrderID, &f.RefundID, &f.TransactionID)
-	j.raised = append(j.raised, f)
+	f.Repaid = line != nil && line.isRepaid()
+	return f
+}
+
+func (j *judge) raise(kind Kind, cause string, booked, line *entry, amount int64) *Finding {
+	j.raised = append(j.raised, j.finding(kind, cause, booked, line, amount))
 	return &j.raised[len(j.raised)-1]
 }
 
-func (j *judge) raiseAlone(kind Kind, e *entry) {
+func (j *judge) raiseAlone(kind Kind, e *entry) *Finding {
 	var cause string
 	switch e.table {
 	case tableOrders:
-		cause = key("payment", j.id)
+		if cause = key("payment", j.id); e != j.Order {
+			cause = key("payment", j.id, e.Account, e.TransactionID)
+		}
 	case tableRefunds:
 		cause = key("refund", j.id, e.RefundID)
 	default:
-		cause = j.lineKey("line", e)
+		cause = lineKey("line", j.id, e)
 	}
 	booked, line := j.sides(e)
-	j.raise(kind, cause, booked, line, e.Amount).NeedsCarry = j.lacksCarry(e.account, e.Time)
+	f := j.raise(kind, cause, booked, line, e.Amount)
+	f.NeedsCarry = e.Credit == "" && j.lacksCarry(e.account, e.Time)
 	j.alone(e, Class(kind))
 	e.Reported = true
+	return f
 }
 
 func (j *judge) raiseDuplicate(first, repeat *entry, copies int) {
 	if j.checked(repeat) {
-		cause := j.lineKey("duplicate", repeat) + key("", repeat.lineKind().String(), repeat.Day.String(), strconv.Itoa(copies))
+		cause := lineKey("duplicate", j.id, repeat) + key("", repeat.lineKind().String(), repeat.Day.String(), strconv.Itoa(copies))
 		j.raise(DuplicateLine, cause, first, repeat, repeat.Amount)
 		j.alone(repeat, Class(DuplicateLine))
 	}
 }
 
 func (j *judge) raiseFee(line *entry, expected int64) {
-	f := j.raise(FeeMismatch, j.lineKey("fee", line), nil, line, abs(line.fee-expected))
+	f := j.raise(FeeMismatch, lineKey("fee", j.id, line), nil, line, abs(line.fee-expected))
 	f.Side, f.Statement.Amount = sideOf(expected-line.fee), line.fee
 	f.Books = &Evidence{Account: line.Account, Amount: expected, Currency: line.Currency}
 }
@@ -241,45 +303,39 @@ func (j *judge) raiseStock(kind Kind, h *holding) {
 }
 
 func (j *judge) isOpen(cause string) bool {
-	return slices.ContainsFunc(j.Open, func(f openFinding) bool { return f.Key == cause })
+	return slices.ContainsFunc(j.Open, func(f Finding) bool { return f.Key == cause })
 }
 
 // review holds what was raised against what was open, and gives what is open now, by key.
-func (v *verdict) review(day Day, open []openFinding, staysOpen func(*Finding) bool) []openFinding {
-	before := make(map[string]openFinding, len(open))
+func (v *verdict) review(day Day, open []Finding, staysOpen func(*Finding) bool) (now []Finding) {
+	before := make(map[string]Finding, len(open))
 	for _, old := range open {
 		before[old.Key] = old
 	}
-	var now []openFinding
 	seen := map[string]int{}
 	for _, f := range v.raised {
 		if seen[f.Key]++; seen[f.Key] > 1 { // bank credits can be alike in everything
 			f.Key += "/" + strconv.Itoa(seen[f.Key])
 		}
-		old, known := before[f.Key]
-		delete(before, f.Key)
-		if known && old.Kind == f.Kind {
+		if old, known := before[f.Key]; known && old.Kind == f.Kind {
 			f.Day, f.NeedsCarry = old.Day, old.NeedsCarry
-			now = append(now, openFinding{f, old.Dropped})
-			continue
+		} else {
+			f.Day = day
+			v.reported = append(v.reported, f)
 		}
-		f.Day = day
-		now, v.reported = append(now, openFinding{Finding: f}), append(v.reported, f)
+		delete(before, f.Key)
+		now = append(now, f)
 	}
 	for _, old := range before {
-		if staysOpen(&old.Finding) {
+		if old.Age = int(day - old.Day); staysOpen(&old) {
 			now = append(now, old)
-		} else if !old.Dropped {
-			old.Age = int(day - old.Day)
-			v.cleared = append(v.cleared, old.Finding)
+		} else {
+			v.cleared = append(v.cleared, old)
 		}
 	}
 	for i := range now {
-		f := &now[i]
-		if f.Age = int(day - f.Day); f.Age >= openForDays && !f.Dropped {
-			f.Dropped, v.dropped = true, append(v.dropped, f.Finding)
-		}
+		now[i].Age = int(day - now[i].Day)
 	}
-	slices.SortFunc(now, func(a, b openFinding) int { return strings.Compare(a.Key, b.Key) })
+	slices.SortFunc(now, func(a, b Finding) int { return strings.Compare(a.Key, b.Key) })
 	return now
 }

@@ -1,8 +1,11 @@
 package reconcile
 
 import (
+	"context"
 	"slices"
 	"strings"
+
+	"github.com/reconctl/reconctl/reconcile/internal/spool"
 )
 
 // worker takes one order after another through the days of the run. It reuses its memory, so an ordinary order allocates nothing.
@@ -15,6 +18,11 @@ type worker struct {
 	judge judge
 	days  []Day
 
+	surveyed  []evidence // by export
+	strays    int
+	claimed   []string
+	claimants []claimant
+
 	ledgers  []ledger // by account
 	missed   map[NotChecked]bool
 	found    Result
@@ -23,24 +31,72 @@ type worker struct {
 }
 
 func (r *run) newWorker(l *lane) *worker {
-	w := &worker{run: r, lane: l, ledgers: make([]ledger, len(r.accounts)), missed: map[NotChecked]bool{}, overlaps: map[[2]*Feed]*InputError{}}
+	w := &worker{
+		run: r, lane: l, surveyed: make([]evidence, len(r.distinctExports)), ledgers: make([]ledger, len(r.accounts)),
+		missed: map[NotChecked]bool{}, overlaps: map[[2]*Feed]*InputError{},
+	}
 	w.judge.story, w.found.Carry = &w.story, &Carry{}
 	return w
 }
 
-func (w *worker) visit(key string, values [][]byte) {
-	s, rows := &w.story, &w.rows
-	s.id, s.Order, s.Refunds, s.Lines, s.Open = orderIDOf(key), nil, s.Refunds[:0], s.Lines[:0], nil
-	w.unpackRows(values)
+// visitAll gives each of a spool's keys to one of the workers.
+func visitAll(ctx context.Context, rows *spool.Spool, workers []*worker, visit func(w *worker, key string, values [][]byte)) error {
+	visitors := make([]spool.Visit, len(workers))
+	for i, w := range workers {
+		visitors[i] = func(key string, values [][]byte) { visit(w, key, values) }
+	}
+	return rows.Each(ctx, visitors)
+}
+
+// meet is the first pass. It judges the order at once, unless its figures or its lines depend on other orders.
+func (w *worker) meet(key string, values [][]byte) {
+	w.unpackRows(key, values, true)
+	if len(w.rows.lines) > 1 {
+		w.sortLines()
+	}
 	if w.options.Part != PartOrders {
 		w.noteTrades()
 	}
 	if w.options.Part == PartSettlement {
 		return
 	}
+	counts, errs := &w.found.Counts, w.errs.count
+	counts.Lines += int64(len(w.rows.lines))
+	counts.OrderRows += int64(len(w.rows.exported))
+	if counts.RepeatedRows += int64(w.gatherOrder()); w.errs.count > errs {
+		return
+	}
+	undecided := w.survey()
+	switch waits := w.sendStrays(key); {
+	case w.errs.count > errs:
+	case undecided || waits:
+		w.postpone(key, values)
+	default:
+		w.follow(key)
+	}
+}
+
+// meetAgain judges an order that waited for the pairing.
+func (w *worker) meetAgain(key string, values [][]byte) {
+	w.unpackRows(key, values, true)
+	if len(w.rows.lines) > 1 {
+		slices.SortFunc(w.rows.lines, compareLines)
+	}
+	w.gatherOrder()
+	w.follow(key)
+}
+
+// follow takes the order from the first day on which there is something to judge to the last.
+func (w *worker) follow(key string) {
+	s, rows := &w.story, &w.rows
+	w.foldOrder()
+	w.completeRefunds()
+	w.foldUnits()
 	w.count()
 
-	carried := len(rows.carried) > 0
+	s.clear()
+	s.PaidBack = paidBack{}
+	carried := rows.carried != nil || len(rows.adopted) > 0
 	if carried {
 		w.resume()
 	}
@@ -50,18 +106,20 @@ func (w *worker) visit(key string, values [][]byte) {
 		if exported {
 			days = days[1:]
 		}
-		carried = w.runDay(w.on(day), exported)
-		switch {
+		switch carried = w.runDay(day, exported); {
 		case carried && day < w.last:
 			day++
 		case carried:
 			w.keep(key)
 			return
-		case len(days) == 0:
-			return
-		default:
+		case len(days) > 0:
+			w.forget()
 			day = days[0]
-			s.Order, s.Refunds, s.Lines, s.Open = nil, s.Refunds[:0], s.Lines[:0], nil
+		default:
+			if w.forget(); s.PaidBack.Last > w.last-memoryDays && s.id != "" {
+				w.carry(key)
+			}
+			return
 		}
 	}
 }
@@ -107,24 +165,42 @@ func (w *worker) exportDays(carried bool) []Day {
 // resume starts the story from the carry.
 func (w *worker) resume() {
 	s := &w.story
-	for _, carried := range w.rows.carried {
-		if carried.Order != nil {
-			w.order, s.Order = *carried.Order, &w.order
+	if c := w.rows.carried; c != nil {
+		if c.Order != nil {
+			w.order, s.Order = *c.Order, &w.order
 		}
-		s.Refunds, s.Lines, s.Open = append(s.Refunds, carried.Refunds...), append(s.Lines, carried.Lines...), append(s.Open, carried.Open...)
+		s.Others, s.Refunds, s.Lines = append(s.Others, c.Others...), append(s.Refunds, c.Refunds...), append(s.Lines, c.Lines...)
+		s.Open, s.sale, s.PaidBack, s.Short = slices.Clone(c.Open), c.sale, c.PaidBack, c.Short
 	}
-	s.each(func(e *entry) { e.account = w.accountNamed(e.Account) })
+	s.Lines = append(s.Lines, w.rows.adopted...)
+}
+
+// forget ends a story that no later day needs, but for the sum of its refund lines.
+func (w *worker) forget() {
+	s := &w.story
+	for i := range s.Lines {
+		if line := &s.Lines[i]; line.lineKind() == LineRefund && !w.options.Books.AllRefunds {
+			s.PaidBack.add(line)
+		}
+	}
+	s.clear()
 }
 
 // runDay lays the day's rows over the story, judges it, and reports whether the next day needs it.
-func (w *worker) runDay(t *today, exported bool) (carried bool) {
+func (w *worker) runDay(day Day, exported bool) (carried bool) {
 	s, j := &w.story, &w.judge
 	s.inBooks, s.stock = false, nil
 	if s.Order != nil || len(s.Refunds)+len(s.Lines) > 0 {
 		s.each(func(e *entry) { e.today, e.taken, e.waited, e.WaitsSince = false, false, e.WaitsSince, 0 })
 	}
+	t := w.on(day)
 	if exported {
 		w.layBooks(t)
+	}
+	if s.HasRefunded && !t.figures && !w.options.Books.Refunds {
+		t = &today{w.run, day, true}
+	}
+	if exported {
 		w.layLines(t)
 	}
 
@@ -138,96 +214,26 @@ func (w *worker) runDay(t *today, exported bool) (carried bool) {
 	for _, e := range j.unsure {
 		w.miss(t, e)
 	}
-	if len(j.reported)+len(j.cleared)+len(j.dropped) > 0 {
+	if len(j.reported)+len(j.cleared)+len(j.putAside) > 0 {
 		w.found.addVerdict(&j.verdict)
 	}
 	return j.carries()
 }
 
-func (w *worker) layBooks(t *today) {
-	s, rows := &w.story, &w.rows
-	s.stock = rows.holdings
-	if len(rows.orders) > 0 {
-		var earlier progress
-		var waited Day
-		if s.Order != nil {
-			earlier, waited = s.Order.progress, s.Order.waited
-		}
-		w.order, s.Order, s.inBooks = rows.orders[0], &w.order, true
-		w.order.progress, w.order.waited = earlier, waited
-		switch paid := isPaid(w.order.orderStatus()); {
-		case paid && w.order.Day == t.day:
-			w.total(t, &w.order)
-		case !paid && w.order.Account != "" && !t.checked(&w.order): // only a statement could show that it was paid
-			w.miss(t, &w.order)
-		}
-	}
-	if len(rows.refunds)+len(s.Refunds) == 0 {
-		return
-	}
-	refunds := rows.refunds
-	if t.day < w.last {
-		refunds = slices.DeleteFunc(slices.Clone(refunds), func(refund entry) bool { return w.isPendingLater(t, &refund) })
-	}
-	for i := range refunds {
-		refunds[i].today = false
-		if refunds[i].Day == t.day && refunds[i].refundStatus() == RefundSucceeded {
-			w.total(t, &refunds[i])
-		}
-	}
-	s.replaceRefunds(refunds, s.inBooks && w.options.Books.Refunds)
-}
-
-// isPendingLater reports whether a PENDING refund was, by its time or its line, not yet made on a day of a range.
-func (w *worker) isPendingLater(t *today, refund *entry) bool {
-	if _, known := findRefund(w.story.Refunds, refund.RefundID); known || refund.refundStatus() != RefundPending {
-		return false
-	}
-	made := refund.Day
-	if line := lineOf(refund, (&story{Lines: w.rows.lines}).linesOf(LineRefund)); line != nil {
-		made = line.Day
-	}
-	return t.day < made && made <= w.last
-}
-
-func (w *worker) layLines(t *today) {
-	s := &w.story
-	for i := range w.rows.lines {
-		if line := &w.rows.lines[i]; line.Day == t.day && (t.checked(line) || line.lineKind() == LineRevoked) {
-			s.Lines = append(s.Lines, *line)
-			w.total(t, &s.Lines[len(s.Lines)-1])
-		}
-	}
-}
-
-// total adds one of the day's rows to its end of the bridge. The rules have no part in it.
-func (w *worker) total(t *today, e *entry) {
-	e.today = true
-	switch {
-	case !t.checked(e):
-		if e.table != tableLines {
-			w.miss(t, e)
-		}
-	case e.table == tableLines:
-		w.bridge(e.account, e.Currency, e.leg()).Statement.add(Total{1, e.Amount})
-	default:
-		w.bridge(e.account, e.Currency, e.leg()).Books.add(Total{1, e.Amount})
-	}
-}
-
-// miss notes that the day had something to check on the entry's account, and could not.
-func (w *worker) miss(t *today, e *entry) {
-	if !e.account.scope.excludes(w.story.id) {
-		w.missed[NotChecked{e.Account, e.leg(), t.day}] = true
-	}
-}
-
 func (w *worker) count() {
 	rows, counts := &w.rows, &w.found.Counts
-	counts.Orders += int64(len(rows.orders))
-	counts.Refunds += int64(len(rows.refunds))
-	counts.Lines += int64(len(rows.lines))
 	paid := len(rows.orders) > 0 && isPaid(rows.orders[0].orderStatus())
+	switch {
+	case len(rows.orders) == 0:
+	case rows.sale.TopUp:
+		counts.TopUps++
+	default:
+		counts.Orders++
+	}
+	counts.Refunds += int64(len(rows.refunds))
+	if w.scoped {
+		w.countScope(paid)
+	}
 	for i := range rows.holdings {
 		h := &rows.holdings[i]
 		sums := w.lane.stock.add(h.sku)
@@ -240,7 +246,11 @@ func (w *worker) count() {
 // keep records what is open and what waits at the end of the run, and carries the story.
 func (w *worker) keep(key string) {
 	w.found.Waiting = append(w.found.Waiting, w.judge.waiting...)
-	w.found.addOpen(w.story.Open)
+	w.found.Open = append(w.found.Open, w.story.Open...)
+	w.carry(key)
+}
+
+func (w *worker) carry(key string) {
 	w.found.Carry.Orders = append(w.found.Carry.Orders, CarriedOrder{strings.Clone(key), encode(&w.story)})
 }
 
@@ -254,16 +264,19 @@ func (w *worker) finish() *Result {
 			found.Stock = append(found.Stock, SKUTotal{SKU: f.SKU, Findings: 1})
 		}
 	}
-	for _, l := range w.ledgers {
+	for number, l := range w.ledgers {
 		for _, b := range l.bridges {
 			found.Bridges = append(found.Bridges, *b)
 		}
 		for k, sums := range l.trades {
 			w.trades[k] = w.trades[k].plus(*sums)
 		}
+		found.Rates = append(found.Rates, w.ratesSeen(w.accounts[number], l.rates)...)
+		w.unchecked = append(w.unchecked, l.unchecked...)
 	}
 	for day := range w.missed {
 		w.run.missed[day] = true
 	}
+	w.pairing.hand.made = append(w.pairing.hand.made, w.judge.handPairs...)
 	return found
 }

@@ -51,13 +51,17 @@ func New(limit int64, tempDir string) *Spool {
 	return &Spool{seed: maphash.MakeSeed(), limit: limit, tempDir: tempDir}
 }
 
-// Close removes what was spilled.
+// Held gives the bytes of memory that the rows take.
+func (s *Spool) Held() int64 { return s.held.Load() }
+
+// Close lets go of the rows, and removes what was spilled. It can be called again.
 func (s *Spool) Close() error {
 	var err error
 	for _, w := range s.writers {
 		if w.spill != nil {
 			err = errors.Join(err, w.spill.file.Close())
 		}
+		*w = Writer{}
 	}
 	if s.folder != "" {
 		err = errors.Join(err, os.RemoveAll(s.folder))
