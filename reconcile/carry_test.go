@@ -41,7 +41,7 @@ func TestCarryFilesThatAreRefused(t *testing.T) {
 		{whole[:len(whole)/2], "cut short"},
 		{whole[:strings.LastIndex(whole, `{"sha256"`)], "cut short"},
 		{strings.Replace(whole, "10000", "10001", 1), "was changed"},
-		{strings.Replace(whole, `"version":1`, `"version":2`, 1), "format version 2"},
+		{strings.Replace(whole, `"version":1`, `"version":3`, 1), "format version 3"},
 	} {
 		_, err := ReadCarry(strings.NewReader(test.content))
 		failsWith(t, err, test.want)

@@ -40,20 +40,22 @@ func Chain(runs ...*Result) *Result {
 
 // joinDecided lists each decided finding once, unless it has opened again, and no longer among the new ones.
 func (r *Result) joinDecided() {
-	open, decided := map[string]bool{}, map[string]Action{}
+	open, decided := map[string]bool{}, map[string]bool{}
 	for _, f := range r.Open {
 		open[f.Key] = true
 	}
 	r.Decided = fold(slices.DeleteFunc(r.Decided, func(d Decided) bool { return open[d.Key] }),
 		func(a, b Decided) int { return strings.Compare(a.Key, b.Key) }, func(d, later *Decided) { *d = *later })
 	for _, d := range r.Decided {
-		decided[d.Key] = d.Action
+		for _, name := range append([]string{d.Key}, d.With...) {
+			decided[name] = !open[name]
+		}
 	}
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
-		if decided[f.Key] != "" {
+		if decided[f.Key] {
 			r.moveStep(&f, Class(f.Kind), ClassCleared)
 		}
-		return decided[f.Key] != ""
+		return decided[f.Key]
 	})
 }
 

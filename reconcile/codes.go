@@ -25,9 +25,13 @@ const (
 	RefundPending RefundStatus = iota + 1
 	RefundSucceeded
 	RefundFailed
+	RefundRepaid   // the buyer was paid by other means, so no bill has a line for it
+	RefundReversed // it failed after the channel had taken it, so a bill may have a line that moved no money
 )
 
-func (s RefundStatus) String() string { return nameOf(s, "PENDING", "SUCCEEDED", "FAILED") }
+func (s RefundStatus) String() string {
+	return nameOf(s, "PENDING", "SUCCEEDED", "FAILED", "REPAID", "REVERSED")
+}
 
 // FlowKind says why stock moved.
 type FlowKind uint8

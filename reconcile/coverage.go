@@ -16,7 +16,8 @@ type account struct {
 	covers        []Coverage // for each day of the run
 	terms         []FeeTerm
 	scope         Scope
-	implied       bool // by a prepaid figure, if at all
+	until         int64 // when its earliest statement of an unfinished day was made, or zero
+	implied       bool  // by a prepaid figure, if at all
 }
 
 // openAccounts makes an account of every name in the statements, the books and the carry.
@@ -55,7 +56,9 @@ func (r *run) openAccounts() error {
 		r.accounts = append(r.accounts, a)
 	}
 	for _, f := range r.feeds {
-		f.account = r.accountNamed(f.statement.Account)
+		if f.account = r.accountNamed(f.statement.Account); !f.statement.Until.IsZero() {
+			f.account.until = min(cmp.Or(f.account.until, f.statement.Until.Unix()), f.statement.Until.Unix())
+		}
 	}
 	for _, c := range r.carried {
 		c.each(func(e *entry) { e.account = r.accountNamed(e.Account) })

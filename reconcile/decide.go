@@ -2,8 +2,6 @@ package reconcile
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,71 +10,6 @@ import (
 
 // The rules know nothing of decisions to accept or write off: they keep such a finding open, and this stage then takes it
 // off the list for as long as it stays what the person saw.
-
-// ruling is a decision as the carry keeps it. Its exported fields are the carry's format.
-type ruling struct {
-	Decision
-	Day    Day      `json:"day"`
-	About  Seen     `json:"about"`
-	Paired *Finding `json:"paired,omitempty"` // the finding that a pair ended
-	// Over says that its finding cleared or changed. It is kept so that the same decision, given again, changes nothing.
-	Over bool `json:"over,omitempty"`
-
-	isNew, given bool
-}
-
-func (r *ruling) isOf(d *Decision) bool {
-	return r != nil && r.Action == d.Action && r.Reason == d.Reason && r.By == d.By && slices.Equal(r.With, d.With) &&
-		(d.Saw == nil || r.Saw == nil || *d.Saw == *r.Saw)
-}
-
-func readRulings(carry *Carry) (map[string]*ruling, error) {
-	var list []ruling
-	if carry != nil && carry.Decisions != nil && json.Unmarshal(carry.Decisions, &list) != nil {
-		return nil, errors.New("the carry's decisions are damaged; run the day before again")
-	}
-	rulings := make(map[string]*ruling, len(list))
-	for i := range list {
-		rulings[list[i].Key] = &list[i]
-	}
-	return rulings, nil
-}
-
-func floodKey(f *Finding) string { return f.Day.String() + "/" + string(f.Kind) }
-
-// isRetired reports whether the finding was decided so long ago that its rows need be carried no further.
-func (t *today) isRetired(f *Finding) bool {
-	if len(t.rulings) == 0 {
-		return false
-	}
-	r := cmp.Or(t.rulings[f.Key], t.rulings[floodKey(f)])
-	return r != nil && !r.Over && t.day >= r.Day+memoryDays && r.About.Kind == f.Kind && (r.About.Count > 0 || r.About.Amount == f.Amount)
-}
-
-func checkDecisions(decisions []Decision) error {
-	var errs errorList
-	first := map[string]*Decision{}
-	for i := range decisions {
-		d := &decisions[i]
-		refuse := func(column, value, problem string) { errs.add(&InputError{d.Source, column, value, problem}) }
-		targets, movers := d.sides()
-		switch other := first[d.Key]; {
-		case d.Action != Accept && d.Action != WriteOff && d.Action != Pair:
-			refuse("decision", string(d.Action), "is not accept, write_off or pair")
-		case strings.TrimSpace(d.Reason) == "":
-			refuse("reason", "", "is empty; say why")
-		case strings.TrimSpace(d.By) == "":
-			refuse("by", "", "is empty; say who decided")
-		case d.Action == Pair && (targets == nil || movers == nil) && !d.IfKnown:
-			refuse("with", strings.Join(d.With, " "), "does not name the other side; a pair joins a missing payment, refund or payout with a statement's line or an unclaimed credit")
-		case other != nil && !(&ruling{Decision: *other}).isOf(d):
-			refuse("key", d.Key, fmt.Sprintf("is decided otherwise on %s; keep one of the two", other.Source))
-		default:
-			first[d.Key] = d
-		}
-	}
-	return errs.err()
-}
 
 // decider applies decisions to a result.
 type decider struct {
@@ -226,56 +159,7 @@ func (d *decider) apply() {
 	settled := func(f Finding) bool { return decided[f.Key] || paired[f.Key] }
 	d.Findings = append(slices.DeleteFunc(slices.Clone(d.Findings), settled), reopened...)
 	d.Open, d.Cleared = slices.DeleteFunc(slices.Clone(d.Open), settled), slices.DeleteFunc(slices.Clone(d.Cleared), func(f Finding) bool { return paired[f.Key] })
-	if d.Carry == nil {
-		return
+	if d.Carry != nil {
+		d.Carry.keep(kept)
 	}
-	if d.Carry.Decisions = nil; kept != nil {
-		d.Carry.Decisions, _ = json.Marshal(kept) // it holds only text, integers and times of ordinary years
-	}
-}
-
-// rebook moves a decided finding's share of the bridge to the decision's step. One of an earlier run is brought in as cleared.
-func (d *decider) rebook(f *Finding, action Action, reported bool) {
-	from, to := ClassCleared, ClassAccepted
-	if reported {
-		from = Class(f.Kind)
-	}
-	if action == WriteOff {
-		to = ClassWrittenOff
-	}
-	d.moveStep(f, from, to)
-}
-
-// moveStep takes a finding's share out of one step of its bridge, and puts it in another.
-func (r *Result) moveStep(f *Finding, from, to Class) {
-	leg, amount := f.bridgeShare()
-	at := slices.IndexFunc(r.Bridges, func(b Bridge) bool { return b.Account == f.Account && b.Currency == f.Currency && b.Leg == leg })
-	if at < 0 {
-		return
-	}
-	b, count := &r.Bridges[at], int64(-1)
-	if from == ClassCleared {
-		count = 1
-	} else if !slices.ContainsFunc(b.Steps, func(s Step) bool { return s.Class == from }) {
-		return
-	}
-	b.Steps = slices.Clone(b.Steps)
-	b.add(from, Total{count, -amount})
-	b.add(to, Total{1, amount})
-	b.Steps = slices.DeleteFunc(b.Steps, func(s Step) bool { return s.Total == Total{} })
-	b.sortSteps()
-}
-
-// bridgeShare gives what the finding adds to the statement's lead over the books. The leg is empty if it is in no bridge.
-func (f *Finding) bridgeShare() (Leg, int64) {
-	leg := f.Kind.Leg()
-	switch {
-	case f.Kind == FeeMismatch || f.Kind == RefundStuck || f.Kind == OverRefund:
-		return "", 0
-	case f.Kind == DuplicateLine && f.Statement != nil && f.Statement.Status != LinePayment.String():
-		return LegRefunds, f.Amount
-	case leg == LegPayments && f.Side == SideShort, leg == LegRefunds && f.Side == SideOver:
-		return leg, -f.Amount
-	}
-	return leg, f.Amount
 }

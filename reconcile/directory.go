@@ -91,7 +91,11 @@ func (r *run) openDirectory() {
 			d.transactions.want(c.Lines[i].TransactionID)
 		}
 	}
+	anyReversal := slices.ContainsFunc(r.bankLines, func(line *bankLine) bool { return line.Reversal != 0 })
 	for _, line := range r.bankLines {
+		for i := 0; anyReversal && i < len(line.Orders); i++ {
+			d.wantID(line.Orders[i])
+		}
 		if line.Reversal != 0 || line.isFree() {
 			d.transactions.want(line.ID)
 			for _, word := range line.words() {
@@ -140,7 +144,11 @@ func (d *directory) eachEntry(key string, rows *orderRows, f func(found *[]listi
 	}
 }
 
+// wants reports whether a line may yet be sent to the key.
 func (d *directory) wants(key string, rows *orderRows) (wanted bool) {
+	if len(d.ids) > 0 && d.findID(key) != nil {
+		return true
+	}
 	d.eachEntry(key, rows, func(*[]listing, string) { wanted = true })
 	return wanted
 }

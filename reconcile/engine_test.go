@@ -54,7 +54,7 @@ func TestAFindingHoldsBothSidesAndKeepsItsKey(t *testing.T) {
 func TestAnAccountNotCheckedIsNeverCleanAndLaterRunsWarn(t *testing.T) {
 	first := mustRun(t, defaults(), inputs{orders: []Order{paid(noon)}, noWeChat: true})
 	equal(t, first.Complete(), false)
-	equal(t, fmt.Sprint(first.Checks[0]), "{payments wechat false true statement [2026-03-14]}")
+	equal(t, fmt.Sprint(first.Checks[0]), "{payments wechat false true statement [2026-03-14] [{CNY {1 10000}}]}")
 	equal(t, bridgeOf(first, "wechat", LegPayments), "none")
 	equal(t, mustRun(t, defaults(), inputs{orders: []Order{unpaid(OrderInit)}, noWeChat: true}).Complete(), false)
 	equal(t, mustRun(t, defaults(), inputs{orders: []Order{paid(at(-1, "12:00:00"))}, noWeChat: true}).Complete(), true)

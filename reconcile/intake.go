@@ -183,7 +183,7 @@ func (in *intake) orders() {
 func (in *intake) refunds() {
 	id, refund, transaction := in.ids("order_id"), in.ids("refund_id"), in.ids("transaction_id")
 	account, currency := in.ids("account"), in.ids("currency")
-	amount, refundedAt, status := in.amounts("amount"), in.times("refunded_at"), in.codes("status", 1, uint8(RefundFailed))
+	amount, refundedAt, status := in.amounts("amount"), in.times("refunded_at"), in.codes("status", 1, uint8(RefundReversed))
 	for i := 0; i < len(in.rows) && in.err == nil; i++ {
 		if refundedAt[i] == 0 && RefundStatus(status[i]) == RefundSucceeded {
 			in.refuse(i, "refunded_at", "", "is empty, though the refund is SUCCEEDED")

@@ -22,6 +22,8 @@ type Options struct {
 
 	// Books says which tables are given. One that is given may be empty; a leg that lacks one is not checked.
 	Books Books
+	// BooksUntil is the last day that the books show, if that is after the run. A refund with no date may be of any day until then.
+	BooksUntil Day
 
 	Grace       time.Duration   // how near to the day's end a record may wait; zero means DefaultGrace, negative means none
 	PayoutDays  int             // the days after a payout in which the bank must credit it; zero means DefaultPayoutDays

@@ -22,7 +22,7 @@ type refundSum struct{ all, succeeded int64 }
 
 func (s refundSum) plus(refund *entry) refundSum {
 	s.all += refund.Amount
-	if refund.refundStatus() == RefundSucceeded {
+	if refund.refundStatus() != RefundPending {
 		s.succeeded += refund.Amount
 	}
 	return s

@@ -160,9 +160,9 @@ func (j *judge) sawEveryLine() bool {
 }
 
 func (j *judge) mayAwaitLine() bool {
-	switch {
-	case j.first != j.last:
-		return j.day < j.last || j.Order.Day > j.last-recentDays
+	switch until := max(j.last, j.options.BooksUntil); {
+	case j.first != until:
+		return j.day < until || j.Order.Day > until-recentDays
 	case j.options.Books.Refunds && j.refundsFrom == 0 && j.options.Carry == nil && j.options.NoCarryOut:
 		return false // a table with no refund at all is taken at its word by a run that no other follows
 	}

@@ -94,10 +94,10 @@ func TestPayments(t *testing.T) {
 		{name: "with no id it takes no later line", days: []day{
 			on("DUPLICATE_PAYMENT", inputs{orders: []Order{with(paid(at(-1, "23:59:00")), noTransaction)}, lines: []Line{charge("T1", at(0, "00:09:01"))}}),
 		}},
-		{name: "an order whose account is not checked takes only its transaction", days: []day{
-			on("DUPLICATE_PAYMENT", inputs{orders: []Order{order}, noWeChat: true, others: map[string][]Line{"alipay": {second}}}),
+		{name: "an order whose account is not checked takes its only line", days: []day{
+			on("REFERENCE_MISMATCH", inputs{orders: []Order{order}, noWeChat: true, others: map[string][]Line{"alipay": {second}}}),
 		}},
-		{name: "which it takes on any account", days: []day{
+		{name: "and its transaction on any account", days: []day{
 			on("REFERENCE_MISMATCH", inputs{orders: []Order{order}, noWeChat: true, others: map[string][]Line{"alipay": {line}}}),
 		}},
 	})
@@ -207,12 +207,11 @@ func TestCutOff(t *testing.T) {
 func TestCarriedFindings(t *testing.T) {
 	order, line, tomorrow := paid(noon), charge("T1", noon), at(1, "12:00:00")
 	play(t, []scenario{
-		{name: "a finding is reported once, and dropped after 30 days", days: []day{
+		{name: "a finding is reported once, and stays open until it is settled", days: []day{
 			on("PAYMENT_MISSING", inputs{orders: []Order{order}}),
 			on("", inputs{orders: []Order{order}}),
-			quiet(28, ""),
-			on("dropped:PAYMENT_MISSING", inputs{}),
-			on("", inputs{orders: []Order{order}}),
+			quiet(30, ""),
+			on("cleared:PAYMENT_MISSING", inputs{orders: []Order{unpaid(OrderCancelled)}}),
 		}},
 		{name: "a late line clears it and is compared", days: []day{
 			on("PAYMENT_MISSING", inputs{orders: []Order{order}}),
@@ -243,7 +242,7 @@ func TestCarriedFindings(t *testing.T) {
 			on("", inputs{noWeChat: true}),
 			on("cleared:PAYMENT_MISSING", inputs{lines: []Line{charge("T1", at(2, "12:00:00"))}}),
 		}},
-		{name: "out of scope on every side", options: func(o *Options) { o.Scope.OnlyPrefixes = []string{"SO"} }, days: []day{
+		{name: "out of scope on every side", options: func(o *Options) { o.Scope.IgnorePrefixes = []string{"A"} }, days: []day{
 			on("", inputs{orders: []Order{order}, lines: []Line{payback("R9", 1, noon)}, refunds: []Refund{refund("R1", "", 5, RefundPending, 0)}, flows: []Flow{flow(FlowReserve, 1)}}),
 		}},
 		{name: "one account's scope", options: func(o *Options) { o.AccountScopes = map[string]Scope{"alipay": {IgnorePrefixes: []string{"A"}}} }, days: []day{

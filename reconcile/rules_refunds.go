@@ -12,7 +12,13 @@ func (j *judge) judgeRefunds() {
 		switch refund.refundStatus() {
 		case RefundFailed:
 			refund.progress = progress{}
+			if line := lineOf(refund, lines); line != nil && RefundStatus(refund.Code) == RefundReversed {
+				line.taken = true
+				j.alone(line, ClassFailed)
+			}
 			continue
+		case RefundRepaid:
+			refund.progress = progress{}
 		case RefundPending:
 			j.judgePending(refund, j.lineFor(refund, lines))
 		case RefundSucceeded:
@@ -71,7 +77,7 @@ func (j *judge) lineFor(refund *entry, lines []entry) (found *entry) {
 }
 
 func (j *judge) couldRefund(refund, line *entry) bool {
-	return refund.refundStatus() != RefundFailed && refund.Amount == line.Amount && refund.Currency == line.Currency &&
+	return refund.refundStatus() <= RefundSucceeded && refund.Amount == line.Amount && refund.Currency == line.Currency &&
 		(refund.TransactionID == "" || line.TransactionID == "" || refund.TransactionID == line.TransactionID)
 }
 

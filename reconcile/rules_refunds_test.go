@@ -53,10 +53,8 @@ func TestRefunds(t *testing.T) {
 			on("waits:pending_refund", inputs{orders: []Order{order}, refunds: []Refund{pending}, lines: []Line{line}}),
 			quiet(6, "waits:pending_refund"),
 			on("REFUND_STUCK waits:pending_refund", inputs{orders: []Order{order}, refunds: []Refund{pending}}),
-			quiet(29, "waits:pending_refund"),
-			on("waits:pending_refund dropped:REFUND_STUCK", inputs{}),
 			quiet(2, "waits:pending_refund"),
-			on("", inputs{orders: []Order{order}, refunds: []Refund{done}}),
+			on("cleared:REFUND_STUCK", inputs{orders: []Order{order}, refunds: []Refund{done}}),
 		}},
 		{name: "a pending refund that succeeds with no line", days: []day{
 			on("waits:pending_refund", inputs{orders: []Order{order}, refunds: []Refund{pending}}),

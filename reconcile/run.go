@@ -97,7 +97,9 @@ func (t *today) covered(a *account, payments bool) bool {
 
 func (t *today) checked(e *entry) bool { return t.covered(e.account, e.isPayment()) }
 
-func (t *today) nearEnd(a *account, unix int64) bool { return unix >= a.clock.start(t.day+1)-t.grace }
+func (t *today) nearEnd(a *account, unix int64) bool {
+	return unix >= a.clock.start(t.day+1)-t.grace || a.until != 0 && unix >= a.until
+}
 
 // lacksCarry reports whether the day before, of which nothing is known, could explain a record.
 func (t *today) lacksCarry(a *account, unix int64) bool {

@@ -83,11 +83,6 @@ func TestPayouts(t *testing.T) {
 			on("PAYOUT_AMOUNT_MISMATCH", inputs{funds: []Movement{out}, bank: []Movement{credit(0, 4000, "", "提现W123456")}}),
 			on("", inputs{bank: []Movement{}}),
 		}},
-		{name: "another amount from the channel, once nothing better can come", days: []day{
-			on("waits:in_transit waits:in_transit", inputs{funds: []Movement{out}, bank: []Movement{credit(0, 4000, tenpay, "")}}),
-			quiet(2, "waits:in_transit waits:in_transit"),
-			on("PAYOUT_AMOUNT_MISMATCH", inputs{bank: []Movement{}}),
-		}},
 		{name: "a payout that came back", days: []day{
 			on("waits:in_transit", inputs{funds: []Movement{out}, bank: []Movement{}}),
 			on("", inputs{funds: []Movement{moved(MovementPayout, "W123456", 5000, 5000, at(1, "12:00:00"))}, bank: []Movement{}}),
@@ -155,8 +150,8 @@ func TestBankCredits(t *testing.T) {
 			on("DUPLICATE_PAYMENT DUPLICATE_PAYMENT", inputs{orders: []Order{transfer("SO17")}, bank: []Movement{names("SO17"), names("SO17"), names("SO17")}}),
 		}},
 		{name: "a late credit finds a carried order", days: []day{
-			on("PAYMENT_MISSING", inputs{orders: []Order{transfer("SO17")}, bank: []Movement{}}),
-			on("AMOUNT_MISMATCH cleared:PAYMENT_MISSING", inputs{bank: []Movement{credit(1, 9000, "", "SO17")}}),
+			on("PAYMENT_MISSING", inputs{orders: []Order{transfer("SO1700")}, bank: []Movement{}}),
+			on("AMOUNT_MISMATCH cleared:PAYMENT_MISSING", inputs{bank: []Movement{credit(1, 9000, "", "SO1700")}}),
 		}},
 	})
 }

@@ -71,7 +71,8 @@ type inputs struct {
 	funds   []Movement        // wechat's fund flow, if not nil
 	bank    []Movement        // a bank statement, if not nil
 
-	covers   Coverage // of wechat's statement
+	layout   OrderLayout // of the orders
+	covers   Coverage    // of wechat's statement
 	noWeChat bool
 	undated  bool // the statements do not state their days
 }
@@ -98,6 +99,7 @@ func (in inputs) feed(e *Engine, options Options) error {
 		feed.Describe(s)
 		return feed
 	}
+	e.DescribeOrders("orders.csv", in.layout)
 	errs := []error{
 		send(&OrderBatch{}, "orders.csv", in.orders, e.AddBooks), send(&ItemBatch{}, "items.csv", in.items, e.AddBooks),
 		send(&RefundBatch{}, "refunds.csv", in.refunds, e.AddBooks), send(&FlowBatch{}, "stock.csv", in.flows, e.AddBooks),

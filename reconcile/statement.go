@@ -1,5 +1,7 @@
 package reconcile
 
+import "time"
+
 // The channels that the engine treats in a way of their own, or that readers name. Any other name is an ordinary channel.
 const (
 	ChannelWeChat   = "wechat"
@@ -33,4 +35,6 @@ type Statement struct {
 	// From and To are the first and last day, if the file itself states them, and zero otherwise.
 	// When they are one day, every row is due on it. Otherwise rows are dated by their own times.
 	From, To Day
+	// Until is when the statement was made, if that was before its last day ended. Later records of the account wait.
+	Until time.Time
 }

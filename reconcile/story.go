@@ -45,9 +45,16 @@ type progress struct {
 	Repaid       int64 `json:"repaid,omitempty"`   // what the statements have refunded of a payment line
 }
 
-func (e *entry) orderStatus() OrderStatus   { return OrderStatus(e.Code) }
-func (e *entry) refundStatus() RefundStatus { return RefundStatus(e.Code) }
-func (e *entry) lineKind() LineKind         { return LineKind(e.Code) }
+func (e *entry) orderStatus() OrderStatus { return OrderStatus(e.Code) }
+func (e *entry) lineKind() LineKind       { return LineKind(e.Code) }
+
+// refundStatus gives a reversed refund as failed, which it is to every rule but one.
+func (e *entry) refundStatus() RefundStatus {
+	if RefundStatus(e.Code) == RefundReversed {
+		return RefundFailed
+	}
+	return RefundStatus(e.Code)
+}
 
 func (e *entry) isRepaid() bool { return e.Repaid > 0 && e.Repaid >= e.Amount }
 

@@ -228,7 +228,7 @@ func (r *run) evidence(e *entry) *Evidence {
 	case tableOrders:
 		status = e.orderStatus().String()
 	case tableRefunds:
-		status = e.refundStatus().String()
+		status = RefundStatus(e.Code).String()
 	case tableFunds:
 		status = MovementKind(e.Code).String()
 	default:
