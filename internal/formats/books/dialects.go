@@ -29,7 +29,7 @@ var dialects = []dialect{
 		untimed:  "processing", // cash on delivery
 	},
 	{
-		name: "Taobao", marks: []string{"买家应付货款", "买家支付宝账号", "宝贝标题"},
+		name: "Taobao", marks: []string{"买家应付货款", "买家支付宝账号"},
 		columns: map[Field]string{amount: "总金额"},
 		channel: reconcile.ChannelAlipay,
 	},

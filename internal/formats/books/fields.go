@@ -67,7 +67,7 @@ func optional(field Field, tiers ...string) fieldSpec {
 
 const (
 	merchantOrderNames = "out_trade_no merchant_order_id merchant_order_no 商户订单号 商家订单号 商户单号"
-	orderNames         = "order_no order_number order_num order_sn order_code order_ref order_reference 订单号 订单编号 订单ID 订单单号 订单编码 订单号码 訂單號 訂單編號"
+	orderNames         = "order_no order_number order_num order_sn order_code order_ref order_reference 订单号 订单编号 订单ID 订单ID/采购单ID 订单单号 订单编码 订单号码 訂單號 訂單編號"
 	parentOrderNames   = "主订单编号 主订单号 父订单编号 父订单号"
 	relatedOrderNames  = "order related_order original_order_id 关联订单号 关联订单 原订单号 原订单编号 关联单号 业务单号 来源单号"
 	channelNames       = "payment_method payment_channel payment_type pay_method pay_channel pay_type pay_way gateway payment_gateway 支付方式 支付渠道 付款方式 付款渠道 支付通道 支付类型 支付平台 收款方式 收款渠道"
