@@ -16,7 +16,7 @@ demo: build
 # The race detector needs a C compiler, though the product does not. By default it makes each program sleep for a second
 # as it exits, and the tests run reconctl over and over.
 test:
-	@scripts/install-missing postgresql redis pgbouncer promtool openssl
+	@scripts/install-missing postgresql mariadb redis pgbouncer promtool openssl
 	@if scripts/install-missing cc; then \
 		set -x; CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -timeout 30m ./...; \
 	else \
@@ -26,7 +26,7 @@ test:
 
 # The packages whose tests start no server, and the state machine and the schema on PostgreSQL.
 SERVERLESS = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | \
-	grep -Ev '/internal/(testkit/(pgtest|servicetest|localredis)|pg/local)' | cut -d ' ' -f 1)
+	grep -Ev '/internal/(testkit/(pgtest|servicetest|localredis|localmariadb)|pg/local)' | cut -d ' ' -f 1)
 test-short:
 	@scripts/install-missing postgresql openssl
 	@go test -short -vet=off $(SERVERLESS) ./fsm ./sql
