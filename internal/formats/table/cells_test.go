@@ -124,7 +124,7 @@ func TestIDs(t *testing.T) {
 		"100234.0":                    "!saved as a decimal number",
 		"#REF!":                       "!error value",
 		`"SO1001`:                     "!never closed",
-		strings.Repeat("7", 256):      "!longer than 255 bytes",
+		strings.Repeat("7", 255):      "!longer than 254 bytes",
 		strings.Repeat("SO1001|", 200_000) + "\xb6\xa9\xb5\xa5": "!--encoding gbk",
 	} {
 		got, err := scan(column(cells), table.Options{}, func(rows *table.Rows, c *table.Column) string { return string(rows.ID(c)) })

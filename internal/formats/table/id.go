@@ -11,7 +11,7 @@ import (
 )
 
 // MaxID is the most bytes that an id or a SKU may have.
-const MaxID = 255
+const MaxID = 254
 
 // keptDigits is how many digits of a number a spreadsheet keeps.
 const keptDigits = 15
