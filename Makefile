@@ -38,7 +38,7 @@ simulate:
 
 drill:
 	@scripts/install-missing postgresql redis
-	go test ./test/drill -count 1 -v -timeout 1h -orders 100000 -kills 100 -restarts 20
+	go test ./test/drill -count 1 -v -timeout 1h -orders 100000 -kills 100 -restarts 20 -freezes 3
 
 lint: $(LINT)
 	$(LINT) run ./...

@@ -70,6 +70,18 @@ func TestTheBreakerOpensOnOutagesAloneAndRecovers(t *testing.T) {
 	})
 }
 
+func TestFailingQueriesRefuseNoBuyer(t *testing.T) {
+	inVirtualTime(t, func(s *shop) {
+		s.fail(sandbox.OpQuery, sandbox.FaultError, 5)
+		var err error
+		for range 6 {
+			_, err = s.QueryTrade(s.Context(), orderID)
+		}
+		failsWith(s, err, channels.ErrUnavailable)
+		s.sell()
+	})
+}
+
 func TestASimulationHasNoBreaker(t *testing.T) {
 	onBoth(t, func(s *shop) {
 		s.fail(sandbox.OpQuery, sandbox.FaultError, 20)

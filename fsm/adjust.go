@@ -62,10 +62,18 @@ func (m *Machine) Adjust(ctx context.Context, a Adjustment) (outcome Outcome, er
 // CorrectStock adds the flow rows that bring what an order has taken of a SKU to what its state calls for:
 // nothing if it is cancelled or unknown, else the quantity ordered. It runs in the caller's transaction, and
 // gives the rows that it added.
-func (m *Machine) CorrectStock(ctx context.Context, tx pgx.Tx, orderID, sku string, origin Origin) ([]Flow, error) {
+func (m *Machine) CorrectStock(ctx context.Context, tx pgx.Tx, orderID, sku string, origin Origin) (added []Flow, err error) {
 	if err := cmp.Or(refusal.CheckName("order_id", orderID), refusal.CheckName("author", origin.Author), refusal.CheckName("cause", origin.Cause)); err != nil {
 		return nil, err
 	}
+	err = batch.AsGuest(ctx, tx, func(tx pgx.Tx, _ bool) error {
+		added, err = m.correctStock(ctx, tx, orderID, sku, origin)
+		return err
+	})
+	return added, err
+}
+
+func (m *Machine) correctStock(ctx context.Context, tx pgx.Tx, orderID, sku string, origin Origin) ([]Flow, error) {
 	orders, shelves, statements := ordersByID{orderID: {ID: orderID}}, shelves{}, batch.Statements()
 	var flow []Flow
 	orders.readTerms(statements, []string{orderID}, "FOR NO KEY UPDATE")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/reconctl/reconctl/internal/base/backoff"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 )
 
@@ -95,17 +96,17 @@ func (e ReportAttempt) decide(o *Order, c *changes) (Outcome, error) {
 	attempt.checks++
 	switch {
 	case o.Status == Init && c.now.Before(o.ExpiresAt):
-		attempt.dueAt = earlier(c.now.Add(backOff(firstAttemptQuery, attempt.checks, 5*time.Minute)), o.ExpiresAt)
+		attempt.dueAt = earlier(c.now.Add(backoff.Doubled(firstAttemptQuery, attempt.checks, 5*time.Minute)), o.ExpiresAt)
 	case e.Answer == AttemptUnanswered:
 		attempt.silences++
-		attempt.dueAt = c.now.Add(backOff(closeRetry, max(0, attempt.silences-maxSilences), 30*time.Minute))
+		attempt.dueAt = c.now.Add(backoff.Doubled(closeRetry, attempt.silences-maxSilences, 30*time.Minute))
 	case o.Status == Init:
 		// Expired, with nothing to close. Expire comes next; if that is lost, the order is due again soon.
 		attempt.silences = maxSilences
 		attempt.dueAt = c.now.Add(closeRetry)
 	default:
 		// A code that was never scanned cannot be closed, and stays payable.
-		attempt.dueAt = earlier(c.now.Add(backOff(firstAttemptQuery, attempt.checks, 30*time.Minute)), lastPayable)
+		attempt.dueAt = earlier(c.now.Add(backoff.Doubled(firstAttemptQuery, attempt.checks, 30*time.Minute)), lastPayable)
 	}
 	return Applied, nil
 }
@@ -120,8 +121,10 @@ func (c *changes) finishAttempt(o *Order, account string, status AttemptStatus) 
 // closeAttempts has the attempts that are still open closed at their channels, once the order is paid.
 // Those of a cancelled order have just been asked, or are due by its expiry.
 func (c *changes) closeAttempts(o *Order) {
-	if o.Status == Paid && find(o.Attempts, func(a *Attempt) bool { return a.Status == AttemptOpen }) != nil {
-		c.tasks = append(c.tasks, Task{Kind: TaskCloseOrder, OrderID: o.ID})
+	for _, attempt := range o.Attempts {
+		if o.Status == Paid && attempt.Status == AttemptOpen {
+			c.tasks = append(c.tasks, Task{Kind: TaskCloseOrder, OrderID: o.ID, Account: attempt.Account})
+		}
 	}
 }
 
@@ -130,9 +133,4 @@ func earlier(a, b time.Time) time.Time {
 		return a
 	}
 	return b
-}
-
-// backOff doubles the first delay the given number of times, up to a limit.
-func backOff(first time.Duration, doublings int, limit time.Duration) time.Duration {
-	return min(first<<min(doublings, 16), limit)
 }

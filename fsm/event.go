@@ -44,6 +44,9 @@ type RefusalError = refusal.Error
 
 // The refusals.
 var (
+	ErrInvalidField    = refusal.ErrInvalidField
+	ErrInvalidAmount   = refusal.ErrInvalidAmount
+	ErrUnknownCurrency = refusal.ErrUnknownCurrency
 	ErrIDReused        = refusal.ErrIDReused
 	ErrOrderNotFound   = refusal.New(refusal.NotFound, "order_not_found", "there is no such order")
 	ErrPaymentNotFound = refusal.New(refusal.NotFound, "payment_not_found", "no such payment is recorded")

@@ -4,20 +4,18 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reconctl/reconctl/fsm"
-	"github.com/reconctl/reconctl/internal/pg/local"
 	"github.com/reconctl/reconctl/sql"
 )
 
 // A payment arrives after its order was cancelled, and is refunded.
 func Example() {
 	ctx := context.Background()
-	database := must(local.OpenTemporary(ctx, local.Options{NoSync: true})) // use your own server's URL instead
-	defer func() { _ = database.Close() }()
-	pool := must(pgxpool.New(ctx, database.URL()))
+	pool := must(pgxpool.New(ctx, os.Getenv("DATABASE_URL")))
 	defer pool.Close()
 	if err := sql.Migrate(ctx, pool); err != nil {
 		log.Panic(err)
@@ -32,7 +30,7 @@ func Example() {
 		OrderID: "SO0001", Channel: "wechat", Account: "wx", TransactionID: "4200000001", Amount: 1990, Currency: "CNY",
 	}}))
 	fmt.Println(late.Outcome, late.Order.Status, late.Order.Refunds[0].Amount, late.Order.Refunds[0].Status)
-	// Output: returning CANCELLED 1990 PENDING
+	// Prints: returning CANCELLED 1990 PENDING
 }
 
 func must[T any](value T, err error) T {

@@ -15,7 +15,7 @@ type Options struct {
 	// Now is the clock, time.Now by default.
 	Now func() time.Time
 	// Enqueue queues work inside the transaction that causes it. If the work is lost,
-	// [Machine.SweepAttempts] and [Machine.SweepRefunds] queue it again.
+	// [Machine.ClaimAttempts] and [Machine.ClaimRefunds] find it again.
 	Enqueue func(ctx context.Context, tx pgx.Tx, tasks []Task) error
 }
 
@@ -46,6 +46,9 @@ func New(pool *pgxpool.Pool, options Options) *Machine {
 // now is as precise as the database, so that an answer equals what is read back.
 func (m *Machine) now() time.Time { return m.options.Now().Truncate(time.Microsecond) }
 
+// Now reads the machine's clock.
+func (m *Machine) Now() time.Time { return m.now() }
+
 // Apply decides an event and returns once it is committed.
 func (m *Machine) Apply(ctx context.Context, event Event) (Result, error) {
 	if err := event.validate(); err != nil {
@@ -54,12 +57,17 @@ func (m *Machine) Apply(ctx context.Context, event Event) (Result, error) {
 	return m.events.Do(ctx, event)
 }
 
-// ApplyTx decides an event inside the caller's transaction, which must be READ COMMITTED.
+// ApplyTx decides an event inside the caller's transaction, which must be READ COMMITTED. The transaction keeps
+// its own settings, and can go on after an error.
 func (m *Machine) ApplyTx(ctx context.Context, tx pgx.Tx, event Event) (Result, error) {
 	if err := event.validate(); err != nil {
 		return Result{}, err
 	}
-	answers, err := m.apply(ctx, tx, []Event{event})
+	var answers []batch.Answer[Result]
+	err := batch.AsGuest(ctx, tx, func(tx pgx.Tx, _ bool) (err error) {
+		answers, err = m.apply(ctx, tx, []Event{event})
+		return err
+	})
 	if err != nil {
 		return Result{}, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconctl/reconctl/internal/base/money"
 	"github.com/reconctl/reconctl/internal/base/refusal"
+	"github.com/reconctl/reconctl/internal/wallet"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
@@ -23,6 +24,9 @@ func (e Pay) subject() subject { return subject{orderID: e.OrderID, transactionI
 
 // Another system's order may share the account, so its id need not be of our form.
 func (e Pay) validate() error {
+	if e.Channel == wallet.Channel { // its refund would credit money that was never taken
+		return ErrInvalidField.With("a wallet pays by PayFromWallet").At("channel")
+	}
 	return cmp.Or(
 		refusal.CheckText("order_id", e.OrderID, 64), refusal.CheckName("transaction_id", e.TransactionID),
 		refusal.CheckName("channel", e.Channel), refusal.CheckName("account", e.Account),

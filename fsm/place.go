@@ -53,16 +53,46 @@ func (m *Machine) Place(ctx context.Context, order NewOrder) (Result, error) {
 	if err := order.Validate(); err != nil {
 		return Result{}, err
 	}
-	order.Items, order.ExpiresIn = mergeItems(order.Items), cmp.Or(order.ExpiresIn, defaultExpiry)
-	return m.placing.Do(ctx, order)
+	return m.placing.Do(ctx, order.normal())
+}
+
+// PlaceTx is Place inside the caller's transaction, which must be READ COMMITTED. The transaction keeps its own settings,
+// and can go on after an error. It holds a lock on stock until it ends, so keep it short.
+func (m *Machine) PlaceTx(ctx context.Context, tx pgx.Tx, order NewOrder) (result Result, err error) {
+	if err := order.Validate(); err != nil {
+		return Result{}, err
+	}
+	requests := []NewOrder{order.normal()}
+	err = batch.AsGuest(ctx, tx, func(tx pgx.Tx, retry bool) error {
+		seen, statements := m.readMarket(requests)
+		if err := tx.SendBatch(ctx, statements).Close(); err != nil {
+			return err
+		}
+		if result, err = seen.judge(requests[0]); result.Outcome != Applied {
+			return err
+		}
+		answers, err := m.placeLocked(ctx, tx, requests, seen.shelves, retry)
+		if err != nil {
+			return err
+		}
+		result = answers[0].Value
+		return answers[0].Err
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	return result, nil
+}
+
+func (n NewOrder) normal() NewOrder {
+	n.Items, n.ExpiresIn = mergeItems(n.Items), cmp.Or(n.ExpiresIn, defaultExpiry)
+	return n
 }
 
 // commitOrders first answers what it can from a plain read, so that a refusal or a repeat costs no lock and
 // no write. Only orders that may succeed go on to a transaction.
 func (m *Machine) commitOrders(ctx context.Context, requests []NewOrder, retry bool) ([]batch.Answer[Result], error) {
-	seen, statements, skus := newMarket(m.now()), batch.Statements(), slices.Collect(maps.Keys(demand(requests)))
-	seen.shelves.read(statements, skus)
-	seen.read(statements, requests, skus)
+	seen, statements := m.readMarket(requests)
 	if err := m.pool.SendBatch(ctx, statements).Close(); err != nil {
 		return nil, err
 	}
@@ -78,20 +108,36 @@ func (m *Machine) commitOrders(ctx context.Context, requests []NewOrder, retry b
 		return answers, nil
 	}
 	err := m.transact(ctx, func(tx pgx.Tx) error {
-		market, segment, err := m.lockMarket(ctx, tx, hopeful, seen.shelves, retry)
-		if err != nil {
-			return err
+		placed, err := m.placeLocked(ctx, tx, hopeful, seen.shelves, retry)
+		for i, answer := range placed {
+			answers[positions[i]] = answer
 		}
-		c := newChanges(market.now)
-		for i, request := range hopeful {
-			answer := &answers[positions[i]]
-			if answer.Value, answer.Err = market.place(request, segment, c); errors.Is(answer.Err, batch.ErrStale) {
-				return answer.Err
-			}
-		}
-		return m.write(ctx, tx, c, true)
+		return err
 	})
 	return answers, err
+}
+
+// readMarket gives a market, and the statements that fill it without a lock.
+func (m *Machine) readMarket(requests []NewOrder) (*market, *pgx.Batch) {
+	seen, statements, skus := newMarket(m.now()), batch.Statements(), slices.Collect(maps.Keys(demand(requests)))
+	seen.shelves.read(statements, skus)
+	seen.read(statements, requests, skus)
+	return seen, statements
+}
+
+// placeLocked locks the stock, decides each request again, and writes.
+func (m *Machine) placeLocked(ctx context.Context, tx pgx.Tx, requests []NewOrder, seen shelves, retry bool) ([]batch.Answer[Result], error) {
+	market, segment, err := m.lockMarket(ctx, tx, requests, seen, retry)
+	if err != nil {
+		return nil, err
+	}
+	c, answers := newChanges(market.now), make([]batch.Answer[Result], len(requests))
+	for i, request := range requests {
+		if answers[i].Value, answers[i].Err = market.place(request, segment, c); errors.Is(answers[i].Err, batch.ErrStale) {
+			return nil, answers[i].Err
+		}
+	}
+	return answers, m.write(ctx, tx, c, true)
 }
 
 var errOtherSegments = fmt.Errorf("the segment ran short: %w", batch.ErrStale)

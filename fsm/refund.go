@@ -69,5 +69,5 @@ func (c *changes) startRefund(o *Order, payment *Payment, refund Refund) {
 		c.refundToWallet(o, o.Refund(refund.ID))
 		return
 	}
-	c.tasks = append(c.tasks, Task{Kind: TaskSendRefund, OrderID: refund.OrderID, RefundID: refund.ID})
+	c.tasks = append(c.tasks, Task{Kind: TaskSendRefund, OrderID: refund.OrderID, Account: refund.Account, RefundID: refund.ID})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reconctl/reconctl/internal/base/backoff"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
@@ -106,7 +107,7 @@ func (e ReportRefund) decide(o *Order, c *changes) (Outcome, error) {
 }
 
 func (c *changes) queryRefundLater(refund *Refund) {
-	refund.dueAt = c.now.Add(backOff(firstRefundQuery, refund.checks, 30*time.Minute))
+	refund.dueAt = c.now.Add(backoff.Doubled(firstRefundQuery, refund.checks, 30*time.Minute))
 	refund.checks++
 }
 

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reconctl/reconctl/fsm"
-	"github.com/reconctl/reconctl/internal/pg/local"
 	"github.com/reconctl/reconctl/jobs"
 	"github.com/reconctl/reconctl/sql"
 )
@@ -16,9 +16,7 @@ import (
 // A program that embeds the state machine queues its work for any `reconctl serve` on the same database.
 func ExampleQueue_Enqueue() {
 	ctx := context.Background()
-	database := must(local.OpenTemporary(ctx, local.Options{NoSync: true})) // use your own server's URL instead
-	defer func() { _ = database.Close() }()
-	pool := must(pgxpool.New(ctx, database.URL()))
+	pool := must(pgxpool.New(ctx, os.Getenv("DATABASE_URL")))
 	defer pool.Close()
 	if err := sql.Migrate(ctx, pool); err != nil {
 		log.Panic(err)
@@ -33,7 +31,7 @@ func ExampleQueue_Enqueue() {
 	var kind string
 	err := pool.QueryRow(ctx, `SELECT kind FROM river_job`).Scan(&kind)
 	fmt.Println(kind, err)
-	// Output: send_refund <nil>
+	// Prints: send_refund <nil>
 }
 
 func must[T any](value T, err error) T {

@@ -19,16 +19,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivertype"
 	"golang.org/x/time/rate"
 
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/fsm/payments"
-)
-
-// Each kind of work has a queue of its own, so that a slow shop or a rush of closings never delays a refund.
-const (
-	queueOrders  = "orders"
-	queueRefunds = "refunds"
 )
 
 const (
@@ -57,10 +52,11 @@ type Runner struct {
 	handlers map[string]func(ctx context.Context, args []byte) error
 	duties   []*duty
 	finished *prometheus.CounterVec
+	watchdog watchdog
 }
 
 // NewRunner makes a runner that expires and closes orders, asks about late payments, and sends and follows refunds.
-// The machine must have been given queue.Enqueue. Nothing happens until Run or Step.
+// Call it before the machine is used, which must have been given queue.Enqueue. Nothing happens until Run or Step.
 func NewRunner(queue *Queue, machine *fsm.Machine, cashier *payments.Cashier, options Options) *Runner {
 	if options.Now == nil {
 		options.Now = time.Now
@@ -73,12 +69,16 @@ func NewRunner(queue *Queue, machine *fsm.Machine, cashier *payments.Cashier, op
 			Name: "reconctl_jobs_total", Help: "Background jobs that ran.",
 		}, []string{"kind", "result"}),
 	}
+	for _, account := range cashier.Accounts() {
+		queue.served[account] = true
+	}
 	r.addOrderJobs(machine, cashier)
 	r.addRefundJobs(machine, cashier)
 	return r
 }
 
-// AddQueue has this server work a queue, with so many jobs in hand at once.
+// AddQueue has this server work a queue, with so many jobs in hand at once. Give each kind of work its own, so that
+// a rush of one never delays another.
 func (r *Runner) AddQueue(name string, workers int) {
 	r.queues[name] = river.QueueConfig{MaxWorkers: workers}
 }
@@ -86,14 +86,20 @@ func (r *Runner) AddQueue(name string, workers int) {
 // worker adapts a function to River.
 type worker[Args river.JobArgs] struct {
 	river.WorkerDefaults[Args]
-	timeout time.Duration
-	work    func(context.Context, Args) error
+	watchdog *watchdog
+	timeout  time.Duration
+	work     func(context.Context, Args) error
 }
 
 func (w *worker[Args]) Work(ctx context.Context, job *river.Job[Args]) error {
+	defer w.watchdog.begin(job.Queue)()
 	return w.work(ctx, job.Args)
 }
 func (w *worker[Args]) Timeout(*river.Job[Args]) time.Duration { return w.timeout }
+
+// ErrRescheduled is for a job to return when its work failed and its row is due again. It counts as a failure, and the
+// job is not retried.
+var ErrRescheduled = errors.New("the work failed, and is due again")
 
 // Handle makes work the way to do one kind of job.
 func Handle[Args river.JobArgs](r *Runner, timeout time.Duration, work func(context.Context, Args) error) {
@@ -104,9 +110,12 @@ func Handle[Args river.JobArgs](r *Runner, timeout time.Duration, work func(cont
 			result = "error"
 		}
 		r.finished.WithLabelValues(args.Kind(), result).Inc()
+		if errors.Is(err, ErrRescheduled) {
+			return nil
+		}
 		return err
 	}
-	river.AddWorker(r.workers, &worker[Args]{timeout: timeout, work: counted})
+	river.AddWorker(r.workers, &worker[Args]{watchdog: &r.watchdog, timeout: timeout, work: counted})
 	r.handlers[none.Kind()] = func(ctx context.Context, encoded []byte) error {
 		var args Args
 		if err := json.Unmarshal(encoded, &args); err != nil {
@@ -123,6 +132,7 @@ func (r *Runner) Run(ctx context.Context) error {
 		return err
 	}
 	var schedule sync.WaitGroup
+	schedule.Go(func() { r.watchQueues(ctx, client) })
 	for _, d := range r.duties {
 		schedule.Go(func() { d.keep(ctx, r.options.Logger) })
 	}
@@ -136,6 +146,7 @@ func (r *Runner) startQueues(ctx context.Context) (*river.Client[pgx.Tx], error)
 	for {
 		client, err := river.NewClient(riverpgxv5.New(r.queue.pool), &river.Config{
 			Workers: r.workers, Queues: r.queues, ErrorHandler: failures{r},
+			Hooks:                       []rivertype.Hook{river.HookMetricEmitFunc(r.watchdog.noteFetch)},
 			Logger:                      slog.New(warningsOnly{r.options.Logger.Handler()}),
 			FetchCooldown:               10 * time.Millisecond,
 			JobTimeout:                  Timeout,
@@ -146,12 +157,10 @@ func (r *Runner) startQueues(ctx context.Context) (*river.Client[pgx.Tx], error)
 			return nil, err
 		}
 		if err = client.Start(context.WithoutCancel(ctx)); err == nil {
-			// A queue whose connection closes under it is left unworked, with no error.
-			if err = r.queue.pool.Ping(context.WithoutCancel(ctx)); err == nil {
-				return client, nil
-			}
-			err = errors.Join(err, stopQueues(ctx, client))
+			r.watchdog.setTrouble(nil)
+			return client, nil
 		}
+		r.watchdog.setTrouble(errors.New("the job queues have not started"))
 		complaints.Do(func() { r.options.Logger.Error("the job queue cannot start; trying again", "error", err) })
 		select {
 		case <-ctx.Done():

@@ -42,33 +42,17 @@ func (r *Runner) Every(interval, timeout time.Duration, name string, pass func(c
 	}})
 }
 
-// sweep adds a duty that turns due rows into jobs while their queue has room.
-func (r *Runner) sweep(name, queue string, pass func(context.Context) (more bool, err error)) {
-	r.Every(SweepInterval, Timeout, "sweep "+name, func(ctx context.Context) (bool, error) {
-		if room, err := r.queue.hasRoom(ctx, queue); !room {
-			return false, err
-		}
-		return pass(ctx)
-	})
-}
-
-// Sweep adds a duty that turns due rows into jobs while their queue has room. Claim takes up to limit rows and moves
+// Sweep adds a duty that turns due rows into jobs while their lane has room. Claim takes up to limit rows and moves
 // their due times on, in the transaction that queues their jobs.
-func Sweep[Row any, Job river.JobArgs](r *Runner, queue string, limit int, claim func(context.Context, pgx.Tx, int) ([]Row, error), jobOf func(Row) Job) {
-	r.sweep(queue, queue, func(ctx context.Context) (more bool, err error) {
-		err = pgx.BeginFunc(ctx, r.queue.pool, func(tx pgx.Tx) error {
-			claimed, err := claim(ctx, tx, limit)
-			if err != nil {
-				return err
+func Sweep[Row any, Job river.JobArgs](r *Runner, lane Lane, limit int, claim func(context.Context, pgx.Tx, int) ([]Row, error), jobOf func(Row) Job) {
+	r.Every(SweepInterval, Timeout, "sweep "+lane.Queue, func(ctx context.Context) (bool, error) {
+		return r.queue.fill(ctx, lane, limit, func(ctx context.Context, tx pgx.Tx, limit int) (jobs []river.JobArgs, _ error) {
+			rows, err := claim(ctx, tx, limit)
+			for _, row := range rows {
+				jobs = append(jobs, jobOf(row))
 			}
-			jobs := make([]river.JobArgs, len(claimed))
-			for i, row := range claimed {
-				jobs[i] = jobOf(row)
-			}
-			more = len(claimed) == limit
-			return r.queue.Insert(ctx, tx, jobs...)
+			return jobs, err
 		})
-		return more, err
 	})
 }
 

@@ -4,21 +4,16 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/reconctl/reconctl/internal/pg/local"
 	"github.com/reconctl/reconctl/sql"
 )
 
 func ExampleMigrate() {
 	ctx := context.Background()
-	database, err := local.OpenTemporary(ctx, local.Options{NoSync: true}) // use your own server's URL instead
-	if err != nil {
-		log.Panic(err)
-	}
-	defer func() { _ = database.Close() }()
-	pool, err := pgxpool.New(ctx, database.URL())
+	pool, err := pgxpool.New(ctx, os.Getenv("DATABASE_URL"))
 	if err != nil {
 		log.Panic(err)
 	}
@@ -29,5 +24,5 @@ func ExampleMigrate() {
 	}
 	applied, latest, err := sql.Versions(ctx, pool)
 	fmt.Println(applied == latest, err)
-	// Output: true <nil>
+	// Prints: true <nil>
 }

@@ -32,6 +32,7 @@ type orderContent struct {
 // StartPayment gives what the buyer needs in order to pay. For MethodPage, MethodH5 and MethodApp it only signs the
 // order, which the buyer's device takes to Alipay.
 func (g *Gateway) StartPayment(ctx context.Context, request channels.PaymentRequest) (channels.Checkout, error) {
+	ctx = wire.ForBuyer(ctx)
 	if err := wire.CheckPayment(request); err != nil {
 		return channels.Checkout{}, err
 	}

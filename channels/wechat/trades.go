@@ -47,6 +47,7 @@ type prepayAnswer struct {
 
 // StartPayment places the order at WeChat Pay. Repeating it gives a new QR code and ends the old one.
 func (g *Gateway) StartPayment(ctx context.Context, request channels.PaymentRequest) (channels.Checkout, error) {
+	ctx = wire.ForBuyer(ctx)
 	if err := wire.CheckPayment(request); err != nil {
 		return channels.Checkout{}, err
 	}

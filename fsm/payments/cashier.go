@@ -3,15 +3,18 @@
 package payments
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/time/rate"
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/fsm"
@@ -28,9 +31,20 @@ var (
 
 // Account is one merchant account at a channel.
 type Account struct {
-	Name    string
-	Channel string
+	Name    string // yours to choose, and stored with each payment
+	Channel string // such as "wechat" or "alipay"
 	channels.Gateway
+}
+
+// Options say where a Cashier takes money.
+type Options struct {
+	Accounts []Account
+	// Wallets names the accounts that are paid from users' wallets, and so have no channel to call.
+	Wallets []string
+	// Logger is slog.Default() by default.
+	Logger *slog.Logger
+	// Registry takes the metrics, if it is given.
+	Registry prometheus.Registerer
 }
 
 // Cashier is safe for concurrent use.
@@ -41,13 +55,17 @@ type Cashier struct {
 	logger   *slog.Logger
 	payments *prometheus.CounterVec
 	calls    *prometheus.CounterVec
+
+	outages    outages
+	complaints rate.Sometimes // so that a flood of bad notices is not logged once for each
 }
 
-// New makes a cashier, and registers its metrics. Wallets names the accounts that have no channel to call.
-func New(machine *fsm.Machine, accounts []Account, wallets []string, logger *slog.Logger, registry prometheus.Registerer) *Cashier {
-	metrics := promauto.With(registry)
+// New makes a cashier.
+func New(machine *fsm.Machine, options Options) *Cashier {
+	metrics := promauto.With(options.Registry)
 	c := &Cashier{
-		machine: machine, accounts: map[string]Account{}, wallets: wallets, logger: logger,
+		machine: machine, accounts: map[string]Account{}, wallets: options.Wallets, logger: cmp.Or(options.Logger, slog.Default()),
+		complaints: rate.Sometimes{First: 10, Interval: time.Second},
 		payments: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "reconctl_payments_total", Help: "Payments that channels reported, by what became of them.",
 		}, []string{"account", "outcome"}),
@@ -55,7 +73,7 @@ func New(machine *fsm.Machine, accounts []Account, wallets []string, logger *slo
 			Name: "reconctl_channel_calls_total", Help: "Calls to channels.",
 		}, []string{"account", "call", "result"}),
 	}
-	for _, account := range accounts {
+	for _, account := range options.Accounts {
 		c.accounts[account.Name] = account
 	}
 	return c
@@ -71,6 +89,9 @@ func (c *Cashier) Account(name string) (Account, error) {
 	}
 	return account, nil
 }
+
+// Accounts names, in order, the accounts that have a channel.
+func (c *Cashier) Accounts() []string { return slices.Sorted(maps.Keys(c.accounts)) }
 
 // Wallets names the accounts that are paid from users' wallets.
 func (c *Cashier) Wallets() []string { return c.wallets }

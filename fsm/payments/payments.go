@@ -1,6 +1,7 @@
 package payments
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -10,8 +11,9 @@ import (
 	"github.com/reconctl/reconctl/internal/base/refusal"
 )
 
-// askTimeout covers the query and the close of one attempt, and leaves time to record the answer.
-const askTimeout = 5 * time.Second
+// callTimeout bounds one call to a gateway. It is longer than the gateways' own limit, so that a slow channel is given all
+// of that, and two calls still leave a job time to record the answer.
+const callTimeout = 10 * time.Second
 
 // StartPayment gives what a buyer needs in order to pay. The order supplies the request's amount and expiry.
 func (c *Cashier) StartPayment(ctx context.Context, accountName string, request channels.PaymentRequest) (channels.Checkout, fsm.Order, error) {
@@ -31,6 +33,7 @@ func (c *Cashier) StartPayment(ctx context.Context, accountName string, request 
 		return channels.Checkout{}, order, err
 	}
 	request.Amount, request.Currency, request.ExpiresAt = order.Amount, order.Currency, order.ExpiresAt
+	request.Method = cmp.Or(request.Method, channels.MethodQR)
 	checkout, err := account.StartPayment(ctx, request)
 	switch {
 	case c.called(account, "start", order.ID, err):
@@ -57,8 +60,8 @@ func (c *Cashier) PayFromWallet(ctx context.Context, payment fsm.PayFromWallet) 
 	return result, err
 }
 
-// TakeNotice commits what a verified notice says. Acknowledge the notice only if this returns nil.
-func (c *Cashier) TakeNotice(ctx context.Context, account Account, notice channels.Notice) error {
+// recordNotice commits what a verified notice says.
+func (c *Cashier) recordNotice(ctx context.Context, account Account, notice channels.Notice) error {
 	switch notice.Kind {
 	case channels.NoticePayment:
 		_, err := c.record(ctx, account, notice.Payment, "notice")
@@ -99,13 +102,9 @@ func (c *Cashier) follow(ctx context.Context, orderID, accountName string, closi
 	report := fsm.ReportAttempt{OrderID: orderID, Account: accountName, Answer: fsm.AttemptUnanswered}
 	// An account that has left the configuration is as good as silent.
 	if account, ok := c.accounts[accountName]; ok {
-		asking, cancel := context.WithTimeout(ctx, askTimeout)
-		defer cancel()
-		trade, err := account.QueryTrade(asking, orderID)
-		answered := c.called(account, "query", orderID, err)
+		trade, answered := c.askTrade(ctx, account, "query", channels.Gateway.QueryTrade, orderID)
 		if answered && closing && trade.State != channels.TradePaid && trade.State != channels.TradeClosed {
-			trade, err = account.CloseTrade(asking, orderID)
-			answered = c.called(account, "close", orderID, err)
+			trade, answered = c.askTrade(ctx, account, "close", channels.Gateway.CloseTrade, orderID)
 		}
 		switch {
 		case !answered:
@@ -123,4 +122,15 @@ func (c *Cashier) follow(ctx context.Context, orderID, accountName string, closi
 	}
 	_, err := c.machine.Apply(ctx, report)
 	return err
+}
+
+type tradeCall func(channels.Gateway, context.Context, string) (channels.Trade, error)
+
+func (c *Cashier) askTrade(ctx context.Context, account Account, name string, call tradeCall, orderID string) (_ channels.Trade, answered bool) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	began := c.machine.Now()
+	trade, err := call(account.Gateway, ctx, orderID)
+	c.outages.note(account.Name, began, c.machine.Now(), err)
+	return trade, c.called(account, name, orderID, err)
 }

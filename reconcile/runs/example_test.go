@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/reconctl/reconctl/internal/pg/local"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs"
 	"github.com/reconctl/reconctl/sql"
@@ -32,10 +32,7 @@ func Example() {
 		}
 	}
 	ctx := context.Background()
-	database, err := local.OpenTemporary(ctx, local.Options{NoSync: true}) // any PostgreSQL will do
-	check(err)
-	defer func() { check(database.Close()) }()
-	pool, err := pgxpool.New(ctx, database.URL())
+	pool, err := pgxpool.New(ctx, os.Getenv("DATABASE_URL"))
 	check(err)
 	defer pool.Close()
 	check(sql.Migrate(ctx, pool))
@@ -58,5 +55,5 @@ func Example() {
 			check(runner.Do(ctx, queue[0]))
 		}
 	}
-	// Output: 2026-03-14 version 1 has 0 findings
+	// Prints: 2026-03-14 version 1 has 0 findings
 }

@@ -30,14 +30,15 @@ import (
 var (
 	orderCount   = flag.Int("orders", 1500, "how many orders to make")
 	killCount    = flag.Int("kills", 5, "how often to kill a server at random")
+	freezeCount  = flag.Int("freezes", 1, "how often to freeze a server inside a transaction")
 	restartCount = flag.Int("restarts", 2, "how often to stop PostgreSQL without warning")
 	showLogs     = flag.Bool("logs", false, "print the servers' logs")
 )
 
 const (
 	shopURL = "http://shop.test" // the fleet takes each request to a server on this machine
-	// patience is how long the work may take to end once nothing more goes wrong.
-	patience = 3 * time.Minute
+	// longestWindDown is how long the work may take to end once nothing more goes wrong.
+	longestWindDown = 3 * time.Minute
 )
 
 const configuration = `
@@ -148,7 +149,8 @@ func (d *drill) count(what string) {
 
 // plan gives the blows in the order in which they fall.
 func (d *drill) plan() []func() {
-	blows := slices.Concat(slices.Repeat([]func(){d.killAtRandom}, *killCount), slices.Repeat([]func(){d.crashDatabase}, *restartCount))
+	blows := slices.Concat(slices.Repeat([]func(){d.killAtRandom}, *killCount), slices.Repeat([]func(){d.crashDatabase}, *restartCount),
+		slices.Repeat([]func(){d.freezeInATransaction}, *freezeCount))
 	rand.Shuffle(len(blows), func(i, j int) { blows[i], blows[j] = blows[j], blows[i] })
 	return append([]func(){d.killTheNight}, blows...)
 }
@@ -205,7 +207,7 @@ func (d *drill) trade(prefix string, orders int, blows []func()) {
 
 // awaitEnd returns when none of the questions names anything unfinished.
 func (d *drill) awaitEnd(questions ...func() string) {
-	giveUp := time.Now().Add(patience)
+	giveUp := time.Now().Add(longestWindDown)
 	for _, question := range questions {
 		pause := 10 * time.Millisecond
 		for unfinished := question(); unfinished != ""; unfinished = question() {

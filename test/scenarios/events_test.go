@@ -37,7 +37,7 @@ func TestEventsAreSignedRetriedAndPrunedOnlyOnceDelivered(t *testing.T) {
 	}))
 	defer shop.Close()
 	w := st.New(t, func(c *config.Config) {
-		c.Events = config.Events{URL: config.NewSecret(shop.URL), Secret: config.NewSecret(secret), KeepDays: 0}
+		c.Events = config.Events{URL: config.NewSecret(shop.URL), Secret: config.NewSecret(secret), KeepDays: 0, Concurrency: 1}
 	})
 	w.Restock(st.SKU, 10)
 	w.Sell(order, "wechat")

@@ -30,7 +30,7 @@ func TestNoSecretReachesALogAnErrorAMetricOrATicket(t *testing.T) {
 	defer broken.Close()
 	const signingKey = "c2VjcmV0LXNpZ25pbmcta2V5LWZvci10ZXN0cw=="
 	w := st.New(t, func(c *config.Config) {
-		c.Events = config.Events{URL: config.NewSecret(broken.URL + "/events?key=SECRET-IN-URL"), Secret: config.NewSecret("whsec_" + signingKey), KeepDays: 30}
+		c.Events = config.Events{URL: config.NewSecret(broken.URL + "/events?key=SECRET-IN-URL"), Secret: config.NewSecret("whsec_" + signingKey), KeepDays: 30, Concurrency: 1}
 		c.Alerts = []config.Alert{{Kind: config.AlertDingTalk, URL: config.NewSecret(broken.URL + "/robot?access_token=SECRET-IN-URL"), Secret: config.NewSecret("SECRET-OF-ROBOT")}}
 	})
 	var seen bytes.Buffer

@@ -77,7 +77,7 @@ func TestWalletStatementIsAWitnessApartFromTheOrders(t *testing.T) {
 	walletSell(w, "ORDER1")
 	w.Place("ORDER2")
 	st.Must(w.Machine.Apply(t.Context(), fsm.Pay{Capture: fsm.Capture{ // paid in the books, with nothing taken from the wallet
-		OrderID: "ORDER2", Channel: "wallet", Account: "wallet", TransactionID: "WORDER2", Amount: st.Price, Currency: "CNY",
+		OrderID: "ORDER2", Channel: "forged", Account: "wallet", TransactionID: "WORDER2", Amount: st.Price, Currency: "CNY",
 	}}))(t)
 	w.Pass(16 * time.Hour)
 	st.Equal(t, "the run misses its line", slices.Contains(walletTickets(w), "PAYMENT_MISSING ORDER2"), true)

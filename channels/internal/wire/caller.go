@@ -31,7 +31,8 @@ const (
 type Caller struct {
 	transport http.RoundTripper
 	timeout   time.Duration
-	breaker   *gobreaker.CircuitBreaker[struct{}] // nil when turned off
+	// Buyers have a breaker of their own, so that failing background work never refuses them. Both are nil when turned off.
+	forBuyers, forJobs *gobreaker.CircuitBreaker[struct{}]
 }
 
 // NewCaller fills in the default transport and timeout.
@@ -41,16 +42,25 @@ func NewCaller(transport http.RoundTripper, timeout time.Duration, withBreaker b
 	}
 	caller := &Caller{transport: transport, timeout: cmp.Or(timeout, defaultTimeout)}
 	if withBreaker {
-		caller.breaker = gobreaker.NewCircuitBreaker[struct{}](gobreaker.Settings{
-			Timeout:     breakerPause,
-			ReadyToTrip: func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= breakerFailures },
-			IsExcluded: func(err error) bool {
-				return errors.Is(err, context.Canceled) || errors.Is(err, channels.ErrCredentials)
-			},
-		})
+		caller.forBuyers, caller.forJobs = newBreaker(), newBreaker()
 	}
 	return caller
 }
+
+func newBreaker() *gobreaker.CircuitBreaker[struct{}] {
+	return gobreaker.NewCircuitBreaker[struct{}](gobreaker.Settings{
+		Timeout:     breakerPause,
+		ReadyToTrip: func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= breakerFailures },
+		IsExcluded: func(err error) bool {
+			return errors.Is(err, context.Canceled) || errors.Is(err, channels.ErrCredentials)
+		},
+	})
+}
+
+type buyerKey struct{}
+
+// ForBuyer marks a call as one that a buyer is waiting for.
+func ForBuyer(ctx context.Context) context.Context { return context.WithValue(ctx, buyerKey{}, true) }
 
 // NewTransport keeps enough idle connections for many concurrent calls to one host.
 func NewTransport() *http.Transport {
@@ -65,10 +75,14 @@ func (c *Caller) Guard(ctx context.Context, exchange func(context.Context) error
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	if c.breaker == nil {
+	breaker := c.forJobs
+	if ctx.Value(buyerKey{}) != nil {
+		breaker = c.forBuyers
+	}
+	if breaker == nil {
 		return exchange(ctx)
 	}
-	_, err := c.breaker.Execute(func() (struct{}, error) { return struct{}{}, exchange(ctx) })
+	_, err := breaker.Execute(func() (struct{}, error) { return struct{}{}, exchange(ctx) })
 	if errors.Is(err, gobreaker.ErrOpenState) || errors.Is(err, gobreaker.ErrTooManyRequests) {
 		return channels.ErrUnavailable
 	}

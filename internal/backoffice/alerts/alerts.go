@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	timeout        = 10 * time.Second
+	timeout        = 15 * time.Second // the least that Standard Webhooks advises
 	maxAnswerBytes = 64 << 10
 )
 

@@ -20,10 +20,10 @@ const (
 	timeout = 4 * time.Second
 	// maxTries is for a lone request that keeps losing races; each loss shows it the winner's row.
 	maxTries = 5
-	// company is how many requests are worth a second transaction, which by itself costs as much as a dozen.
-	company = 28
-	// patience is the longest that fewer wait for it, if the batch in hand is slow.
-	patience = 5 * time.Millisecond
+	// worthSecondWriter is how many requests are worth a second transaction, which by itself costs as much as a dozen.
+	worthSecondWriter = 28
+	// longestWait is the longest that fewer wait for it, if the batch in hand is slow.
+	longestWait = 5 * time.Millisecond
 )
 
 // ErrStale asks for another try, because something changed between a batch's read and its lock.
@@ -47,7 +47,7 @@ type Queue[In, Out any] struct {
 	mu      sync.Mutex
 	busy    int
 	waiting []*call[In, Out]
-	alarm   *time.Timer // ends the waiting requests' patience; nil if it is not set
+	alarm   *time.Timer // fires after longestWait; nil if it is not set
 }
 
 type call[In, Out any] struct {
@@ -80,9 +80,9 @@ func (q *Queue[In, Out]) Do(ctx context.Context, request In) (Out, error) {
 // dispatch gives waiting requests to free writers. The caller holds the lock.
 func (q *Queue[In, Out]) dispatch(overdue bool) {
 	for q.busy < q.writers && len(q.waiting) > 0 {
-		if q.busy > 0 && len(q.waiting) < company && !overdue {
+		if q.busy > 0 && len(q.waiting) < worthSecondWriter && !overdue {
 			if q.alarm == nil {
-				q.alarm = time.AfterFunc(patience, q.losePatience)
+				q.alarm = time.AfterFunc(longestWait, q.stopWaiting)
 			}
 			return
 		}
@@ -97,7 +97,7 @@ func (q *Queue[In, Out]) dispatch(overdue bool) {
 	}
 }
 
-func (q *Queue[In, Out]) losePatience() {
+func (q *Queue[In, Out]) stopWaiting() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.alarm = nil
@@ -119,15 +119,15 @@ func (q *Queue[In, Out]) take() []*call[In, Out] {
 }
 
 func (q *Queue[In, Out]) write(calls []*call[In, Out]) {
-	q.settle(calls, 1)
+	q.commitOrHalve(calls, 1)
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.busy--
 	q.dispatch(false)
 }
 
-// settle halves a batch that one of its requests may have failed, so that the others still commit.
-func (q *Queue[In, Out]) settle(calls []*call[In, Out], try int) {
+// commitOrHalve halves a batch that one of its requests may have failed, so that the others still commit.
+func (q *Queue[In, Out]) commitOrHalve(calls []*call[In, Out], try int) {
 	answers, err := q.run(calls, try > 1)
 	switch {
 	case err == nil:
@@ -139,14 +139,14 @@ func (q *Queue[In, Out]) settle(calls []*call[In, Out], try int) {
 		half := len(calls) / 2
 		if waitedForLock(err) {
 			// Side by side, or the free half would wait out the other's lock again and again.
-			halves.Go(func() { q.settle(calls[:half], 2) })
+			halves.Go(func() { q.commitOrHalve(calls[:half], 2) })
 		} else {
-			q.settle(calls[:half], 2)
+			q.commitOrHalve(calls[:half], 2)
 		}
-		q.settle(calls[half:], 2)
+		q.commitOrHalve(calls[half:], 2)
 		halves.Wait()
 	case try < maxTries && lostRace(err):
-		q.settle(calls, try+1)
+		q.commitOrHalve(calls, try+1)
 	default:
 		for _, c := range calls {
 			c.answered <- Answer[Out]{Err: err}

@@ -34,10 +34,10 @@ func TestALoneRequestStartsAtOnceAndOthersShareTheNextBatch(t *testing.T) {
 		}
 		send(1)
 		expect("alone", 1)
-		send(company - 1)
+		send(worthSecondWriter - 1)
 		expect("too few beside a batch in hand", 0)
 		send(1)
-		expect("enough for the second writer", company)
+		expect("enough for the second writer", worthSecondWriter)
 		send(5)
 		expect("with both writers busy", 0)
 		release <- struct{}{}
@@ -45,7 +45,7 @@ func TestALoneRequestStartsAtOnceAndOthersShareTheNextBatch(t *testing.T) {
 		expect("once both are free", 5)
 		send(1)
 		expect("behind that batch", 0)
-		time.Sleep(patience)
+		time.Sleep(longestWait)
 		expect("when that batch is slow", 1)
 		close(release)
 	})

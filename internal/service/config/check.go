@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net"
@@ -69,6 +70,7 @@ func (c *Config) checkFile() error {
 	if c.Events.URL.Given() && !c.Events.Secret.Given() {
 		f.add("events.secret", errors.New(`is missing: events are always signed; "whsec_" and the output of "openssl rand -base64 32" make one`))
 	}
+	f.add("events.concurrency", between(c.Events.Concurrency, 1, 1000))
 	f.add("events.keep_days", between(c.Events.KeepDays, 1, 36_500))
 	f.add("nightly.grace", between(c.Nightly.Grace.Duration, 0, 12*time.Hour))
 	f.add("nightly.partition_orders", between(c.Nightly.PartitionOrders, 1, 1_000_000_000))
@@ -107,6 +109,7 @@ func (c *Config) CheckService() error {
 	f.secret("redis_url", c.RedisURL, checkRedisURL)
 	f.secret("events.url", c.Events.URL, checkWebURL)
 	f.secret("events.secret", c.Events.Secret, checkWebhookSecret)
+	f.secret("events.previous_secret", c.Events.PreviousSecret, checkSigningKey)
 	for i, alert := range c.Alerts {
 		f.secret(alertKey(i, "url"), alert.URL, checkWebURL)
 		if alert.Kind == AlertWebhook {
@@ -157,6 +160,18 @@ func checkRedisURL(text string) error {
 }
 
 func checkWebhookSecret(text string) error {
+	const leastBytes = 24 // as Standard Webhooks requires
+	if err := checkSigningKey(text); err != nil {
+		return err
+	}
+	if key, _ := base64.StdEncoding.DecodeString(strings.TrimPrefix(text, "whsec_")); len(key) < leastBytes {
+		return fmt.Errorf(`has %d bytes, and a secret of fewer than %d could be guessed; "whsec_" and the output of "openssl rand -base64 32" make one`, len(key), leastBytes)
+	}
+	return nil
+}
+
+// checkSigningKey allows any length, so that a short secret can be replaced without losing a delivery.
+func checkSigningKey(text string) error {
 	if _, err := standardwebhooks.NewWebhook(text); err != nil {
 		return errors.New(`must be "whsec_" and Base64, such as the output of "openssl rand -base64 32"`)
 	}

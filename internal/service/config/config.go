@@ -43,6 +43,9 @@ type Events struct {
 	URL      Secret `toml:"url"`
 	Secret   Secret `toml:"secret"` // Standard Webhooks: "whsec_" and Base64
 	KeepDays int    `toml:"keep_days"`
+
+	PreviousSecret Secret `toml:"previous_secret"` // signs as well, while the shop changes over
+	Concurrency    int    `toml:"concurrency"`     // deliveries at once, from each server
 }
 
 // Nightly shapes the run that reconciles the day before.
@@ -124,7 +127,10 @@ func Default() *Config {
 		DatabaseConnections: 32, // three servers fit PostgreSQL's stock limit of 100
 		LogLevel:            slog.LevelInfo,
 		Language:            "en",
-		Events:              Events{KeepDays: 30}, // a shop that polls can miss a month and catch up
+		Events: Events{
+			KeepDays:    30, // a shop that polls can miss a month and catch up
+			Concurrency: 64, // 600 events a second to a shop that answers in 100 ms
+		},
 		Nightly: Nightly{
 			Deadline:        TimeOfDay{Hour: 12},        // the channels publish their bills by 10:00
 			Grace:           Duration{10 * time.Minute}, // the books and a channel stamp one payment seconds apart

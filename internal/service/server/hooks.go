@@ -16,7 +16,6 @@ func (s *server) hookRoutes() []route {
 	}}
 }
 
-// takeNotice acknowledges a notice only after its commit. After any other answer the channel sends it again.
 func (s *server) takeNotice(c *call) error {
 	account, ok := s.Cashier.Find(s.inBooks(c.path("account")))
 	if !ok {
@@ -26,20 +25,6 @@ func (s *server) takeNotice(c *call) error {
 	if err != nil {
 		return err
 	}
-	notice, err := account.ReadNotice(c.request.Header, body)
-	genuine := err == nil
-	if genuine {
-		err = s.Cashier.TakeNotice(c, account, notice)
-	}
-	switch {
-	case err == nil:
-		account.AnswerNotice(c, channels.AnswerAccepted)
-	case !genuine || refusal.Is(err):
-		s.complaints.Do(func() { s.Logger.Warn("notice refused", "account", account.Name, "error", err) })
-		account.AnswerNotice(c, channels.AnswerRefused)
-	default:
-		s.complain("POST /hooks/"+account.Name, err)
-		account.AnswerNotice(c, channels.AnswerTryAgain)
-	}
+	account.AnswerNotice(c, s.Cashier.TakeNotice(c, account, c.request.Header, body))
 	return nil
 }

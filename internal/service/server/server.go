@@ -19,6 +19,7 @@ import (
 	"github.com/reconctl/reconctl/internal/backoffice/nightly"
 	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
 	"github.com/reconctl/reconctl/internal/service/api"
+	"github.com/reconctl/reconctl/internal/shop/events"
 	"github.com/reconctl/reconctl/internal/shop/flashsale"
 	"github.com/reconctl/reconctl/internal/shop/limits"
 	"github.com/reconctl/reconctl/internal/wallet"
@@ -33,10 +34,11 @@ type Options struct {
 	Zone         *time.Location
 	Language     string // of a report that names none
 
-	Pool     *pgxpool.Pool
-	Now      func() time.Time
-	Logger   *slog.Logger
-	Registry *prometheus.Registry
+	Pool      *pgxpool.Pool
+	Now       func() time.Time
+	Logger    *slog.Logger
+	Registry  *prometheus.Registry
+	JobsReady func() error
 
 	Machine *fsm.Machine
 	Cashier *payments.Cashier
@@ -46,6 +48,7 @@ type Options struct {
 	Files   nightly.Files
 	Sales   *flashsale.Gate
 	Limiter *limits.Limiter
+	Courier *events.Courier // nil if the shop polls for its events
 }
 
 type server struct {

@@ -20,8 +20,10 @@ func (s *server) statusRoutes() []route {
 	return []route{
 		withJSON(route{method: http.MethodGet, path: "/healthz", urgency: always, summary: "Succeeds while the process is alive."},
 			func(*call, api.None) (health, error) { return health{"ok"}, nil }),
-		withJSON(route{method: http.MethodGet, path: "/readyz", urgency: always, timeout: 2 * time.Second, summary: "Succeeds while the database takes writes."},
-			func(c *call, _ api.None) (health, error) { return health{"ok"}, s.checkWritable(c) }),
+		withJSON(route{method: http.MethodGet, path: "/readyz", urgency: always, timeout: 2 * time.Second, summary: "Succeeds while the database takes writes and the job queues are worked."},
+			func(c *call, _ api.None) (health, error) {
+				return health{"ok"}, errors.Join(s.checkWritable(c), s.JobsReady())
+			}),
 		{method: http.MethodGet, path: "/metrics", roles: monitors, urgency: always, summary: "Prometheus metrics.", handle: func(c *call) error {
 			metrics.ServeHTTP(c, c.request)
 			return nil

@@ -18,12 +18,17 @@ const (
 )
 
 // deliverEvent posts one event to the shop.
-type deliverEvent events.Delivery
+type deliverEvent struct {
+	events.Delivery
+	priority int
+}
 
-func (deliverEvent) Kind() string                 { return "deliver_event" }
-func (deliverEvent) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: queueEvents} }
+func (deliverEvent) Kind() string { return "deliver_event" }
+func (j deliverEvent) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: queueEvents, Priority: j.priority}
+}
 
-func (s *Service) addEvents() error {
+func (s *Service) addEvents() (err error) {
 	settings := s.Settings.Events
 	s.Jobs.Every(time.Hour, time.Minute, "prune events", func(ctx context.Context) (bool, error) {
 		return events.Prune(ctx, s.Pool, s.Now().AddDate(0, 0, -settings.KeepDays), eventsPerPrune)
@@ -31,17 +36,33 @@ func (s *Service) addEvents() error {
 	if !settings.URL.Given() { // the shop polls for its events
 		return nil
 	}
-	courier, err := events.NewCourier(s.Pool, settings.URL.Reveal(), settings.Secret.Reveal(), s.Now, s.Logger)
-	if err != nil {
+	target := events.Target{URL: settings.URL.Reveal(), Secrets: []string{settings.Secret.Reveal()}, Concurrency: settings.Concurrency}
+	if settings.PreviousSecret.Given() {
+		target.Secrets = append(target.Secrets, settings.PreviousSecret.Reveal())
+	}
+	if s.courier, err = events.NewCourier(s.Pool, target, s.Now, s.Logger); err != nil {
 		return err
 	}
-	s.Jobs.AddQueue(queueEvents, 32)
-	jobs.Handle(s.Jobs, jobs.Timeout, func(ctx context.Context, job deliverEvent) error { return courier.Deliver(ctx, events.Delivery(job)) })
-	jobs.Sweep(s.Jobs, queueEvents, eventsPerSweep, func(ctx context.Context, tx pgx.Tx, limit int) ([]events.Delivery, error) {
+	s.Jobs.AddQueue(queueEvents, settings.Concurrency)
+	jobs.Handle(s.Jobs, jobs.Timeout, func(ctx context.Context, job deliverEvent) error {
+		failed, err := s.courier.Deliver(ctx, job.Delivery)
+		if failed && err == nil {
+			return jobs.ErrRescheduled
+		}
+		return err
+	})
+	s.sweepEvents(false, 1)
+	s.sweepEvents(true, 2)
+	return nil
+}
+
+func (s *Service) sweepEvents(routine bool, priority int) {
+	claim := func(ctx context.Context, tx pgx.Tx, limit int) ([]events.Delivery, error) {
 		if !s.Limiter.MayDeliverEvents() {
 			return nil, nil
 		}
-		return courier.Claim(ctx, tx, limit)
-	}, func(d events.Delivery) deliverEvent { return deliverEvent(d) })
-	return nil
+		return s.courier.Claim(ctx, tx, routine, limit)
+	}
+	jobs.Sweep(s.Jobs, jobs.Lane{Queue: queueEvents, Priority: priority}, eventsPerSweep, claim,
+		func(d events.Delivery) deliverEvent { return deliverEvent{d, priority} })
 }

@@ -21,7 +21,7 @@ func (s *Service) addOrders() error {
 		}
 	}
 	s.Ledger = wallet.New(s.Pool, s.Now)
-	s.Cashier = payments.New(s.Machine, accounts, wallets, s.Logger, s.Registry)
+	s.Cashier = payments.New(s.Machine, payments.Options{Accounts: accounts, Wallets: wallets, Logger: s.Logger, Registry: s.Registry})
 	s.Jobs = jobs.NewRunner(s.queue, s.Machine, s.Cashier, jobs.Options{Now: s.Now, Logger: s.Logger, Registry: s.Registry})
 	return nil
 }

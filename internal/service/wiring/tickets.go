@@ -29,7 +29,7 @@ func (s *Service) addTickets() error {
 	// Repairs commit one at a time, so more workers would only hold connections.
 	s.Jobs.AddQueue(queueRepairs, 4)
 	jobs.Handle(s.Jobs, jobs.Timeout, func(ctx context.Context, job repairTicket) error { return s.Desk.Repair(ctx, job.TicketID) })
-	jobs.Sweep(s.Jobs, queueRepairs, repairsPerSweep, s.Desk.ClaimRepairs, func(r ticketflow.Repair) repairTicket { return repairTicket(r) })
+	jobs.Sweep(s.Jobs, jobs.Lane{Queue: queueRepairs, Priority: 1}, repairsPerSweep, s.Desk.ClaimRepairs, func(r ticketflow.Repair) repairTicket { return repairTicket(r) })
 	return s.Registry.Register(s.Desk)
 }
 

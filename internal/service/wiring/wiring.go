@@ -23,6 +23,7 @@ import (
 	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
 	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/internal/service/server"
+	"github.com/reconctl/reconctl/internal/shop/events"
 	"github.com/reconctl/reconctl/internal/shop/flashsale"
 	"github.com/reconctl/reconctl/internal/shop/limits"
 	"github.com/reconctl/reconctl/internal/wallet"
@@ -60,6 +61,7 @@ type Service struct {
 	Handler http.Handler
 
 	queue   *jobs.Queue
+	courier *events.Courier // nil if the shop polls for its events
 	closers []func() error
 }
 
@@ -70,7 +72,7 @@ func New(o Options) (_ *Service, err error) {
 	if s.queue, err = jobs.NewQueue(o.Pool); err != nil {
 		return nil, err
 	}
-	for _, add := range []func() error{s.addOrders, s.addEvents, s.addAlerts, s.addTickets, s.addNightly, s.addAudits, s.addSales} {
+	for _, add := range []func() error{s.addOrders, s.addEvents, s.addAlerts, s.addTickets, s.addNightly, s.addAudits, s.addSales, s.addGauges} {
 		if err := add(); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
@@ -79,6 +81,7 @@ func New(o Options) (_ *Service, err error) {
 		MetricsToken: o.Settings.MetricsToken.Reveal(), Renamed: o.Settings.Renamed, Zone: o.Settings.Zone.Location,
 		ShopToken: o.Settings.APIToken.Reveal(), Language: o.Settings.Language, Pool: o.Pool, Now: o.Now, Logger: o.Logger, Registry: s.Registry,
 		Machine: s.Machine, Cashier: s.Cashier, Ledger: s.Ledger, Desk: s.Desk, Runs: s.Runs, Files: s.Files, Sales: s.Sales, Limiter: s.Limiter,
+		JobsReady: s.Jobs.Ready, Courier: s.courier,
 	})
 	return s, nil
 }

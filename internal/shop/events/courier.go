@@ -1,47 +1,46 @@
 package events
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
-	"net/url"
-	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/internal/base/backoff"
 	"github.com/reconctl/reconctl/internal/pg/batch"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
 const (
-	postTimeout = 10 * time.Second
 	// lease lets a killed server's deliveries resume within a minute.
 	lease = 45 * time.Second
 	// Tries are 5 seconds apart at first, doubling to an hour, and never end.
 	firstRetry, longestRetry = 5 * time.Second, time.Hour
+	// longestPause bounds how long one answer of "too many requests" holds back all other events.
+	longestPause = time.Minute
 	// triesBeforeTicket is reached after about twenty minutes.
 	triesBeforeTicket = 9
 	// undelivered is one cause for all events, since what fails is the shop.
 	undelivered = "events/undelivered"
 )
 
+// isRoutine tells the events that come in crowds from those about money, which go first. The index events_due has the same list.
+const isRoutine = `(type IN ('order.cancelled', 'order.placed', 'order.refused'))`
+
 // Courier delivers events to the shop, at least once each and in no promised order.
 type Courier struct {
-	pool   *pgxpool.Pool
-	url    string
-	signer *webhooks.Webhook
-	client *http.Client
-	now    func() time.Time
-	logger *slog.Logger
+	pool        *pgxpool.Pool
+	receiver    *receiver
+	now         func() time.Time
+	logger      *slog.Logger
+	pausedUntil atomic.Int64 // Unix nanoseconds
 }
 
 // Delivery is one try at one event.
@@ -50,29 +49,27 @@ type Delivery struct {
 	Try      int   `json:"try"`
 }
 
-// NewCourier takes a Standard Webhooks secret.
-func NewCourier(pool *pgxpool.Pool, target, secret string, now func() time.Time, logger *slog.Logger) (*Courier, error) {
-	signer, err := webhooks.NewWebhook(secret)
-	if err != nil {
-		return nil, errors.New(`events.secret must be "whsec_" and Base64`)
-	}
-	client := &http.Client{
-		Timeout:       postTimeout,
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 32, IdleConnTimeout: time.Minute},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	return &Courier{pool: pool, url: target, signer: signer, client: client, now: now, logger: logger}, nil
+// NewCourier makes a courier, and sends nothing.
+func NewCourier(pool *pgxpool.Pool, target Target, now func() time.Time, logger *slog.Logger) (*Courier, error) {
+	receiver, err := newReceiver(target)
+	return &Courier{pool: pool, receiver: receiver, now: now, logger: logger}, err
 }
 
-// Claim takes up to limit due events, which come due again unless they are delivered in time.
-func (c *Courier) Claim(ctx context.Context, tx pgx.Tx, limit int) (claimed []Delivery, err error) {
+func (c *Courier) isPaused() bool { return c.now().UnixNano() < c.pausedUntil.Load() }
+
+// Claim takes up to limit due events, either routine ones or those about money. They come due again unless their
+// delivery begins in time.
+func (c *Courier) Claim(ctx context.Context, tx pgx.Tx, routine bool, limit int) (claimed []Delivery, err error) {
+	if c.isPaused() {
+		return nil, nil
+	}
 	now, statements := c.now(), batch.Statements()
 	statements.Queue(`
 		WITH claimed AS (
-			UPDATE events SET due_at = $2, tries = tries + 1 WHERE position = ANY(ARRAY(
-				SELECT position FROM events WHERE due_at <= $1 ORDER BY due_at LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED))
-			RETURNING position, tries)
-		SELECT * FROM claimed ORDER BY position`, now, now.Add(lease), limit).Query(func(rows pgx.Rows) error {
+			UPDATE events SET due_at = $2 WHERE position = ANY(ARRAY(
+				SELECT position FROM events WHERE `+isRoutine+` = $4 AND due_at <= $1 ORDER BY due_at LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED))
+			RETURNING position, tries + 1)
+		SELECT * FROM claimed ORDER BY position`, now, now.Add(lease), limit, routine).Query(func(rows pgx.Rows) error {
 		claimed, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Delivery])
 		return err
 	})
@@ -80,16 +77,27 @@ func (c *Courier) Claim(ctx context.Context, tx pgx.Tx, limit int) (claimed []De
 	return claimed, err
 }
 
-// Deliver posts an event and records how that went. It does nothing if a later try has taken over.
-func (c *Courier) Deliver(ctx context.Context, d Delivery) error {
-	rows, _ := c.pool.Query(ctx, `SELECT `+columns+` FROM events WHERE position = $1 AND tries = $2 AND due_at IS NOT NULL`, d.Position, d.Try)
+// Deliver posts an event, records how that went, and reports whether the shop failed to take it. The try is counted
+// and its lease begins here, however long it waited. It does nothing if that try has been made.
+func (c *Courier) Deliver(ctx context.Context, d Delivery) (failed bool, err error) {
+	if c.isPaused() {
+		_, err := c.pool.Exec(ctx, `UPDATE events SET due_at = $3 WHERE position = $1 AND tries = $2 - 1 AND due_at IS NOT NULL`, d.Position, d.Try, c.now())
+		return false, err
+	}
+	rows, _ := c.pool.Query(ctx, `
+		UPDATE events SET tries = $2, due_at = $3 WHERE position = $1 AND tries = $2 - 1 AND due_at IS NOT NULL RETURNING `+columns,
+		d.Position, d.Try, c.now().Add(lease))
 	event, err := pgx.CollectOneRow(rows, scan)
 	if errors.Is(err, pgx.ErrNoRows) {
-		return nil
+		return false, nil
 	} else if err != nil {
-		return err
+		return false, err
 	}
-	failure := c.post(ctx, event)
+	failure := c.receiver.post(ctx, event, c.now())
+	return failure != nil, c.record(ctx, d, event, failure)
+}
+
+func (c *Courier) record(ctx context.Context, d Delivery, event Event, failure error) error {
 	now, statements := c.now(), &pgx.Batch{}
 	if failure == nil {
 		statements.Queue(`UPDATE events SET due_at = NULL, delivered_at = $2 WHERE position = $1`, d.Position, now)
@@ -99,8 +107,14 @@ func (c *Courier) Deliver(ctx context.Context, d Delivery) error {
 		return c.pool.SendBatch(ctx, statements).Close()
 	}
 	c.logger.Warn("event not delivered", "event", event.ID, "try", d.Try, "error", failure)
-	statements.Queue(`UPDATE events SET due_at = $2 WHERE position = $1 AND due_at IS NOT NULL`,
-		d.Position, now.Add(min(firstRetry<<min(d.Try-1, 16), longestRetry)))
+	wait := backoff.Doubled(firstRetry, d.Try-1, longestRetry)
+	if answer, ok := errors.AsType[*answerError](failure); ok {
+		wait = min(max(wait, answer.retryAfter), longestRetry)
+		if answer.status == http.StatusTooManyRequests {
+			c.pausedUntil.Store(now.Add(min(max(answer.retryAfter, time.Second), longestPause)).UnixNano())
+		}
+	}
+	statements.Queue(`UPDATE events SET due_at = $2 WHERE position = $1 AND due_at IS NOT NULL`, d.Position, now.Add(wait))
 	if d.Try >= triesBeforeTicket {
 		tickets.Raise(statements, tickets.Ticket{
 			Cause: undelivered, Kind: "EVENTS_UNDELIVERED", Severity: tickets.High, OpenedAt: now,
@@ -108,42 +122,4 @@ func (c *Courier) Deliver(ctx context.Context, d Delivery) error {
 		}, fsm.System)
 	}
 	return c.pool.SendBatch(ctx, statements).Close()
-}
-
-func (c *Courier) post(ctx context.Context, event Event) error {
-	body, err := json.Marshal(event)
-	if err != nil {
-		return err
-	}
-	now := c.now()
-	signature, err := c.signer.Sign(event.ID, now, body)
-	if err != nil {
-		return err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
-	if err != nil {
-		return withoutURL(err)
-	}
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set(webhooks.HeaderWebhookID, event.ID)
-	request.Header.Set(webhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-	request.Header.Set(webhooks.HeaderWebhookSignature, signature)
-	response, err := c.client.Do(request)
-	if err != nil {
-		return withoutURL(err)
-	}
-	defer func() { _ = response.Body.Close() }()
-	_, _ = io.CopyN(io.Discard, response.Body, 4<<10) // so that the connection can be used again
-	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("the shop answered %d", response.StatusCode)
-	}
-	return nil
-}
-
-// withoutURL drops the address, which may hold a token.
-func withoutURL(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
-	}
-	return err
 }
