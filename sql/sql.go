@@ -24,24 +24,47 @@ var migrations embed.FS
 var ErrNewerSchema = errors.New("the database's schema is newer than this reconctl; upgrade reconctl")
 
 // Migrate brings the database up to this release's schema. Of several callers at once, one migrates while
-// the others wait. It returns ErrNewerSchema for a database that is ahead.
+// the others wait. It returns ErrNewerSchema for a database that is ahead, and ErrNameClash for one that has another
+// program's tables under reconctl's names.
 func Migrate(ctx context.Context, pool *pgxpool.Pool) error {
-	// The lock lives on a connection of its own, so that it ends with the connection, whatever happens.
-	guard, err := pgx.ConnectConfig(ctx, pool.Config().ConnConfig)
+	return MigrateWithLog(ctx, pool, slog.New(slog.DiscardHandler))
+}
+
+// MigrateWithLog is Migrate, and logs what it does and which session it is waiting for.
+func MigrateWithLog(ctx context.Context, pool *pgxpool.Pool, logger *slog.Logger) error {
+	settings := pool.Config()
+	settings.MinConns, settings.MinIdleConns, settings.MaxConns = 0, 0, 4
+	settings.ConnConfig.RuntimeParams["application_name"] = applicationName
+	own, err := pgxpool.NewWithConfig(ctx, settings)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = guard.Close(context.WithoutCancel(ctx)) }()
-	if _, err := guard.Exec(ctx, `SELECT pg_advisory_lock(hashtext('reconctl.migrate'))`); err != nil {
-		return fmt.Errorf("wait for another server's migration: %w", err)
-	}
+	defer own.Close()
+	defer logWaits(ctx, own, logger)()
+	// The lock belongs to a transaction, so that it ends whatever happens, even behind a pooler that keeps the session.
+	return pgx.BeginTxFunc(ctx, own, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(guard pgx.Tx) error {
+		_, err := guard.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;
+			SELECT pg_advisory_xact_lock(hashtext('reconctl.migrate'))`)
+		if err != nil {
+			return fmt.Errorf("wait for another server's migration: %w", err)
+		}
+		return migrate(ctx, own, logger)
+	})
+}
 
+func migrate(ctx context.Context, pool *pgxpool.Pool, logger *slog.Logger) error {
 	applied, latest, err := Versions(ctx, pool)
 	if err != nil {
 		return err
 	}
 	if applied > latest {
 		return fmt.Errorf("schema version %d, and this release knows %d: %w", applied, latest, ErrNewerSchema)
+	}
+	if applied < latest {
+		if err := CheckNames(ctx, pool); err != nil {
+			return err
+		}
+		logger.Info("migrating the database", "from", applied, "to", latest)
 	}
 	queue, err := rivermigrate.New(riverpgxv5.New(pool), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
@@ -54,7 +77,7 @@ func Migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDB(*pool.Config().ConnConfig), files)
+	provider, err := goose.NewProvider(goose.DialectPostgres, stdlib.OpenDBFromPool(pool), files)
 	if err != nil {
 		return err
 	}
@@ -62,7 +85,7 @@ func Migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	return errors.Join(err, provider.Close())
 }
 
-// Versions gives the database's schema version, 0 if it is empty, and this release's. It writes nothing.
+// Versions gives the database's schema version, 0 if it has none of reconctl's tables, and this release's. It writes nothing.
 func Versions(ctx context.Context, pool *pgxpool.Pool) (applied, latest int64, err error) {
 	files, err := migrations.ReadDir("migrations")
 	if err != nil {
@@ -72,7 +95,8 @@ func Versions(ctx context.Context, pool *pgxpool.Pool) (applied, latest int64, e
 		return 0, 0, err
 	}
 	var migrated bool
-	err = pool.QueryRow(ctx, `SELECT to_regclass('goose_db_version') IS NOT NULL`).Scan(&migrated)
+	// Another program may keep its versions in a table of the same name.
+	err = pool.QueryRow(ctx, `SELECT to_regclass('goose_db_version') IS NOT NULL AND to_regclass('stock_moves_once_per_cause') IS NOT NULL`).Scan(&migrated)
 	if err == nil && migrated {
 		err = pool.QueryRow(ctx, `SELECT coalesce(max(version_id), 0) FROM goose_db_version WHERE is_applied`).Scan(&applied)
 	}

@@ -16,14 +16,16 @@ func doctorCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "doctor",
 		Usage: "check the configuration, keys, database and Redis, and say what to do",
-		Description: `It calls no channel and changes no data. The exit status is 1 if a check fails, and 0 for warnings alone.
+		Description: `It changes no data, and calls the channels only with --call-channels.
+The exit status is 1 if a check fails, and 0 for warnings alone.
 
 Examples:
   reconctl doctor
   reconctl doctor --config /etc/reconctl/reconctl.toml --json
-  reconctl doctor --send-alert`,
+  reconctl doctor --call-channels --send-alert`,
 		Flags: settingsFlags(
 			&cli.BoolFlag{Name: "json", Usage: "print the checks as JSON"},
+			&cli.BoolFlag{Name: "call-channels", Usage: "try each account's keys by asking its channel about a made-up order"},
 			&cli.BoolFlag{Name: "send-alert", Usage: "send a test message to each alert target"},
 		),
 		Before: noArguments,
@@ -33,7 +35,7 @@ Examples:
 			if settings, err := loadSettings(c); err != nil {
 				report = doctor.Unreadable(err)
 			} else {
-				report = doctor.Examine(c.Context, settings, doctor.Options{Now: time.Now, SendAlert: c.Bool("send-alert")})
+				report = doctor.Examine(c.Context, settings, doctor.Options{Now: time.Now, CallChannels: c.Bool("call-channels"), SendAlert: c.Bool("send-alert")})
 			}
 			if !c.Bool("json") {
 				report.Print(c.App.Writer)

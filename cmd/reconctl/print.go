@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -52,4 +53,14 @@ func localTime(t time.Time) string {
 		return ""
 	}
 	return inBusinessZone(t).Format("2006-01-02 15:04:05 -07:00")
+}
+
+// logOptions stamp each line in the business zone.
+func logOptions(level slog.Level) *slog.HandlerOptions {
+	return &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
+		if attr.Value.Kind() == slog.KindTime {
+			attr.Value = slog.TimeValue(inBusinessZone(attr.Value.Time()))
+		}
+		return attr
+	}}
 }

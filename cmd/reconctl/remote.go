@@ -51,7 +51,7 @@ func withClient(c *cli.Context, work func(api.Client) error) error {
 		return work(client)
 	}
 	return withCurrentDatabase(c, func(settings *config.Config, db *database.Database) (err error) {
-		logger := slog.New(slog.NewTextHandler(c.App.ErrWriter, &slog.HandlerOptions{Level: slog.LevelError}))
+		logger := slog.New(slog.NewTextHandler(c.App.ErrWriter, logOptions(slog.LevelError)))
 		// This shell may lack the server's secrets. The few requests that ask a channel then say so.
 		accounts, _ := gateways.Open(settings, time.Now)
 		local, err := wiring.New(wiring.Options{Settings: settings, Pool: db.Pool, Gateways: accounts, Now: time.Now, Logger: logger})

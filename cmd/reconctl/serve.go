@@ -15,7 +15,6 @@ import (
 	"github.com/reconctl/reconctl/internal/service/database"
 	"github.com/reconctl/reconctl/internal/service/gateways"
 	"github.com/reconctl/reconctl/internal/service/wiring"
-	"github.com/reconctl/reconctl/sql"
 )
 
 func init() { commands = append(commands, serveCommand) }
@@ -56,13 +55,13 @@ func serve(c *cli.Context) (err error) {
 	}
 	defer func() { _ = listener.Close() }()
 
-	logger := slog.New(slog.NewJSONHandler(c.App.ErrWriter, &slog.HandlerOptions{Level: settings.LogLevel}))
+	logger := slog.New(slog.NewJSONHandler(c.App.ErrWriter, logOptions(settings.LogLevel)))
 	db, err := database.Open(c.Context, settings, true, logger)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	if err := sql.Migrate(c.Context, db.Pool); err != nil {
+	if err := database.Prepare(c.Context, db.Pool, settings, time.Now(), logger); err != nil {
 		return err
 	}
 	server, err := wiring.New(wiring.Options{Settings: settings, Pool: db.Pool, Gateways: accounts, Now: time.Now, Logger: logger})
@@ -70,6 +69,10 @@ func serve(c *cli.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.Close()) }()
+	// A switch counts as on until it has been read, and a restore has turned deliveries off.
+	if err := server.Limiter.Refresh(c.Context); err != nil {
+		return err
+	}
 	defer runtime.KeepAlive(tuneRuntime())
 	logger.Info("serving", "address", listener.Addr().String(), "accounts", settings.AccountNames(), "version", c.App.Version)
 	defer logger.Info("stopped")

@@ -1,14 +1,12 @@
 package wallet
 
 import (
-	"cmp"
 	"context"
-	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/reconctl/reconctl/internal/base/refusal"
+	"github.com/reconctl/reconctl/internal/pg/era"
 	"github.com/reconctl/reconctl/internal/pg/watermark"
 )
 
@@ -57,9 +55,9 @@ func (l *Ledger) Flow(ctx context.Context, userID, cursor string, limit int) (Pa
 	if err := User(userID).check("user"); err != nil {
 		return Page{}, err
 	}
-	after, err := strconv.ParseInt(cmp.Or(cursor, "0"), 10, 64)
-	if err != nil || after < 0 {
-		return Page{}, refusal.ErrInvalidField.With("must be a next_cursor from an earlier page").At("cursor")
+	place, err := era.Resume(ctx, l.pool, cursor)
+	if err != nil {
+		return Page{}, err
 	}
 	settled, err := watermark.Settled(ctx, l.pool, "wallet_entries", "id")
 	if err != nil {
@@ -67,7 +65,7 @@ func (l *Ledger) Flow(ctx context.Context, userID, cursor string, limit int) (Pa
 	}
 	rows, _ := l.pool.Query(ctx, `
 		SELECT `+entryColumns+` FROM wallet_entries WHERE holder = $1 AND holder LIKE 'user:%' AND id > $2 ORDER BY id LIMIT $3`,
-		User(userID), after, limit+1)
+		User(userID), place.After, limit+1)
 	entries, err := pgx.CollectRows(rows, scanEntry)
 	if err != nil {
 		return Page{}, err
@@ -77,9 +75,9 @@ func (l *Ledger) Flow(ctx context.Context, userID, cursor string, limit int) (Pa
 		if page.HasMore = e.id > settled || len(page.Movements) == limit; page.HasMore {
 			break
 		}
-		page.Movements, after = append(page.Movements, e.Movement), e.id
+		page.Movements, place.After = append(page.Movements, e.Movement), e.id
 	}
-	page.NextCursor = strconv.FormatInt(after, 10)
+	page.NextCursor = place.String()
 	return page, nil
 }
 

@@ -3,9 +3,11 @@ package runs_test
 import (
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/reconctl/reconctl/internal/backoffice/staff"
 	"github.com/reconctl/reconctl/internal/pg/local"
+	"github.com/reconctl/reconctl/internal/service/database"
 	"github.com/reconctl/reconctl/internal/testkit/pgtest"
 	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 )
@@ -13,7 +15,7 @@ import (
 func TestAfterARestoreTheNextRunFindsTheLostPayments(t *testing.T) {
 	t.Parallel()
 	original := pgtest.Server(t)
-	s := &shop{World: st.On(t, original.URL(), proposeOnly)}
+	s := &shop{World: st.On(t, original.URL())}
 	s.Restock(st.SKU, 10)
 	s.Sell("BEFORE", "wechat")
 	s.night(first)
@@ -25,7 +27,9 @@ func TestAfterARestoreTheNextRunFindsTheLostPayments(t *testing.T) {
 	s.Sell("AFTERWARDS", "wechat")
 
 	s.jump(first+2, "01:00")
-	st.Must(local.Restore(t.Context(), folder, backup, s.Now(), func(string) error { return nil }))(t)
+	s.Settings.DataDir = folder
+	_, _, err := database.Restore(t.Context(), s.Settings, backup, s.Now())
+	must(t, err)
 	restored := st.Must(local.Open(t.Context(), folder, local.Options{NoSync: true}))(t)
 	t.Cleanup(func() { must(t, restored.Close()) })
 	s.URL = restored.URL()
@@ -35,4 +39,6 @@ func TestAfterARestoreTheNextRunFindsTheLostPayments(t *testing.T) {
 	s.night(first + 1)
 	s.expect(first, "finished v1 [alipay wechat] []")
 	s.expect(first+1, "finished v1 [alipay wechat] [ORDER_MISSING AFTERWARDS PAID_AFTER_CANCEL UNPAID_THEN]")
+	s.Pass(time.Hour)
+	st.Equal(t, "refunds of goods that were shipped", len(s.Sandbox.Books().Refunds), 0)
 }

@@ -1,4 +1,4 @@
-// Package database opens the PostgreSQL that the configuration names, and restores the private one.
+// Package database opens the PostgreSQL that the configuration names, and makes it safe to serve from, also after a restore.
 package database
 
 import (
@@ -12,11 +12,13 @@ import (
 
 	"github.com/reconctl/reconctl/internal/pg/local"
 	"github.com/reconctl/reconctl/internal/service/config"
-	"github.com/reconctl/reconctl/sql"
 )
 
 // connectTimeout turns an unreachable database into a quick error. The URL's connect_timeout overrides it.
 const connectTimeout = 5 * time.Second
+
+// slowOpening is longer than a private PostgreSQL usually takes to start.
+const slowOpening = 3 * time.Second
 
 // Database is a pool on the configured database.
 type Database struct {
@@ -31,6 +33,11 @@ func Open(ctx context.Context, c *config.Config, create bool, logger *slog.Logge
 	url := c.DatabaseURL.Reveal()
 	if err := c.DatabaseURL.Check(); err != nil {
 		return nil, c.Fault("database_url", err) // never fall back to the private database: orders would be split between two
+	}
+	if logger != nil {
+		defer time.AfterFunc(slowOpening, func() {
+			logger.Info("waiting for the database: it may be replaying its log, or another reconctl may be starting, stopping or restoring it")
+		}).Stop()
 	}
 	var err error
 	if !c.DatabaseURL.Given() {
@@ -48,28 +55,6 @@ func Open(ctx context.Context, c *config.Config, create bool, logger *slog.Logge
 	return db, nil
 }
 
-// Restore makes a backup the private database, if it holds a schema that this release can use. It returns where the
-// database that it replaced is kept, if there was one.
-func Restore(ctx context.Context, dataDir, backup string, now time.Time) (kept string, err error) {
-	return local.Restore(ctx, dataDir, backup, now, func(url string) error {
-		pool, err := connect(ctx, url, 1)
-		if err != nil {
-			return err
-		}
-		defer pool.Close()
-		applied, latest, err := sql.Versions(ctx, pool)
-		switch {
-		case err != nil:
-			return err
-		case applied == 0:
-			return errors.New("it is not a backup of a reconctl database")
-		case applied > latest:
-			return sql.ErrNewerSchema
-		}
-		return nil
-	})
-}
-
 func connect(ctx context.Context, url string, connections int32) (*pgxpool.Pool, error) {
 	settings, err := pgxpool.ParseConfig(url)
 	if err != nil {
@@ -84,6 +69,10 @@ func connect(ctx context.Context, url string, connections int32) (*pgxpool.Pool,
 	if settings.ConnConfig.RuntimeParams["application_name"] == "" {
 		settings.ConnConfig.RuntimeParams["application_name"] = "reconctl"
 	}
+	if err := refuseSharedSessions(ctx, settings.ConnConfig); err != nil {
+		return nil, fmt.Errorf("database: %w", err)
+	}
+	settings.AfterConnect = setUpSession
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), settings)
 	if err != nil {
 		return nil, err

@@ -39,6 +39,20 @@ func TestDatabaseURLNeverFallsBackOrLeaks(t *testing.T) {
 	}
 }
 
+func TestCommitsAreDurableWhateverTheSessionInherits(t *testing.T) {
+	t.Parallel()
+	url := pgtest.EmptyURL(t)
+	for inherited, want := range map[string]string{"off": "on", "remote_apply": "remote_apply"} {
+		db, err := Open(t.Context(), settings(t, url+"&synchronous_commit="+inherited), false, nil)
+		must(t, err)
+		var got string
+		must(t, errors.Join(db.Pool.QueryRow(t.Context(), "SHOW synchronous_commit").Scan(&got), db.Close()))
+		if got != want {
+			t.Errorf("after %s: got %s", inherited, got)
+		}
+	}
+}
+
 func TestRestoreTakesOnlyASchemaThatItCanUse(t *testing.T) {
 	ctx, folder := t.Context(), t.TempDir()
 	source := pgtest.Server(t)
@@ -49,10 +63,10 @@ func TestRestoreTakesOnlyASchemaThatItCanUse(t *testing.T) {
 	must(t, source.Backup(ctx, newer))
 
 	c := settings(t, "")
-	if _, err := Restore(ctx, c.DataDir, newer, time.Now()); !errors.Is(err, sql.ErrNewerSchema) {
+	if _, _, err := Restore(ctx, c, newer, time.Now()); !errors.Is(err, sql.ErrNewerSchema) {
 		t.Fatalf("got %v", err)
 	}
-	kept, err := Restore(ctx, c.DataDir, current, time.Now())
+	_, kept, err := Restore(ctx, c, current, time.Now())
 	must(t, err)
 	db, err := Open(ctx, c, false, nil)
 	must(t, err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/internal/backoffice/accounts"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/internal/wallet"
@@ -59,6 +60,9 @@ func (s *server) payFromWallet(c *call, account string) (api.Checkout, error) {
 }
 
 func (s *server) requestRefund(c *call, in api.NewRefund) (api.Refund, error) {
+	if err := accounts.CheckRefund(c, s.Pool, c.path("id"), in.RefundID); err != nil {
+		return api.Refund{}, err
+	}
 	result, err := s.Machine.Apply(c, fsm.RequestRefund{
 		OrderID: c.path("id"), RefundID: in.RefundID, Amount: in.Amount, Items: in.Items, Origin: fsm.Origin{Author: c.caller.Name},
 	})

@@ -5,13 +5,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/reconctl/reconctl/internal/base/refusal"
+	"github.com/reconctl/reconctl/internal/pg/era"
 	"github.com/reconctl/reconctl/internal/pg/watermark"
 )
 
@@ -58,27 +57,24 @@ func scan(row pgx.CollectableRow) (e Event, err error) {
 // Read gives up to limit events after a cursor, or from the start if it is empty. It stops short of any
 // position that an open transaction may still fill, so no event is skipped.
 func Read(ctx context.Context, pool *pgxpool.Pool, cursor string, limit int) (Page, error) {
-	var after int64
-	if cursor != "" {
-		var err error
-		if after, err = strconv.ParseInt(cursor, 10, 64); err != nil || after < 0 {
-			return Page{}, refusal.ErrInvalidField.With("must be a next_cursor from an earlier page").At("cursor")
-		}
+	place, err := era.Resume(ctx, pool, cursor)
+	if err != nil {
+		return Page{}, err
 	}
 	settled, err := watermark.Settled(ctx, pool, "events", "position")
 	if err != nil {
 		return Page{}, err
 	}
-	rows, _ := pool.Query(ctx, `SELECT `+columns+` FROM events WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3`, after, settled, limit+1)
+	rows, _ := pool.Query(ctx, `SELECT `+columns+` FROM events WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3`, place.After, settled, limit+1)
 	events, err := pgx.CollectRows(rows, scan)
 	if err != nil {
 		return Page{}, err
 	}
 	page := Page{Events: events[:min(limit, len(events))], HasMore: len(events) > limit}
 	if n := len(page.Events); n > 0 {
-		after = page.Events[n-1].position
+		place.After = page.Events[n-1].position
 	}
-	page.NextCursor = strconv.FormatInt(after, 10)
+	page.NextCursor = place.String()
 	return page, nil
 }
 

@@ -96,7 +96,7 @@ func (l *Limiter) Flip(ctx context.Context, name string, on bool, author, reason
 	if err := refusal.CheckText("reason", reason, 200); err != nil {
 		return SwitchState{}, err
 	}
-	_, err := l.Pool.Exec(ctx, `INSERT INTO switch_history (name, is_on, at, author, reason) VALUES ($1, $2, $3, $4, $5)`, name, on, l.Now(), author, reason)
+	_, err := l.Pool.Exec(ctx, recordFlip, name, on, l.Now(), author, reason)
 	if err != nil {
 		return SwitchState{}, err
 	}
@@ -105,6 +105,14 @@ func (l *Limiter) Flip(ctx context.Context, name string, on bool, author, reason
 		return SwitchState{}, err
 	}
 	return switches[indexOf(name)], nil
+}
+
+const recordFlip = `INSERT INTO switch_history (name, is_on, at, author, reason) VALUES ($1, $2, $3, $4, $5)`
+
+// TurnOff turns a switch off in the caller's transaction, with no server at hand.
+func TurnOff(ctx context.Context, tx pgx.Tx, name Switch, at time.Time, author, reason string) error {
+	_, err := tx.Exec(ctx, recordFlip, name, false, at, author, reason)
+	return err
 }
 
 func indexOf(name string) int {

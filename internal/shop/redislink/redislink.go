@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,8 +26,11 @@ const (
 	pipelines = 2
 )
 
-// ErrDown means that Redis did not answer. The call may have taken effect.
+// ErrDown means that Redis did not answer, or takes no writes. The call may have taken effect.
 var ErrDown = errors.New("no answer from Redis")
+
+// cannotWork matches the answers of a Redis that takes no writes for now. Some versions put them inside a script's error.
+var cannotWork = regexp.MustCompile(`(^| -)(READONLY|OOM|MISCONF|LOADING|BUSY|MASTERDOWN|NOREPLICAS) `)
 
 // The client's own log is global, is not JSON, and names the address.
 var silenceClient = sync.OnceFunc(logging.Disable)
@@ -56,7 +60,7 @@ func Open(url string, logger *slog.Logger, registry prometheus.Registerer) (*Lin
 	options.MaxRetries, options.DialerRetries = -1, 1
 	l := &Link{client: redis.NewClient(options), logger: logger}
 	l.calls = batch.NewQueue(pipelines, l.send)
-	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "reconctl_redis_up", Help: "Whether Redis answers."}, func() float64 {
+	promauto.With(registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "reconctl_redis_up", Help: "Whether Redis answers and takes writes."}, func() float64 {
 		if l.down.Load() {
 			return 0
 		}
@@ -108,7 +112,7 @@ func (l *Link) send(ctx context.Context, calls []call, _ bool) ([]batch.Answer[*
 
 // notice reports whether an error means that Redis is down, and if so marks it.
 func (l *Link) notice(err error) bool {
-	if _, answered := errors.AsType[redis.Error](err); err == nil || answered {
+	if _, answered := errors.AsType[redis.Error](err); err == nil || answered && !cannotWork.MatchString(err.Error()) {
 		return false
 	}
 	if withAddress, ok := errors.AsType[*net.OpError](err); ok {
@@ -120,9 +124,9 @@ func (l *Link) notice(err error) bool {
 	return true
 }
 
-// Probe finds out whether Redis is up. Only this ends an outage.
+// Probe finds out whether Redis is up, which means that it takes a write. Only this ends an outage.
 func (l *Link) Probe(ctx context.Context) {
-	if err := l.client.Ping(ctx).Err(); ctx.Err() == nil && !l.notice(err) && l.down.Swap(false) {
+	if err := l.client.Set(ctx, "reconctl:probe", 1, time.Minute).Err(); ctx.Err() == nil && !l.notice(err) && l.down.Swap(false) {
 		l.logger.Info("Redis is back")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"log/slog"
+	"net"
 	"strings"
 	"testing"
 
@@ -50,5 +51,34 @@ func TestAnOutageLastsUntilAProbeAndLogsNoURL(t *testing.T) {
 	_, err := redislink.Open("redis://:hunter2@host:x", nil, nil)
 	if text := log.String() + err.Error(); strings.Count(text, "\n") != 2 || strings.Contains(text, "hunter2") || strings.Contains(text, "redis.sock") {
 		t.Errorf("logged: %s", text)
+	}
+}
+
+func TestARedisThatTakesNoWritesIsDown(t *testing.T) {
+	server := st.Must(localredis.Start(t.Context()))(t)
+	defer func() { _ = server.Close() }()
+	admin := redis.NewClient(st.Must(redis.ParseURL(server.URL()))(t))
+	defer func() { _ = admin.Close() }()
+	link := st.Must(redislink.Open(server.URL(), slog.New(slog.DiscardHandler), prometheus.NewRegistry()))(t)
+	defer func() { _ = link.Close() }()
+	run := func(script string) error {
+		_, err := link.Run(t.Context(), redis.NewScript(script), []string{"key"})
+		return err
+	}
+	primary := st.Must(net.Listen("tcp", "127.0.0.1:0"))(t) // it never answers
+	defer func() { _ = primary.Close() }()
+	primaryPort := primary.Addr().(*net.TCPAddr).Port
+	const write, read = `redis.call('SET', KEYS[1], 1) return {}`, `return {}`
+	for state, commands := range map[string][2][]any{
+		"OOM":      {{"CONFIG", "SET", "maxmemory", "1"}, {"CONFIG", "SET", "maxmemory", "0"}},
+		"READONLY": {{"REPLICAOF", "127.0.0.1", primaryPort}, {"REPLICAOF", "NO", "ONE"}},
+	} {
+		st.Must(admin.Do(t.Context(), commands[0]...).Result())(t)
+		st.Equal(t, state, errors.Is(run(write), redislink.ErrDown), true)
+		link.Probe(t.Context())
+		st.Equal(t, state+" after a probe", errors.Is(run(read), redislink.ErrDown), true)
+		st.Must(admin.Do(t.Context(), commands[1]...).Result())(t)
+		link.Probe(t.Context())
+		st.Equal(t, "after "+state, run(write), nil)
 	}
 }

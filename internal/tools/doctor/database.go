@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/reconctl/reconctl/internal/backoffice/accounts"
+	"github.com/reconctl/reconctl/internal/pg/era"
 	"github.com/reconctl/reconctl/internal/pg/local"
 	"github.com/reconctl/reconctl/internal/service/database"
 	"github.com/reconctl/reconctl/sql"
@@ -22,9 +25,9 @@ const (
 
 // server is what the checks need to know of PostgreSQL, as our own sessions see it.
 type server struct {
-	version, encoding, synchronousCommit string
-	fsync, fullPageWrites, readOnly      bool
-	connections                          int32
+	version, encoding               string
+	fsync, fullPageWrites, readOnly bool
+	connections                     int32
 }
 
 func (e *examination) database(ctx context.Context) {
@@ -37,6 +40,9 @@ func (e *examination) database(ctx context.Context) {
 		} else {
 			e.pass(name, "none yet: `reconctl serve` will make a private one in "+e.settings.DataDir)
 		}
+		return
+	case errors.Is(err, database.ErrSharedSessions):
+		e.fail(name, err.Error(), "docs/operations.md has the settings for PgBouncer.")
 		return
 	case err != nil && e.settings.DatabaseURL.Given():
 		e.fail(name, err.Error(), checkDatabase)
@@ -60,10 +66,10 @@ func (e *examination) inspect(ctx context.Context, pool *pgxpool.Pool, place str
 	defer cancel()
 	var s server
 	err := pool.QueryRow(ctx, `SELECT split_part(current_setting('server_version'), ' ', 1), current_setting('server_encoding'),
-		current_setting('synchronous_commit'), current_setting('fsync')::bool, current_setting('full_page_writes')::bool,
+		current_setting('fsync')::bool, current_setting('full_page_writes')::bool,
 		current_setting('transaction_read_only')::bool,
 		current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int`,
-	).Scan(&s.version, &s.encoding, &s.synchronousCommit, &s.fsync, &s.fullPageWrites, &s.readOnly, &s.connections)
+	).Scan(&s.version, &s.encoding, &s.fsync, &s.fullPageWrites, &s.readOnly, &s.connections)
 	if err != nil {
 		return err
 	}
@@ -96,14 +102,11 @@ func (e *examination) durability(s server) {
 	if !s.fsync {
 		e.fail(name, "fsync is off: a power cut can corrupt the database", turnOn("fsync"))
 	}
-	if s.synchronousCommit == "off" {
-		e.fail(name, "synchronous_commit is off: a crash can lose an acknowledged payment", turnOn("synchronous_commit"))
-	}
 	if !s.fullPageWrites {
 		e.warn(name, "full_page_writes is off, which is safe only on storage that never tears a page", turnOn("full_page_writes"))
 	}
 	if len(e.Checks) == before {
-		e.pass(name, "fsync, synchronous_commit and full_page_writes are on")
+		e.pass(name, "fsync and full_page_writes are on, and reconctl keeps synchronous_commit on in its own sessions")
 	}
 }
 
@@ -111,7 +114,12 @@ func (e *examination) schema(ctx context.Context, pool *pgxpool.Pool) error {
 	const name = "schema"
 	applied, latest, err := sql.Versions(ctx, pool)
 	detail := fmt.Sprintf("version %d, and this release's is %d", applied, latest)
+	if err == nil && applied < latest {
+		err = sql.CheckNames(ctx, pool)
+	}
 	switch {
+	case errors.Is(err, sql.ErrNameClash):
+		e.fail(name, err.Error(), "docs/operations.md shows how, under \"Sharing a database\".")
 	case err != nil:
 		return err
 	case applied > latest:
@@ -122,8 +130,27 @@ func (e *examination) schema(ctx context.Context, pool *pgxpool.Pool) error {
 		e.warn(name, detail, "Make a backup; `reconctl serve` then migrates it.")
 	default:
 		e.pass(name, fmt.Sprintf("version %d", applied))
+		return pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error { return e.books(ctx, tx) })
 	}
 	return nil
+}
+
+// books finds what would stop the next start, or hold its work.
+func (e *examination) books(ctx context.Context, tx pgx.Tx) error {
+	const name = "books"
+	switch err := accounts.Check(ctx, tx, database.Accounts(e.settings)); {
+	case errors.Is(err, accounts.ErrChanged):
+		e.fail(name, err.Error(), "`reconctl serve` does not start until they agree.")
+	case err != nil:
+		return err
+	default:
+		e.pass(name, "every account that has traded is configured or retired")
+	}
+	restored, err := era.Ended(ctx, tx)
+	if restored {
+		e.warn(name, "the database was loaded from a dump", "The next start sets every brake, pauses events and revokes people's tokens. docs/operations.md says how to resume.")
+	}
+	return err
 }
 
 // clock counts only the skew that the query's own round trip cannot explain.

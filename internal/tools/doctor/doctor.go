@@ -1,5 +1,5 @@
 // Package doctor checks that a service could start and keep its promises, and says what to do where it could not.
-// It calls no channel and changes no data.
+// It changes no data, and calls the channels only if it is asked to.
 package doctor
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
 	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/internal/service/gateways"
+	"github.com/reconctl/reconctl/internal/shop/flashsale"
 )
 
 const (
@@ -27,8 +28,9 @@ const (
 
 // Options say how to examine.
 type Options struct {
-	Now       func() time.Time
-	SendAlert bool // send a test message to each alert target
+	Now          func() time.Time
+	CallChannels bool // query a made-up order on each account
+	SendAlert    bool // send a test message to each alert target
 }
 
 type examination struct {
@@ -48,7 +50,7 @@ func Unreadable(err error) Report {
 func Examine(ctx context.Context, settings *config.Config, options Options) Report {
 	e := &examination{Options: options, settings: settings}
 	e.configuration()
-	e.accounts()
+	e.accounts(ctx)
 	e.database(ctx)
 	e.redis(ctx)
 	e.alerts(ctx)
@@ -78,13 +80,13 @@ func (e *examination) keptPrivate(name, path string) {
 	}
 }
 
-func (e *examination) accounts() {
+func (e *examination) accounts(ctx context.Context) {
 	if len(e.settings.Accounts) == 0 {
 		e.warn("accounts", "there are none, so no order can be paid", "Add one, or try those of `reconctl sandbox`.")
 	}
 	for _, accountName := range e.settings.AccountNames() {
 		name, account := "accounts."+accountName, e.settings.Accounts[accountName]
-		_, files, err := gateways.OpenAccount(e.settings, accountName, e.Now)
+		gateway, files, err := gateways.OpenAccount(e.settings, accountName, e.Now)
 		switch {
 		case err != nil:
 			e.fail(name, err.Error(), correctKeys)
@@ -98,6 +100,9 @@ func (e *examination) accounts() {
 		}
 		for _, file := range files {
 			e.keyFile(name, file)
+		}
+		if e.CallChannels && gateway != nil {
+			e.callChannel(ctx, name, account.Kind, gateway)
 		}
 	}
 }
@@ -127,15 +132,15 @@ func (e *examination) redis(ctx context.Context) {
 	}
 	options.MaxRetries, options.DialerRetries = -1, 1
 	client := redis.NewClient(options)
-	defer client.Close() //nolint:errcheck // nothing was written
+	defer client.Close() //nolint:errcheck // the rehearsal has removed its keys
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	// Admission is a script, which a restricted user or a proxy may refuse though it answers a PING.
-	if err := client.Eval(ctx, "return 1", nil).Err(); err != nil {
-		e.fail(name, err.Error(), "Start Redis and let its user run scripts, correct redis_url, or remove it: sales work without Redis.")
+	// A replica, a full Redis, a restricted user or a proxy may refuse the script though it answers a PING.
+	if err := flashsale.Rehearse(ctx, client); err != nil {
+		e.fail(name, err.Error(), "Point redis_url at a running primary that has free memory and lets its user run scripts, or remove it: sales work without Redis.")
 		return
 	}
-	e.pass(name, options.Addr+" answers and runs scripts")
+	e.pass(name, options.Addr+" runs the sales' script")
 	memory := client.InfoMap(ctx, "memory")
 	if policy := memory.Item("Memory", "maxmemory_policy"); policy != "" && policy != "noeviction" {
 		e.warn(name, "maxmemory-policy is "+policy+", so it may drop a sale's stock or queue", "Set maxmemory-policy to noeviction.")

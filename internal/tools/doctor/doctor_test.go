@@ -62,7 +62,7 @@ func TestHealthyServiceAndWhatThenGoesWrong(t *testing.T) {
 	options := Options{Now: time.Now, SendAlert: true}
 
 	report := Examine(t.Context(), settings, options)
-	for _, name := range []string{"configuration", "accounts.purse", "database", "durability", "schema", "clock", "redis", "alerts"} {
+	for _, name := range []string{"configuration", "accounts.purse", "database", "durability", "schema", "books", "clock", "redis", "alerts"} {
 		wantCheck(t, report, name, OK, "")
 	}
 	if report.Status != OK {
@@ -72,6 +72,12 @@ func TestHealthyServiceAndWhatThenGoesWrong(t *testing.T) {
 	redisOptions, err := redis.ParseURL(cache.URL())
 	must(t, err)
 	client := redis.NewClient(redisOptions)
+	if left := client.Keys(t.Context(), "*").Val(); len(left) > 0 {
+		t.Errorf("left in Redis: %v", left)
+	}
+	must(t, client.ConfigSet(t.Context(), "maxmemory", "1").Err())
+	wantCheck(t, Examine(t.Context(), settings, shifted(0)), "redis", Failed, "OOM")
+	must(t, client.ConfigSet(t.Context(), "maxmemory", "0").Err())
 	must(t, client.ConfigSet(t.Context(), "maxmemory-policy", "allkeys-lru").Err())
 	must(t, client.Close())
 	must(t, os.Chmod(settings.File, 0o644))
@@ -95,12 +101,11 @@ func TestUnfitDatabase(t *testing.T) {
 	url := pgtest.URL(t)
 	_, err := pgtest.Connect(t, url).Exec(t.Context(), "INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)")
 	must(t, err)
-	settings := load(t, "database_connections = 500\ndatabase_url = '"+url+"&synchronous_commit=off&default_transaction_read_only=on'")
+	settings := load(t, "database_connections = 500\ndatabase_url = '"+url+"&default_transaction_read_only=on'")
 	report := Examine(t.Context(), settings, shifted(time.Hour))
 	wantCheck(t, report, "database", Failed, "read-only")
 	wantCheck(t, report, "database", Warning, "may take 500")
 	wantCheck(t, report, "durability", Failed, "fsync is off")
-	wantCheck(t, report, "durability", Failed, "synchronous_commit is off")
 	wantCheck(t, report, "schema", Failed, "version 9999")
 	wantCheck(t, report, "clock", Failed, "ahead of the database")
 	if report.Status != Failed {
@@ -109,6 +114,9 @@ func TestUnfitDatabase(t *testing.T) {
 
 	settings.DatabaseURL = config.NewSecret(pgtest.EmptyURL(t))
 	wantCheck(t, Examine(t.Context(), settings, shifted(0)), "schema", Warning, "empty")
+	_, err = pgtest.Connect(t, settings.DatabaseURL.Reveal()).Exec(t.Context(), "CREATE TABLE orders (id int)")
+	must(t, err)
+	wantCheck(t, Examine(t.Context(), settings, shifted(0)), "schema", Failed, "names that it needs (orders)")
 	settings.DatabaseURL = config.NewSecret("postgres:///none?host=" + t.TempDir())
 	wantCheck(t, Examine(t.Context(), settings, shifted(0)), "database", Failed, "failed to connect")
 }
