@@ -85,6 +85,9 @@ const (
 	WarnNoCarry              WarningCode = "no_carry"                // Count findings may be explained by the day before
 	WarnUnbalanced           WarningCode = "unbalanced"              // File disagrees with its own totals, and was allowed
 	WarnRowsOutsideDays      WarningCode = "rows_outside_days"       // Count rows of File are of other days, and were left out
+	WarnUnread               WarningCode = "unread"                  // File holds something that was not read, or lacks a part
+	WarnRunAgain             WarningCode = "run_again"               // Day to LastDay were run before this correction
+	WarnStaleCarry           WarningCode = "stale_carry"             // the carry predates a correction: Day to LastDay must be run again
 	WarnUnusedFeeRate        WarningCode = "unused_fee_rate"         // Account has a fee rate, and nothing else names it
 	WarnEmptyScope           WarningCode = "empty_scope"             // the prefixes left nothing to match
 	WarnLeftWaiting          WarningCode = "left_waiting"            // Count records wait for a later day, and no carry is kept
@@ -97,6 +100,7 @@ type Warning struct {
 	Code    WarningCode `json:"code"`
 	Account string      `json:"account,omitempty"`
 	Day     Day         `json:"day,omitzero"`
+	LastDay Day         `json:"last_day,omitzero"`
 	File    string      `json:"file,omitempty"`
 	Count   int64       `json:"count,omitempty"`
 	Text    string      `json:"text"` // the whole warning, in English
@@ -250,6 +254,8 @@ const (
 	RoleBank      = "bank"
 	RoleCarry     = "carry"
 	RoleDecisions = "decisions"
+
+	RolePassedOver = "passed_over" // a file in a folder of statements that is of other days, or not needed; its note says which
 )
 
 // Input describes a file that a run read.
@@ -258,6 +264,8 @@ type Input struct {
 	Name    string       `json:"name"`
 	Account string       `json:"account,omitempty"`
 	Format  string       `json:"format,omitempty"`
+	From    Day          `json:"from,omitzero"` // a statement's first day
+	To      Day          `json:"to,omitzero"`
 	Rows    int64        `json:"rows"`
 	Bytes   int64        `json:"bytes"`
 	SHA256  string       `json:"sha256,omitempty"`

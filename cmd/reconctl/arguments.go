@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,11 +50,45 @@ func flagsFirst(commands []*cli.Command, args []string) []string {
 	return append(ordered, arguments...)
 }
 
+// checkRepeats refuses a flag that is given twice and takes no list, because the flag parser would keep the last in silence.
+func checkRepeats(commands []*cli.Command, args []string) error {
+	command, seen := &cli.Command{Subcommands: commands}, map[string]bool{}
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		if !strings.HasPrefix(args[i], "-") {
+			command = cmp.Or(command.Command(args[i]), command)
+			continue
+		}
+		name, _, hasValue := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
+		flag := flagNamed(command, name)
+		if flag == nil {
+			continue // the parser names it
+		}
+		if !hasValue && takesValue(command, name) {
+			i++
+		}
+		if list, ok := flag.(cli.DocGenerationSliceFlag); ok && list.IsSliceFlag() {
+			continue
+		}
+		if name = flag.Names()[0]; seen[name] {
+			return fmt.Errorf("--%s is given twice; give it once", name)
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
+func flagNamed(command *cli.Command, name string) cli.Flag {
+	for _, flag := range command.Flags {
+		if slices.Contains(flag.Names(), name) {
+			return flag
+		}
+	}
+	return nil
+}
+
 func takesValue(command *cli.Command, name string) bool {
-	return slices.ContainsFunc(command.Flags, func(flag cli.Flag) bool {
-		documented, ok := flag.(cli.DocGenerationFlag)
-		return ok && documented.TakesValue() && slices.Contains(flag.Names(), name)
-	})
+	documented, ok := flagNamed(command, name).(cli.DocGenerationFlag)
+	return ok && documented.TakesValue()
 }
 
 // explainMisuse makes a wrong flag or subcommand a one-line error instead of a page of help.

@@ -34,7 +34,10 @@ func main() {
 // run returns the exit status: 0, 1 for an error, or the one that a command chose with cli.Exit.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	app := newApp(stdout, stderr)
-	err := app.RunContext(ctx, flagsFirst(app.Commands, args))
+	err := checkRepeats(app.Commands, args[1:])
+	if err == nil {
+		err = app.RunContext(ctx, flagsFirst(app.Commands, args))
+	}
 	if err == nil {
 		return 0
 	}

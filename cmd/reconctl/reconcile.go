@@ -27,8 +27,8 @@ Exits with 0 when the run finished, 1 when it could not, and 3 under --strict wh
 Examples:
   reconctl reconcile --date 2026-03-14 --orders orders.csv --statement wechat.csv --report report.xlsx
 
-  reconctl reconcile --date 2026-03-15 --orders orders.csv --items items.csv --refunds refunds.csv --stock stock.csv \
-      --statement bills/ --fee-rate wechat=0.6% --carry-in 03-14.carry --carry-out 03-15.carry --strict
+  reconctl reconcile --date 2026-03-15 --orders exports/ --top-ups top-ups.csv --statement bills/ \
+      --carry-dir carry/ --decisions 03-14.xlsx --report 03-15.xlsx --strict
 
   reconctl reconcile --from 2026-03-01 --to 2026-03-31 --orders march.xlsx --statement march/ --report march-report.xlsx`,
 		Flags:  reconcileFlags(),
@@ -41,24 +41,14 @@ func reconcileFiles(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	outputs := files.Outputs{Report: c.String("report"), Findings: c.String("findings"), Carry: c.String("carry-out")}
-	if outputs.Language, err = reports.ParseLanguage(c.String("lang")); err != nil {
-		return err
-	}
-	if err := outputs.Check(job); err != nil {
-		return err
-	}
 	result, err := files.Run(c.Context, job)
-	if err == nil {
-		err = outputs.Write(c.Context, result)
-	}
 	if errors.Is(err, context.Canceled) {
 		return errors.New("interrupted; no output was changed")
 	}
 	if err != nil {
 		return err
 	}
-	if err := printReconciled(c, result, outputs.Language); err != nil {
+	if err := printReconciled(c, result, job.Language); err != nil {
 		return err
 	}
 	if c.Bool("strict") && (len(result.Findings) > 0 || !result.Complete()) {
@@ -72,6 +62,9 @@ func printReconciled(c *cli.Context, result *reconcile.Result, language reports.
 		return reports.WriteJSON(c.App.Writer, result)
 	}
 	for _, input := range result.Inputs {
+		if input.Role == reconcile.RolePassedOver && input.From != 0 {
+			continue // a folder may hold a year of them, and the summary names them
+		}
 		for _, note := range input.Notes {
 			fmt.Fprintln(c.App.ErrWriter, "note:", note)
 		}

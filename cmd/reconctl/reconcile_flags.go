@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/files"
+	"github.com/reconctl/reconctl/reports"
 )
 
 func reconcileFlags() []cli.Flag {
@@ -22,12 +23,15 @@ func reconcileFlags() []cli.Flag {
 		&cli.StringFlag{Name: "from", Usage: "the first `DAY` of a range, in place of --date"},
 		&cli.StringFlag{Name: "to", Usage: "the last `DAY` of a range"},
 
-		&cli.StringFlag{Name: "orders", Usage: "the orders' `FILE`: CSV, TSV, xlsx or Parquet"},
-		&cli.StringFlag{Name: "items", Usage: "the `FILE` of those orders' goods"},
-		&cli.StringFlag{Name: "refunds", Usage: "the `FILE` of those orders' refunds"},
-		&cli.StringFlag{Name: "stock", Usage: "the `FILE` of the stock flow"},
+		list("orders", "the orders, as a `PATH` to a CSV, TSV, Excel or Parquet file, or to a folder of them"),
+		list("top-ups", "the `PATH` of the payments that bought stored value"),
+		list("items", "the `PATH` of the orders' goods, if the orders' own rows do not name them"),
+		list("refunds", "the `PATH` of the orders' refunds"),
+		list("stock", "the `PATH` of the stock flow"),
 		list("statement", "a trade bill, fund-flow bill or bank statement, or a folder of them, as `[ACCOUNT=]PATH`"),
 		list("no-trades", "an `ACCOUNT` that had no trade, and so no bill"),
+		list("decisions", "the `PATH` of a table of decisions, or of an earlier report's workbook with its decisions filled in"),
+		&cli.StringFlag{Name: "carry-dir", Usage: "find the day before's carry in `FOLDER`, and keep this day's there"},
 		&cli.StringFlag{Name: "carry-in", Usage: "the carry `FILE` of the day before"},
 
 		&cli.StringFlag{Name: "report", Usage: "write the Excel workbook to `FILE`"},
@@ -35,9 +39,11 @@ func reconcileFlags() []cli.Flag {
 		&cli.StringFlag{Name: "carry-out", Usage: "write what waits and what is open to `FILE`, for the next day"},
 		&cli.BoolFlag{Name: "json", Usage: "print the whole result as JSON, with amounts in minor units"},
 		&cli.StringFlag{Name: "lang", Usage: "the reports' `LANGUAGE`, en or zh (default: from the locale)"},
-		&cli.BoolFlag{Name: "strict", Usage: "exit with 3 if there is a new finding, or an account in the books is not checked"},
+		&cli.BoolFlag{Name: "strict", Usage: "exit with 3 if there is a new finding, or anything was left unchecked, unread or unsettled"},
 
-		list("fee-rate", "check an account's fees, as `ACCOUNT=RATE`, such as wechat=0.6%"),
+		list("fee-rate", "check fees against the contract, as `ACCOUNT[/PRODUCT][@DATE]=RATE`, such as wechat=0.6%"),
+		list("expect-funds", "a `TYPE` of outflow from a channel's balance that is ordinary business, such as 分账"),
+		&cli.StringFlag{Name: "tolerance", Value: "0", Usage: "a pair that differs by no more than `AMOUNT` is no finding"},
 		list("only-prefix", "set aside every order whose id does not start with such a `PREFIX`"),
 		list("ignore-prefix", "set aside every order whose id starts with `PREFIX`"),
 		&cli.StringFlag{Name: "zone", Value: "Asia/Shanghai", Usage: "the business's time `ZONE`"},
@@ -53,29 +59,34 @@ func reconcileFlags() []cli.Flag {
 
 func reconcileJob(c *cli.Context) (files.Job, error) {
 	job := files.Job{
-		Orders: c.String("orders"), Items: c.String("items"), Refunds: c.String("refunds"), Stock: c.String("stock"),
-		Mapping: c.String("mapping"), Statements: c.StringSlice("statement"), NoTrades: c.StringSlice("no-trades"), CarryIn: c.String("carry-in"),
-		AllowUnbalanced: c.Bool("allow-unbalanced"), Hash: c.String("report") != "" || c.Bool("json"), Progress: c.App.ErrWriter,
+		Orders: c.StringSlice("orders"), TopUps: c.StringSlice("top-ups"), Items: c.StringSlice("items"), Refunds: c.StringSlice("refunds"),
+		Stock: c.StringSlice("stock"), Decisions: c.StringSlice("decisions"), Statements: c.StringSlice("statement"), NoTrades: c.StringSlice("no-trades"),
+		Mapping: c.String("mapping"), Encoding: c.String("encoding"), Decimal: c.String("decimal"), DateOrder: c.String("date-order"),
+		CarryIn: c.String("carry-in"), CarryOut: c.String("carry-out"), CarryDir: c.String("carry-dir"),
+		Report: c.String("report"), Findings: c.String("findings"),
+		AllowUnbalanced: c.Bool("allow-unbalanced"), Hash: c.Bool("json"), Progress: c.App.ErrWriter,
 	}
 	switch {
 	case c.NArg() > 0:
-		return job, fmt.Errorf("%q follows no flag; give each statement its own --statement, or name their folder", c.Args().First())
-	case job.Orders == "" && len(job.Statements) == 0:
+		return job, fmt.Errorf("%q follows no flag; give each file its own flag, such as --statement, or name their folder", c.Args().First())
+	case len(job.Orders)+len(job.TopUps)+len(job.Statements) == 0:
 		return job, errors.New("there is nothing to reconcile; give --orders and --statement, or see reconctl reconcile --help")
 	}
 	var err error
 	if job.Engine, err = engineOptions(c); err != nil {
 		return job, err
 	}
-	job.Table = tableOptions(c, job.Engine.Zone)
-	resident, err := files.ParseSize(c.String("memory"))
+	if job.Language, err = reports.ParseLanguage(c.String("lang")); err != nil {
+		return job, err
+	}
+	resident, err := parseSize(c.String("memory"))
 	if err != nil {
 		return job, fmt.Errorf("--memory: %w", err)
 	}
-	if resident < files.LeastMemory {
-		fmt.Fprintf(c.App.ErrWriter, "note: reconctl may need %d MiB, which is more than --memory\n", files.LeastMemory>>20)
+	if resident < leastMemory {
+		fmt.Fprintf(c.App.ErrWriter, "note: reconctl may need %d MiB, which is more than --memory\n", leastMemory>>20)
 	}
-	job.Engine.Memory = files.LimitMemory(resident)
+	job.Engine.Memory = limitMemory(resident)
 	return job, nil
 }
 
@@ -96,10 +107,16 @@ func engineOptions(c *cli.Context) (o reconcile.Options, err error) {
 		return o, fmt.Errorf("--payout-days must be from 1 to %d", reconcile.MaxDays)
 	}
 	o.Scope = reconcile.Scope{OnlyPrefixes: c.StringSlice("only-prefix"), IgnorePrefixes: c.StringSlice("ignore-prefix")}
-	if slices.Contains(slices.Concat(o.Scope.OnlyPrefixes, o.Scope.IgnorePrefixes, c.StringSlice("no-trades")), "") {
-		return o, errors.New("--only-prefix, --ignore-prefix and --no-trades cannot be empty")
+	o.ExpectFunds = c.StringSlice("expect-funds")
+	for _, flag := range []string{"only-prefix", "ignore-prefix", "no-trades", "expect-funds", "statement"} {
+		if slices.Contains(c.StringSlice(flag), "") {
+			return o, fmt.Errorf("--%s cannot be empty", flag)
+		}
 	}
-	o.FeeRates, err = feeRates(c.StringSlice("fee-rate"))
+	if o.Tolerance, err = reconcile.ParseTolerance(c.String("tolerance")); err != nil {
+		return o, fmt.Errorf("--tolerance: %w", err)
+	}
+	o.FeeRates, o.FeeTerms, err = feeTerms(c.StringSlice("fee-rate"))
 	return o, err
 }
 
@@ -122,21 +139,44 @@ func daysToReconcile(c *cli.Context) (first, last reconcile.Day, err error) {
 	return 0, 0, errors.New("give either --date, or both --from and --to")
 }
 
-func feeRates(given []string) (map[string]reconcile.Rate, error) {
-	rates := map[string]reconcile.Rate{}
-	for _, pair := range given {
-		account, text, named := strings.Cut(pair, "=")
-		if !named || account == "" {
-			return nil, fmt.Errorf("--fee-rate: %q names no account; write it as wechat=0.6%%", pair)
-		}
-		rate, err := reconcile.ParseRate(text)
+// feeTerms reads each ACCOUNT[/PRODUCT][@DATE]=RATE. It gives those with neither a product nor a date as plain rates.
+func feeTerms(given []string) (rates map[string]reconcile.Rate, terms []reconcile.FeeTerm, _ error) {
+	rates = map[string]reconcile.Rate{}
+	var all []reconcile.FeeTerm
+	for _, text := range given {
+		term, err := parseFeeTerm(text)
 		if err != nil {
-			return nil, fmt.Errorf("--fee-rate: %w", err)
+			return nil, nil, fmt.Errorf("--fee-rate: %w", err)
 		}
-		if other, twice := rates[account]; twice && other != rate {
-			return nil, fmt.Errorf("--fee-rate: %s has two rates, %s and %s", account, other, rate)
+		for _, other := range all {
+			if other.Account == term.Account && strings.EqualFold(other.Product, term.Product) && other.From == term.From && other.Rate != term.Rate {
+				subject, _, _ := strings.Cut(text, "=")
+				return nil, nil, fmt.Errorf("--fee-rate: %s has two rates, %s and %s; give the later one its first day, as in %s@2026-03-01=%s",
+					subject, other.Rate, term.Rate, term.Account, term.Rate)
+			}
 		}
-		rates[account] = rate
+		if all = append(all, term); term.Product == "" && term.From == 0 {
+			rates[term.Account] = term.Rate
+		} else {
+			terms = append(terms, term)
+		}
 	}
-	return rates, nil
+	return rates, terms, nil
+}
+
+func parseFeeTerm(text string) (term reconcile.FeeTerm, err error) {
+	subject, rate, hasRate := strings.Cut(text, "=")
+	subject, date, hasDate := strings.Cut(subject, "@")
+	account, product, hasProduct := strings.Cut(subject, "/")
+	if !hasRate || account == "" || hasProduct && product == "" {
+		return term, fmt.Errorf("%q is not ACCOUNT[/PRODUCT][@DATE]=RATE; write it as wechat=0.6%% or wechat/NATIVE@2026-03-01=0.38%%", text)
+	}
+	term.Account, term.Product = account, product
+	if hasDate {
+		if term.From, err = reconcile.ParseDay(date); err != nil {
+			return term, err
+		}
+	}
+	term.Rate, err = reconcile.ParseRate(rate)
+	return term, err
 }

@@ -2,113 +2,115 @@
 package files
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/reconctl/reconctl/internal/base/progress"
 	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reports"
 )
 
-// Job is one run. Paths that are empty are not read.
+// Job is one run. Its fields are the flags of `reconctl reconcile`, and a path that is empty is neither read nor written.
 type Job struct {
-	// Engine holds the days and the rules' settings. Its Books and Carry are filled in from the files.
+	// Engine holds the days and the rules' settings. Its Books, Carry and NoCarryOut are filled in from the files.
 	Engine reconcile.Options
 
-	Orders, Items, Refunds, Stock string
-	Mapping                       string
-	Statements                    []string // each [ACCOUNT=]FILE_OR_FOLDER
-	NoTrades                      []string // accounts
-	CarryIn                       string
+	// Each table may be several files, or folders of them.
+	Orders, TopUps, Items, Refunds, Stock []string
+	Decisions                             []string
+	Statements                            []string // each [ACCOUNT=]FILE_OR_FOLDER
+	NoTrades                              []string // accounts
+	Mapping                               string
 
-	Table           table.Options
+	// CarryDir keeps a carry file for each day, in place of CarryIn and CarryOut.
+	CarryIn, CarryOut, CarryDir string
+
+	Report, Findings string // where to write the workbook, and the new findings as CSV
+	Language         reports.Language
+
+	Encoding  string // of the books, such as gbk
+	Decimal   string // "point" or "comma"
+	DateOrder string // "ymd", "dmy" or "mdy"
+
 	AllowUnbalanced bool
-	Hash            bool      // fill in each input's SHA-256, which reads it once more
+	Hash            bool      // fill in each input's SHA-256, which reads it once more; a Report implies it
 	Progress        io.Writer // gets a bar if it is a terminal
 }
 
-// Run reads the job's files and reconciles them. It leaves nothing on disk.
+// run is a job that is under way.
+type run struct {
+	Job
+	first, last reconcile.Day
+	folder      *carryFolder // nil without a CarryDir
+	bar         *progress.Bar
+
+	inputs     inputs            // those that the engine is fed with
+	consulted  []reconcile.Input // the carry and the decisions
+	passedOver []reconcile.Input
+}
+
+// Run reads the job's files, reconciles them and writes its outputs. After an error, no output has changed.
 func Run(ctx context.Context, job Job) (_ *reconcile.Result, err error) {
-	var bar *progress.Bar
-	job.Table.Zone = job.Engine.Zone
-	job.Table.Progress = func(bytes int64) {
-		if bar != nil { // opening a file may read a little
-			bar.Add(bytes)
-		}
+	if job.Engine.Day == 0 || job.Engine.Zone == nil {
+		return nil, errors.New("a job needs Engine.Day and Engine.Zone")
 	}
-	inputs, err := job.open()
-	defer inputs.close()
+	r := &run{Job: job, first: job.Engine.Day, last: max(job.Engine.Day, job.Engine.LastDay)}
+	if err := r.openCarry(); err != nil {
+		return nil, err
+	}
+	if err := r.checkOutputs(); err != nil {
+		return nil, err
+	}
+	defer func() { r.inputs.close() }()
+	// Every file is opened before any is read, so that the faults of all their headers are listed together.
+	if err := errors.Join(r.openBooks(), r.openStatements(ctx), r.readDecisions(ctx)); err != nil {
+		return nil, err
+	}
+	result, err := r.reconcile(ctx)
 	if err != nil {
 		return nil, err
 	}
-	engine, carried, err := job.newEngine()
+	if err := r.writeOutputs(ctx, result); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func (r *run) reconcile(ctx context.Context) (_ *reconcile.Result, err error) {
+	engine, err := reconcile.New(r.Engine)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, engine.Close()) }()
+	for _, account := range r.NoTrades {
+		engine.NoTrades(account, "")
+	}
 
-	size := inputs.size()
-	bar = progress.Start(job.Progress, "Reconciling", size+size/4) // matching takes about a quarter as long as reading
-	defer bar.Stop()
-	if err := inputs.read(ctx, engine, job.Hash); err != nil {
+	size := r.inputs.size()
+	r.bar = progress.Start(r.Progress, "Reconciling", size+size/4) // matching takes about a quarter as long as reading
+	defer r.bar.Stop()
+	if err := r.inputs.read(ctx, engine, r.Hash || r.Report != ""); err != nil {
 		return nil, err
 	}
-	if err := inputs.checkCopies(); err != nil {
-		return nil, err
-	}
-	warnings, err := inputs.checkBalanced(job.AllowUnbalanced)
-	if err != nil {
+	if err := errors.Join(r.inputs.checkCopies(), r.inputs.checkMerchants(), r.inputs.checkBalanced(r.AllowUnbalanced)); err != nil {
 		return nil, err
 	}
 	result, err := engine.Finish(ctx)
 	if err != nil {
 		return nil, err
 	}
-	result.Inputs = append(inputs.described(), carried...)
-	result.Warnings = slices.Concat(result.Warnings, warnings, job.unusedRates(result), emptyScope(result))
+	result.Inputs = slices.Concat(r.inputs.described(), r.consulted, r.passedOver)
+	result.Warnings = slices.Concat(result.Warnings, r.inputs.warnings(), r.unusedRates(result), emptyScope(result))
 	return result, nil
 }
 
-func (job *Job) newEngine() (_ *reconcile.Engine, carried []reconcile.Input, err error) {
-	options := job.Engine
-	options.Books = reconcile.Books{Orders: job.Orders != "", Items: job.Items != "", Refunds: job.Refunds != "", Stock: job.Stock != ""}
-	if job.CarryIn != "" {
-		var input reconcile.Input
-		if options.Carry, input, err = readCarry(job.CarryIn); err != nil {
-			return nil, nil, err
+func (r *run) tableOptions() table.Options {
+	return table.Options{Encoding: r.Encoding, Decimal: r.Decimal, DateOrder: r.DateOrder, Zone: r.Engine.Zone, Progress: func(bytes int64) {
+		if r.bar != nil { // opening a file may read a little
+			r.bar.Add(bytes)
 		}
-		carried = append(carried, input)
-	}
-	engine, err := reconcile.New(options)
-	if _, wrongDay := errors.AsType[*reconcile.CarryDayError](err); wrongDay {
-		err = fmt.Errorf("%s: %w", job.CarryIn, err)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, account := range job.NoTrades {
-		engine.NoTrades(account, "")
-	}
-	return engine, carried, nil
-}
-
-func readCarry(path string) (*reconcile.Carry, reconcile.Input, error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, reconcile.Input{}, fmt.Errorf("%w; on the first day, leave out --carry-in", err)
-	}
-	carry, err := reconcile.ReadCarry(bytes.NewReader(content))
-	if err != nil {
-		return nil, reconcile.Input{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return carry, reconcile.Input{
-		Role: reconcile.RoleCarry, Name: path, Rows: int64(len(carry.Orders)),
-		Bytes: int64(len(content)), SHA256: fmt.Sprintf("%x", sha256.Sum256(content)),
-	}, nil
+	}}
 }

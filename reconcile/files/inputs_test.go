@@ -18,7 +18,7 @@ func TestOneStatementCannotServeTwoAccounts(t *testing.T) {
 		must(t, os.WriteFile(duplicate, content, 0o600))
 		_, err = Run(t.Context(), Job{
 			Engine: reconcile.Options{Day: reconcile.DayOf(time.Date(2026, 3, 14, 0, 0, 0, 0, time.UTC)), Zone: time.UTC},
-			Orders: "../../fixtures/books/orders.csv", Statements: []string{"north=" + original, "south=" + duplicate},
+			Orders: []string{"../../fixtures/books/orders.csv"}, Statements: []string{"north=" + original, "south=" + duplicate},
 		})
 		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "copy.csv is a copy of") {
 			t.Errorf("%s: got %v", name, err)

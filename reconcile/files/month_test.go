@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -20,19 +21,20 @@ func must(t testing.TB, err error) {
 func jobFor(t testing.TB, folder fixtures.Folder) Job {
 	rate, err := reconcile.ParseRate(fixtures.FeeRate)
 	must(t, err)
-	in := func(name string) string { return filepath.Join(folder.Path, name) }
+	in := func(name string) []string { return []string{filepath.Join(folder.Path, name)} }
 	return Job{
 		Engine: reconcile.Options{
 			Day: reconcile.DayOf(folder.First), LastDay: reconcile.DayOf(folder.Last), Zone: folder.First.Location(),
 			FeeRates: map[string]reconcile.Rate{"wechat": rate, "alipay": rate},
 		},
-		Orders: in("orders.csv"), Items: in("items.csv"), Refunds: in("refunds.csv"), Stock: in("stock.csv"), Statements: []string{in("statements")},
+		Orders: in("orders.csv"), Items: in("items.csv"), Refunds: in("refunds.csv"), Stock: in("stock.csv"), Statements: in("statements"),
 	}
 }
 
 // findsExactly runs the job, and holds its findings, with their days, against the planted faults.
 func findsExactly(t *testing.T, job Job, planted []fixtures.Fault) *reconcile.Result {
 	t.Helper()
+	job.CarryDir = cmp.Or(job.CarryDir, t.TempDir())
 	result, err := Run(t.Context(), job)
 	must(t, err)
 	surplus := map[fixtures.Fault]int{}
@@ -60,13 +62,10 @@ func TestAMonthGivesEachFaultDayByDayAndAsARange(t *testing.T) {
 
 	var results []*reconcile.Result
 	carry := filepath.Join(t.TempDir(), "carry")
-	for i, day := range days {
+	for _, day := range days {
 		job := jobFor(t, day)
-		if i > 0 {
-			job.CarryIn = carry
-		}
+		job.CarryDir = carry
 		results = append(results, findsExactly(t, job, day.Expected))
-		must(t, Outputs{Carry: carry}.Write(t.Context(), results[i]))
 	}
 	chained := reconcile.Chain(results...)
 	for _, kind := range reconcile.Kinds() {
@@ -93,7 +92,7 @@ func TestAMonthGivesEachFaultDayByDayAndAsARange(t *testing.T) {
 // digest gives what does not depend on which files held the rows.
 func digest(r *reconcile.Result) map[string]string {
 	parts := map[string]string{}
-	for what, findings := range map[string][]reconcile.Finding{"new": r.Findings, "open": r.Open, "cleared": r.Cleared, "dropped": r.Dropped} {
+	for what, findings := range map[string][]reconcile.Finding{"new": r.Findings, "open": r.Open, "cleared": r.Cleared} {
 		for _, f := range findings {
 			parts[what+" findings"] += fmt.Sprintln(f.Day, f.Kind, f.Key, f.Amount, f.Age)
 		}

@@ -14,22 +14,20 @@ import (
 	"github.com/reconctl/reconctl/reports"
 )
 
-// Outputs are the files that a run writes. Paths that are empty are not written.
-type Outputs struct {
-	Report, Findings, Carry string
-	Language                reports.Language
-}
-
-// Check refuses, before any work is done, outputs that could not be written or that would replace an input or each other.
+// checkOutputs refuses, before any work is done, outputs that could not be written or that would replace an input or each other.
 // The carry file may replace the one that it follows.
-func (o Outputs) Check(job Job) error {
-	taken := []string{job.Orders, job.Items, job.Refunds, job.Stock, job.Mapping}
-	for _, given := range job.Statements {
-		_, path := splitAccount(given)
-		files, _ := statements.List(path) // Run reports what cannot be listed
+func (r *run) checkOutputs() error {
+	given := slices.Concat(r.Orders, r.TopUps, r.Items, r.Refunds, r.Stock, r.Decisions)
+	for _, statement := range r.Statements {
+		_, path := splitAccount(statement)
+		given = append(given, path)
+	}
+	taken := []string{r.Mapping}
+	for _, path := range given {
+		files, _ := statements.List(path) // opening them reports what cannot be listed
 		taken = append(taken, files...)
 	}
-	for _, path := range []string{o.Carry, o.Report, o.Findings} {
+	for _, path := range []string{r.CarryOut, r.Report, r.Findings} {
 		if path != "" {
 			if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
 				return fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
@@ -42,7 +40,7 @@ func (o Outputs) Check(job Job) error {
 				return fmt.Errorf("cannot write %s: this run already reads or writes that file; choose another name", path)
 			}
 		}
-		taken = append(taken, path, job.CarryIn)
+		taken = append(taken, path, r.CarryIn)
 	}
 	return nil
 }
@@ -58,20 +56,27 @@ func sameFile(a, b string) bool {
 	return errFirst == nil && errSecond == nil && a == b
 }
 
-// Write replaces the outputs together, once all are written. The carry goes last: if it is there, so are the others.
-func (o Outputs) Write(ctx context.Context, result *reconcile.Result) error {
-	var batch atomicfile.Batch
-	defer batch.Discard()
-	for _, output := range []struct {
+// writeOutputs replaces the outputs together, once all are written. The carry goes last: if it is there, so are the others.
+func (r *run) writeOutputs(ctx context.Context, result *reconcile.Result) error {
+	type output struct {
 		path string
 		fill func(io.Writer) error
-	}{
-		{o.Report, func(w io.Writer) error {
-			return reports.WriteWorkbook(ctx, w, result, reports.WorkbookOptions{Language: o.Language})
+	}
+	outputs := []output{
+		{r.Report, func(w io.Writer) error {
+			return reports.WriteWorkbook(ctx, w, result, reports.WorkbookOptions{Language: r.Language})
 		}},
-		{o.Findings, func(w io.Writer) error { return reports.WriteFindings(w, result) }},
-		{o.Carry, result.Carry.Write},
-	} {
+		{r.Findings, func(w io.Writer) error { return reports.WriteFindings(w, result) }},
+	}
+	if r.folder != nil {
+		if err := r.folder.record(result); err != nil {
+			return err
+		}
+		outputs = append(outputs, output{r.folder.indexPath(), r.folder.writeIndex})
+	}
+	var batch atomicfile.Batch
+	defer batch.Discard()
+	for _, output := range append(outputs, output{r.CarryOut, result.Carry.Write}) {
 		if output.path == "" {
 			continue
 		}

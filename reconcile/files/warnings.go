@@ -8,9 +8,30 @@ import (
 	"github.com/reconctl/reconctl/reconcile"
 )
 
+// warnings tells of the statements that do not balance, and of whatever the readers could not take in.
+func (all inputs) warnings() (warnings []reconcile.Warning) {
+	for _, in := range all {
+		if in.imbalance != nil {
+			warnings = append(warnings, reconcile.Warning{
+				Code: reconcile.WarnUnbalanced, Account: in.Account, File: in.Name,
+				Text: fmt.Sprintf("%s does not balance, and was used all the same: %v", in.Name, in.imbalance),
+			})
+		}
+		for _, gap := range in.gaps {
+			warnings = append(warnings, reconcile.Warning{Code: reconcile.WarnUnread, Account: in.Account, File: in.Name, Text: gap, Incomplete: true})
+		}
+	}
+	return warnings
+}
+
 // unusedRates catches a misspelt account, whose fees would otherwise go unchecked in silence.
-func (job *Job) unusedRates(result *reconcile.Result) (warnings []reconcile.Warning) {
-	for _, account := range slices.Sorted(maps.Keys(job.Engine.FeeRates)) {
+func (r *run) unusedRates(result *reconcile.Result) (warnings []reconcile.Warning) {
+	accounts := slices.Collect(maps.Keys(r.Engine.FeeRates))
+	for _, term := range r.Engine.FeeTerms {
+		accounts = append(accounts, term.Account)
+	}
+	slices.Sort(accounts)
+	for _, account := range slices.Compact(accounts) {
 		if !slices.ContainsFunc(result.Checks, func(c reconcile.Check) bool { return c.Account == account }) {
 			warnings = append(warnings, reconcile.Warning{
 				Code: reconcile.WarnUnusedFeeRate, Account: account,

@@ -56,7 +56,7 @@ func TestTheFileCommandRepeatsARunFromItsExport(t *testing.T) {
 		in := func(name string) string { return filepath.Join(folder, name) }
 		job := files.Job{
 			Engine: reconcile.Options{Day: day, Zone: beijing, FeeRates: map[string]reconcile.Rate{"wechat": 6000, "alipay": 6000}},
-			Orders: in("orders." + format), Items: in("items." + format), Refunds: in("refunds." + format), Stock: in("stock." + format),
+			Orders: []string{in("orders." + format)}, Items: []string{in("items." + format)}, Refunds: []string{in("refunds." + format)}, Stock: []string{in("stock." + format)},
 			Statements: []string{in("statements")},
 		}
 		if day > first {

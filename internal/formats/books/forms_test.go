@@ -248,7 +248,7 @@ func TestADaySavedInEveryFormGivesTheSameRowsAndFindings(t *testing.T) {
 func findings(t *testing.T, folder, day string) (found []string) {
 	date, _ := reconcile.ParseDay(filepath.Base(day))
 	job := files.Job{
-		Orders: folder + "/orders.csv", Items: folder + "/items.csv", Refunds: folder + "/refunds.csv", Stock: folder + "/stock.csv",
+		Orders: []string{folder + "/orders.csv"}, Items: []string{folder + "/items.csv"}, Refunds: []string{folder + "/refunds.csv"}, Stock: []string{folder + "/stock.csv"},
 		Statements: []string{day + "/statements"}, Engine: reconcile.Options{Day: date, Zone: beijing.Zone},
 	}
 	result, err := files.Run(t.Context(), job)
