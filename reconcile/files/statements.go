@@ -4,26 +4,61 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"regexp"
+	"slices"
 
 	"github.com/reconctl/reconctl/channels/statements"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
-func (r *run) openStatements(context.Context) error {
-	options := statements.Options(r.tableOptions())
-	options.Encoding = "" // it is meant for the books: a channel's bill has an encoding of its own
+// openStatements opens the statements that were named, and those of the run's days in the folders that were.
+func (r *run) openStatements(ctx context.Context) error {
 	var errs []error
 	var all lister
 	for _, given := range r.Statements {
 		account, path := splitAccount(given)
 		files, err := all.list(path)
-		errs = append(errs, err)
-		for _, f := range files {
-			file, err := statements.Open(f.path, options)
-			if errs = append(errs, err); err == nil {
-				r.inputs = append(r.inputs, statementInput(account, file))
-			}
+		errs = append(errs, err, r.openListed(ctx, account, files))
+	}
+	if err := cmp.Or(ctx.Err(), errors.Join(errs...)); err != nil {
+		return err
+	}
+	if len(r.passedOver) > 0 && len(r.NoTrades) == 0 && !slices.ContainsFunc(r.inputs, func(in *input) bool { return in.channel != "" }) {
+		return fmt.Errorf("no file is a statement of %s (%s); download the statements, or declare a day with none by --no-trades",
+			span(r.first, r.last), r.passedOver[len(r.passedOver)-1].Notes[0])
+	}
+	return nil
+}
+
+func (r *run) openListed(ctx context.Context, account string, files []listed) error {
+	var errs []error
+	var undated []*input
+	var hasOtherDays bool
+	for _, f := range files {
+		file, days, err := r.openIfDue(ctx, f)
+		switch {
+		case f.inFolder && errors.Is(err, statements.ErrNotNeeded):
+			r.passOver(f.path, f.info.Size(), period{}, err.Error())
+		case err != nil:
+			errs = append(errs, err)
+		case file == nil:
+			hasOtherDays = true
+			r.passOver(f.path, f.info.Size(), days, fmt.Sprintf("%s is a statement of %s", f.path, span(days.From, days.To)))
+		case f.inFolder && days.From == 0:
+			undated = append(undated, statementInput(account, file))
+		default:
+			r.inputs = append(r.inputs, statementInput(account, file))
 		}
+	}
+	for _, in := range undated {
+		if !hasOtherDays {
+			r.inputs = append(r.inputs, in)
+			continue
+		}
+		// An old empty bill must not stand in for one that was never downloaded.
+		errs = append(errs, in.file.Close())
+		r.passOver(in.Name, in.Bytes, period{}, in.Name+" has no rows, and nothing says which day it is of")
 	}
 	return errors.Join(errs...)
 }
@@ -43,6 +78,50 @@ func span(from, to reconcile.Day) string {
 	return from.String() + " to " + to.String()
 }
 
+// openIfDue gives no file for one in a folder that is of other days. One that was named is left for the engine to refuse.
+func (r *run) openIfDue(ctx context.Context, f listed) (*statements.File, period, error) {
+	if days := r.folder.recall(f); f.inFolder && r.isOtherDays(days) {
+		return nil, days, nil
+	}
+	options := statements.Options(r.tableOptions())
+	options.Encoding = "" // it is meant for the books: a channel's bill has an encoding of its own
+	file, err := statements.Open(f.path, options)
+	if err != nil || !f.inFolder {
+		return file, period{}, err
+	}
+	extent, err := file.Survey(ctx, r.first, r.last)
+	if err != nil {
+		return nil, period{}, errors.Join(err, file.Close())
+	}
+	days := period{extent.From, extent.To}
+	if days.From == 0 {
+		days = lastDateIn(f.path)
+	}
+	if !r.isOtherDays(days) {
+		return file, days, nil
+	}
+	r.folder.remember(f, days)
+	return nil, days, file.Close()
+}
+
+var dateInName = regexp.MustCompile(`(?:\b|[^0-9])(20\d\d)-?(\d\d)-?(\d\d)(?:\b|[^0-9])`)
+
+// lastDateIn gives the day that a path names last. It is all that dates an empty bill.
+func lastDateIn(path string) (named period) {
+	for _, match := range dateInName.FindAllStringSubmatch(path, -1) {
+		if day, err := reconcile.ParseDay(match[1] + "-" + match[2] + "-" + match[3]); err == nil {
+			named = period{day, day}
+		}
+	}
+	return named
+}
+
+func (r *run) passOver(path string, size int64, days period, why string) {
+	r.passedOver = append(r.passedOver, reconcile.Input{
+		Role: reconcile.RolePassedOver, Name: path, Bytes: size, From: days.From, To: days.To, Notes: []string{why},
+	})
+}
+
 func statementInput(account string, file *statements.File) *input {
 	in := &input{file: file, channel: file.Channel, Input: reconcile.Input{
 		Role: roleOf(file.Covers), Name: file.Name, Account: cmp.Or(account, file.Channel), Format: file.Format, Bytes: file.Size,
@@ -59,7 +138,7 @@ func statementInput(account string, file *statements.File) *input {
 		}
 		feed.Describe(statement)
 		in.Rows, in.Columns, in.Notes, in.From, in.To = summary.Rows(), summary.Columns, summary.Notes, summary.From, summary.To
-		in.imbalance, in.merchants = summary.Err(), summary.Merchants
+		in.imbalance, in.gaps, in.merchants = summary.Err(), summary.Gaps, summary.Merchants
 		return nil
 	}
 	return in
