@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jedib0t/go-pretty/v6/text"
+	pretty "github.com/jedib0t/go-pretty/v6/text"
 	"github.com/xuri/excelize/v2"
 
 	"github.com/reconctl/reconctl/internal/base/money"
@@ -53,6 +53,7 @@ const (
 	roleVerdict
 	roleSection
 	roleNote
+	roleInput // for a person to fill in
 )
 
 type tone int
@@ -66,6 +67,7 @@ const (
 
 const (
 	latinFont   = "Arial"
+	chineseFont = "Microsoft YaHei"
 	inkColour   = "1F3864"
 	chartColour = "2F5597"
 )
@@ -124,6 +126,12 @@ func (s style) isFigure() bool { return s.format == formatCount || s.format == f
 
 // width is how many digits' room the cell needs. A Chinese character takes two, capitals run wide and small letters narrow.
 func (c cell) width() float64 {
+	if c.role == roleInput { // room to type; what is there already need not fit
+		if c.format == formatProse {
+			return 24
+		}
+		return 10
+	}
 	switch c.format {
 	case formatCount:
 		return float64(len(grouped(c.number)))
@@ -136,7 +144,7 @@ func (c cell) width() float64 {
 	}
 	var widest float64
 	for line := range strings.Lines(c.text) {
-		width := float64(text.StringWidthWithoutEscSequences(line))
+		width := float64(pretty.StringWidthWithoutEscSequences(line))
 		for _, r := range line {
 			switch {
 			case 'A' <= r && r <= 'Z':
@@ -191,7 +199,12 @@ func (w *workbook) styleID(s style) int {
 	return id
 }
 
-func (w *workbook) fontFamily() string { return w.pick(latinFont, "Microsoft YaHei") }
+func (w *workbook) fontFamily() string {
+	if w.Language == Chinese {
+		return chineseFont
+	}
+	return latinFont
+}
 
 func (s style) numberFormat() string {
 	const rightMargin = "_8" // the room of one digit; LibreOffice loses an indent on the right
@@ -244,6 +257,9 @@ func (s style) excelStyle(fontFamily string) *excelize.Style {
 		font.Bold, font.Size, out.Border = true, 13, nil
 	case roleSection:
 		font.Bold, font.Size, font.Color, out.Border, out.Alignment.Vertical = true, 12, inkColour, nil, "bottom"
+	case roleInput:
+		fill = "FFFBE6"
+		out.Border = append(out.Border, excelize.Border{Type: "left", Color: "D9D9D9", Style: 1}, excelize.Border{Type: "right", Color: "D9D9D9", Style: 1})
 	case roleNote:
 		font.Color, out.Border = "595959", nil
 	}

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"encoding/csv"
 	"io"
 	"strconv"
@@ -19,7 +20,7 @@ func WriteFindings(w io.Writer, result *reconcile.Result) error {
 			header = append(header, side+field)
 		}
 	}
-	header = append(header, "ordered", "taken", "returned", "needs_carry", "key")
+	header = append(header, "ordered", "taken", "returned", "needs_carry", "key", "repaid", "suggestion_with", "suggestion_why")
 
 	out := csv.NewWriter(w)
 	_ = out.Write(header) // a csv.Writer keeps its first error for Error
@@ -36,7 +37,8 @@ func WriteFindings(w io.Writer, result *reconcile.Result) error {
 		} else {
 			row = append(row, "", "", "")
 		}
-		_ = out.Write(append(row, strconv.FormatBool(f.NeedsCarry), inert(f.Key)))
+		suggestion := cmp.Or(f.Suggestion, &reconcile.Suggestion{})
+		_ = out.Write(append(row, strconv.FormatBool(f.NeedsCarry), inert(f.Key), strconv.FormatBool(f.Repaid), inert(suggestion.With), inert(suggestion.Why)))
 	}
 	out.Flush()
 	return out.Error()
@@ -68,9 +70,9 @@ func decimal(minor int64, currency string) string {
 }
 
 // inert puts an apostrophe before text that a spreadsheet would run as a formula.
-func inert(text string) string {
-	if start := strings.TrimLeft(text, " "); start != "" && strings.IndexByte("=+-@\t\r\n", start[0]) >= 0 {
-		return "'" + text
+func inert(s string) string {
+	if start := strings.TrimLeft(s, " "); start != "" && strings.IndexByte("=+-@\t\r\n", start[0]) >= 0 {
+		return "'" + s
 	}
-	return text
+	return s
 }

@@ -27,5 +27,5 @@ func ExampleWriteSummary() {
 
 func ExampleExplain() {
 	fmt.Println(reports.Explain(reconcile.PaidAfterCancel, reports.English).Action)
-	// Output: Refund it in full through the same channel, and tell the buyer.
+	// Output: Check that the buyer got no goods, and no refund since the bill. Only then refund it in full through the same channel.
 }

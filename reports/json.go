@@ -14,6 +14,8 @@ func WriteJSON(w io.Writer, result *reconcile.Result) error {
 	r.Checks, r.Warnings, r.Inputs = list(r.Checks), list(r.Warnings), list(r.Inputs)
 	r.Findings, r.Waiting, r.Cleared, r.Dropped, r.Open = list(r.Findings), list(r.Waiting), list(r.Cleared), list(r.Dropped), list(r.Open)
 	r.Stock, r.Settlements, r.Payouts, r.Unassigned = list(r.Stock), list(r.Settlements), list(r.Payouts), list(r.Unassigned)
+	r.SetAside, r.Decided, r.Unclaimed, r.Reversals = list(r.SetAside), list(r.Decided), list(r.Unclaimed), list(r.Reversals)
+	r.Rates, r.Prefixes, r.Figures = list(r.Rates), list(r.Prefixes), list(r.Figures)
 	r.Bridges = make([]reconcile.Bridge, len(result.Bridges))
 	for i, bridge := range result.Bridges {
 		bridge.Steps = list(bridge.Steps)

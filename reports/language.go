@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/base/text"
 )
 
 // Language is the language of a report. The zero value means English.
@@ -17,8 +18,8 @@ type Language string
 
 // The languages.
 const (
-	English Language = "en"
-	Chinese Language = "zh"
+	English = Language(text.English)
+	Chinese = Language(text.Chinese)
 )
 
 // ParseLanguage reads a language or locale name such as en, zh or zh_CN.UTF-8. For an empty name it follows the
@@ -37,30 +38,22 @@ func ParseLanguage(name string) (Language, error) {
 	return "", fmt.Errorf("there are no reports in %q: choose en or zh", name)
 }
 
-// A phrase is one piece of text in every language. Keeping both beside each other keeps them in step.
-type phrase struct{ en, zh string }
+// say gives a phrase of the catalogue, with its verbs filled in.
+func (l Language) say(p text.Phrase, args ...any) string { return p.In(text.Language(l), args...) }
 
-func (l Language) say(p phrase) string { return l.pick(p.en, p.zh) }
+// count gives a number with its noun, such as "1,200 payments".
+func (l Language) count(n int64, noun text.Noun) string { return grouped(n) + " " + l.say(noun.For(n)) }
 
-func (l Language) pick(en, zh string) string {
-	if l == Chinese {
-		return zh
-	}
-	return en
+func (l Language) list(items []string) string { return strings.Join(items, l.say(text.ListComma)) }
+
+// term translates one of the engine's codes.
+func term[Code ~string](l Language, terms text.Terms, code Code) string {
+	return terms.In(text.Language(l), string(code))
 }
 
-// count gives a number with its noun, such as "1,200 payments". The Chinese includes its measure word.
-func (l Language) count(n int64, singular, zh string) string {
-	if n != 1 {
-		singular += "s"
-	}
-	return grouped(n) + " " + l.pick(singular, zh)
-}
+func (l Language) account(name string) string { return term(l, text.Accounts, name) }
 
-// term translates one of the engine's codes. One that has no translation stands as it is.
-func term[Code ~string](l Language, terms map[Code]phrase, code Code) string {
-	return cmp.Or(l.say(terms[code]), string(code))
-}
+func sum(minor int64, currency string) string { return groupedMoney(minor, currency) + " " + currency }
 
 func grouped(n int64) string { return withThousands(strconv.FormatInt(n, 10)) }
 

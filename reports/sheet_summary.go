@@ -1,22 +1,21 @@
 package reports
 
 import (
+	"slices"
+
 	"github.com/xuri/excelize/v2"
 
+	"github.com/reconctl/reconctl/internal/base/text"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
-// The summary's tables share its first six columns. The chart stands to their right, after a gap.
-var summaryWidths = []float64{30, 11, 10, 16, 16, 16, 2, 54}
-
-const (
-	summaryTableColumns = 6
-	chartColumn         = 8
-)
+// The summary's tables share its first columns. The chart stands in the last, after a gap.
+func (s *sheet) tableColumns() int { return len(s.widths) - 2 }
 
 func (w *workbook) addSummary(wallets []Balance) {
 	r := w.result
-	s := w.startSheet(w.pick("Summary", "对账结论"), summaryWidths, nil)
+	widths := slices.Concat([]float64{30, 11, 10}, slices.Repeat([]float64{16}, len(totalHeadings(r))), []float64{2, 54})
+	s, chartColumn := w.startSheet(w.say(text.Summary), widths, nil), len(widths)
 	s.addBanner(chartColumn, 34, textCell(w.title()).as(roleTitle))
 	verdict, tone := w.verdict(r)
 	s.addBanner(chartColumn, 30, textCell(verdict).as(roleVerdict).toned(tone))
@@ -26,18 +25,21 @@ func (w *workbook) addSummary(wallets []Balance) {
 	}
 	chartRow := s.rows + 2
 
-	s.addSection(phrase{"What was checked", "核对范围"})
+	s.addSection(text.WhatWasChecked)
 	for _, c := range w.coverages(r) {
 		outcome, tone := c.outcome(w.Language)
-		s.addBanner(summaryTableColumns, rowHeight, textCell(outcome).toned(tone), proseCell(c.detail(w.Language)))
+		s.addBanner(s.tableColumns(), rowHeight, textCell(outcome).toned(tone), proseCell(c.detail(w.Language)))
+	}
+	for _, remark := range w.remarks(r) {
+		s.addBanner(s.tableColumns(), rowHeight, textCell(w.say(remark.label)), proseCell(remark.detail))
 	}
 	chart := s.addAccountTotals()
 	if len(r.Findings) > 0 {
 		chart = s.addKindTotals()
 	}
 	if len(wallets) > 0 {
-		s.addSection(phrase{"Owed to wallet customers", "应付用户钱包余额"})
-		s.addHeadings(1, currencyHeading, phrase{}, phrase{}, amountHeading)
+		s.addSection(text.OwedToWalletCustomers)
+		s.addHeadings(1, text.Currency, text.Phrase{}, text.Phrase{}, text.Amount)
 		for _, b := range wallets {
 			s.addRow(rowHeight, textCell(b.Currency), cell{}, cell{}, amountCell(b.Amount, b.Currency))
 		}
@@ -54,7 +56,7 @@ func (s *sheet) addBanner(lastColumn int, height float64, cells ...cell) {
 	first := len(cells)
 	last := cells[first-1]
 	var width float64
-	for _, columnWidth := range summaryWidths[first-1 : lastColumn] {
+	for _, columnWidth := range s.widths[first-1 : lastColumn] {
 		width += columnWidth
 	}
 	for len(cells) < lastColumn {
@@ -66,12 +68,12 @@ func (s *sheet) addBanner(lastColumn int, height float64, cells ...cell) {
 	}
 }
 
-func (s *sheet) addSection(title phrase) {
-	s.addBanner(summaryTableColumns, 28, textCell(s.say(title)).as(roleSection))
+func (s *sheet) addSection(title text.Phrase) {
+	s.addBanner(s.tableColumns(), 28, textCell(s.say(title)).as(roleSection))
 }
 
 // addHeadings writes a table's header, of which all but the first few stand above figures.
-func (s *sheet) addHeadings(words int, headings ...phrase) {
+func (s *sheet) addHeadings(words int, headings ...text.Phrase) {
 	cells := make([]cell, len(headings))
 	for i, heading := range headings {
 		cells[i] = textCell(s.say(heading)).as(roleHeading)
@@ -85,39 +87,41 @@ func (s *sheet) addAccountTotals() *excelize.Chart {
 	if len(s.result.Bridges) == 0 {
 		return nil
 	}
-	title := phrase{"Books against statements", "账面与账单合计"}
+	title := text.BooksAgainstStatements
 	s.addSection(title)
-	s.addHeadings(3, accountHeading, legHeading, currencyHeading, booksHeading, statementHeading, gapHeading)
+	headings := append([]text.Phrase{text.Account, text.Leg, text.Currency}, totalHeadings(s.result)...)
+	s.addHeadings(3, headings...)
 	header := s.rows
 	for _, b := range s.result.Bridges {
-		s.addRow(rowHeight, textCell(s.account(b.Account)), textCell(term(s.Language, legTerms, b.Leg)), textCell(b.Currency),
-			amountCell(b.Books.Amount, b.Currency), amountCell(b.Statement.Amount, b.Currency),
-			amountCell(b.Statement.Amount-b.Books.Amount, b.Currency))
+		cells := []cell{textCell(s.account(b.Account)), textCell(term(s.Language, text.Legs, b.Leg)), textCell(b.Currency)}
+		for _, amount := range totalFigures(s.result, b) {
+			cells = append(cells, amountCell(amount, b.Currency))
+		}
+		s.addRow(rowHeight, cells...)
 	}
-	chart := s.barChart(title, header, 2, 4, 5)
+	chart := s.barChart(title, header, 2, 4, len(headings)-1)
 	chart.Legend.Position = "bottom"
 	if totalsDiffer(s.result) {
-		s.addBanner(summaryTableColumns, rowHeight, textCell(s.say(gapNote)).as(roleNote))
+		s.addBanner(s.tableColumns(), rowHeight, textCell(s.say(text.DifferenceNote)).as(roleNote))
 	}
 	return chart
 }
 
 func (s *sheet) addKindTotals() *excelize.Chart {
-	s.addSection(phrase{"New findings by kind", "新差异分类汇总"})
-	s.addHeadings(3, findingHeading, severityHeading, currencyHeading, countHeading, atStakeHeading, phrase{"Over less short", "长短款净额"})
+	s.addSection(text.NewFindingsByKind)
+	s.addHeadings(3, text.Finding, text.Severity, text.Currency, text.Count, text.AtStake, text.OverLessShort)
 	header := s.rows
 	totals := totalsByKind(s.result.Findings)
 	for _, total := range totals {
 		s.addRow(rowHeight, textCell(Explain(total.Kind, s.Language).Name), s.severityCell(total.Severity), textCell(total.Currency),
 			countCell(total.Count), amountCell(total.Amount, total.Currency), amountCell(total.net, total.Currency))
 	}
-	chart := s.barChart(phrase{"Number of new findings", "新差异笔数"}, header, 1, 4)
-	for _, sum := range totalsByCurrency(totals) {
-		s.addRow(rowHeight, totalRow(textCell(s.pick("Total", "合计")), cell{}, textCell(sum.Currency),
-			countCell(sum.Count), amountCell(sum.Amount, sum.Currency), amountCell(sum.net, sum.Currency))...)
+	chart := s.barChart(text.NumberOfNewFindings, header, 1, 4)
+	for _, all := range totalsByCurrency(totals) {
+		s.addRow(rowHeight, totalRow(textCell(s.say(text.Total)), cell{}, textCell(all.Currency),
+			countCell(all.Count), amountCell(all.Amount, all.Currency), amountCell(all.net, all.Currency))...)
 	}
-	s.addBanner(summaryTableColumns, rowHeight, textCell(s.pick(
-		"Over: more money at the channel than in the books. Short: less.", "长款：渠道的钱多于账面；短款：渠道的钱少于账面。")).as(roleNote))
+	s.addBanner(s.tableColumns(), rowHeight, textCell(s.say(text.SidesNote)).as(roleNote))
 	return chart
 }
 
@@ -150,7 +154,7 @@ func totalRow(cells ...cell) []cell {
 }
 
 // barChart draws the rows written since the header: the first columns label the bars, and each value column is a series.
-func (s *sheet) barChart(title phrase, header, labelColumns int, valueColumns ...int) *excelize.Chart {
+func (s *sheet) barChart(title text.Phrase, header, labelColumns int, valueColumns ...int) *excelize.Chart {
 	font := excelize.Font{Family: s.fontFamily(), Size: 9, Color: "404040"}
 	bars := (s.rows - header) * len(valueColumns)
 	chart := &excelize.Chart{
@@ -177,7 +181,7 @@ func (s *sheet) barChart(title phrase, header, labelColumns int, valueColumns ..
 }
 
 func (w *workbook) severityCell(severity reconcile.Severity) cell {
-	c := textCell(term(w.Language, severityTerms, severity))
+	c := textCell(term(w.Language, text.Severities, severity))
 	switch severity {
 	case reconcile.SeverityHigh:
 		return c.toned(toneBad)

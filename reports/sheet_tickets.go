@@ -1,6 +1,9 @@
 package reports
 
-import "github.com/reconctl/reconctl/reconcile"
+import (
+	"github.com/reconctl/reconctl/internal/base/text"
+	"github.com/reconctl/reconctl/reconcile"
+)
 
 // A Ticket is a row of the workbook's sheet of tickets.
 type Ticket struct {
@@ -17,23 +20,18 @@ type Ticket struct {
 	Resolution string
 }
 
-// ticketTerms translates the usual states. Any other is shown as it is given.
-var ticketTerms = map[string]phrase{
-	"open": {"Open", "待处理"}, "proposed": {"Awaiting approval", "待审批"}, "resolved": {"Resolved", "已处理"}, "closed": {"Closed", "已关闭"},
-}
-
 func (w *workbook) addTickets(tickets []Ticket) {
-	listing[Ticket]{name: phrase{"Tickets", "工单"}, rows: tickets, pinned: 1, columns: []column[Ticket]{
-		{phrase{"Ticket", "工单号"}, func(t *Ticket) cell { return textCell(t.ID) }},
-		{severityHeading, func(t *Ticket) cell { return w.severityCell(t.Severity) }},
-		{findingHeading, func(t *Ticket) cell { return textCell(Explain(t.Kind, w.Language).Name) }},
-		{accountHeading, func(t *Ticket) cell { return textCell(w.account(t.Account)) }},
-		{orderHeading, func(t *Ticket) cell { return textCell(t.OrderID) }},
-		{amountHeading, func(t *Ticket) cell { return amountCell(t.Amount, t.Currency) }},
-		{currencyHeading, func(t *Ticket) cell { return textCell(t.Currency) }},
-		{stateHeading, func(t *Ticket) cell { return textCell(term(w.Language, ticketTerms, t.State)) }},
-		{ageHeading, func(t *Ticket) cell { return countCell(int64(t.AgeDays)) }},
-		{phrase{"Owner", "负责人"}, func(t *Ticket) cell { return textCell(t.Owner) }},
-		{phrase{"Resolution", "处理结果"}, func(t *Ticket) cell { return proseCell(t.Resolution) }},
+	listing[Ticket]{name: text.Tickets, rows: tickets, pinned: 1, columns: []column[Ticket]{
+		{text.Ticket, func(t *Ticket) cell { return textCell(t.ID) }},
+		{text.Severity, func(t *Ticket) cell { return w.severityCell(t.Severity) }},
+		{text.Finding, func(t *Ticket) cell { return textCell(Explain(t.Kind, w.Language).Name) }},
+		{text.Account, func(t *Ticket) cell { return textCell(w.account(t.Account)) }},
+		{text.OrderID, func(t *Ticket) cell { return textCell(t.OrderID) }},
+		{text.Amount, func(t *Ticket) cell { return amountCell(t.Amount, t.Currency) }},
+		{text.Currency, func(t *Ticket) cell { return textCell(t.Currency) }},
+		{text.State, func(t *Ticket) cell { return textCell(term(w.Language, text.TicketStates, t.State)) }},
+		{text.Age, func(t *Ticket) cell { return countCell(int64(t.AgeDays)) }},
+		{text.Owner, func(t *Ticket) cell { return textCell(t.Owner) }},
+		{text.Resolution, func(t *Ticket) cell { return proseCell(t.Resolution) }},
 	}}.addTo(w)
 }

@@ -3,12 +3,14 @@ package reports
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/jedib0t/go-pretty/v6/table"
-	"github.com/jedib0t/go-pretty/v6/text"
+	pretty "github.com/jedib0t/go-pretty/v6/text"
 
+	"github.com/reconctl/reconctl/internal/base/text"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -16,31 +18,32 @@ import (
 func WriteSummary(w io.Writer, result *reconcile.Result, l Language) error {
 	var out strings.Builder
 	verdict, _ := l.verdict(result)
-	fmt.Fprintf(&out, "%s%s%s\n%s\n", l.period(result), l.pick(": ", "："), verdict, l.tally(result))
+	fmt.Fprintf(&out, "%s%s%s\n%s\n", l.days(result.From, result.To), l.say(text.Colon), verdict, l.tally(result))
 
-	totals := terminalTable(l, []phrase{accountHeading, legHeading, currencyHeading}, []phrase{booksHeading, statementHeading, gapHeading})
+	totals := terminalTable(l, []text.Phrase{text.Account, text.Leg, text.Currency}, totalHeadings(result))
 	for _, b := range result.Bridges {
-		totals.AppendRow(table.Row{
-			printable(l.account(b.Account)), term(l, legTerms, b.Leg), printable(b.Currency), groupedMoney(b.Books.Amount, b.Currency),
-			groupedMoney(b.Statement.Amount, b.Currency), groupedMoney(b.Statement.Amount-b.Books.Amount, b.Currency),
-		})
+		row := table.Row{printable(l.account(b.Account)), term(l, text.Legs, b.Leg), printable(b.Currency)}
+		for _, amount := range totalFigures(result, b) {
+			row = append(row, groupedMoney(amount, b.Currency))
+		}
+		totals.AppendRow(row)
 	}
 	if totalsDiffer(result) && len(result.Findings) == 0 {
-		totals.SetCaption("  %s", l.say(gapNote))
+		totals.SetCaption("  %s", l.say(text.DifferenceNote))
 	}
-	headings := []phrase{findingHeading, severityHeading}
+	headings := []text.Phrase{text.Finding, text.Severity}
 	if l == Chinese {
-		headings = append(headings, phrase{zh: "说明"})
+		headings = append(headings, text.Description)
 	}
-	kinds := terminalTable(l, headings, []phrase{countHeading, atStakeHeading})
+	kinds := terminalTable(l, headings, []text.Phrase{text.Count, text.AtStake})
 	for _, total := range totalsByKind(result.Findings) {
-		row := table.Row{string(total.Kind), term(l, severityTerms, total.Severity)}
+		row := table.Row{string(total.Kind), term(l, text.Severities, total.Severity)}
 		if l == Chinese {
 			row = append(row, Explain(total.Kind, l).Name)
 		}
 		atStake := ""
 		if total.Currency != "" {
-			atStake = groupedMoney(total.Amount, total.Currency) + " " + printable(total.Currency)
+			atStake = printable(sum(total.Amount, total.Currency))
 		}
 		kinds.AppendRow(append(row, grouped(total.Count), atStake))
 	}
@@ -53,29 +56,40 @@ func WriteSummary(w io.Writer, result *reconcile.Result, l Language) error {
 	out.WriteString("\n")
 	for _, c := range l.coverages(result) {
 		outcome, _ := c.outcome(l)
-		fmt.Fprintf(&out, "%s%s%s\n", outcome, l.pick(": ", "："), printable(c.detail(l)))
+		fmt.Fprintf(&out, "%s%s%s\n", outcome, l.say(text.Colon), printable(c.detail(l)))
+	}
+	for _, r := range l.remarks(result) {
+		fmt.Fprintf(&out, "%s%s%s\n", l.say(r.label), l.say(text.Colon), printable(r.detail))
+	}
+	suggested := slices.DeleteFunc(slices.Clone(result.Open), func(f finding) bool { return f.Suggestion == nil })
+	for _, f := range suggested[:min(len(suggested), mostNamed)] {
+		record, why, _ := strings.Cut(l.suggestion(f.Suggestion), "\n")
+		fmt.Fprintln(&out, printable(l.say(text.SuggestionLine, l.subject(f), record, why)))
+	}
+	if more := len(suggested) - mostNamed; more > 0 {
+		fmt.Fprintln(&out, l.say(text.MoreSuggestions, grouped(int64(more))))
 	}
 	for _, warning := range result.Warnings {
-		fmt.Fprintf(&out, "%s%s\n", l.pick("Warning: ", "提示："), printable(l.warning(warning)))
+		fmt.Fprintf(&out, "%s%s\n", l.say(text.WarningLabel), printable(l.warning(warning)))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
 }
 
 // terminalTable starts a table of words, aligned left, and then figures, aligned right.
-func terminalTable(l Language, words, figures []phrase) table.Writer {
+func terminalTable(l Language, words, figures []text.Phrase) table.Writer {
 	t := table.NewWriter()
 	var header table.Row
 	var columns []table.ColumnConfig
 	for i, heading := range append(words, figures...) {
 		header = append(header, l.say(heading))
 		if i >= len(words) {
-			columns = append(columns, table.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight})
+			columns = append(columns, table.ColumnConfig{Number: i + 1, Align: pretty.AlignRight, AlignHeader: pretty.AlignRight})
 		}
 	}
 	t.AppendHeader(header)
 	t.SetColumnConfigs(columns)
-	t.Style().Format.Header = text.FormatDefault
+	t.Style().Format.Header = pretty.FormatDefault
 	t.Style().Options = table.OptionsNoBordersAndSeparators
 	t.Style().Box.PaddingLeft, t.Style().Box.PaddingRight = "  ", ""
 	t.SuppressTrailingSpaces()

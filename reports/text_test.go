@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reconctl/reconctl/internal/base/text"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -67,7 +68,7 @@ func TestSummary(t *testing.T) {
 	result.Warnings[0].Text += "\x1b[2J"
 	var out strings.Builder
 	must(t, WriteSummary(&out, result, English))
-	equal(t, out.String(), `2026-03-14: 2 new findings, 1 of high severity.
+	equal(t, out.String(), `2026-03-14: 2 new findings, 1 of high severity. Incomplete: an account in the books was not checked.
 Matched 1,200 payments and 1 refund. Waiting: 1. Cleared: 1. Open in all: 3. Dropped unresolved: 1.
 
   Account     Check     Currency       Books   Statement  Difference
@@ -90,6 +91,9 @@ func TestTheVerdictCallsNothingCleanThatWasNotChecked(t *testing.T) {
 		"everything agrees":            {Checks: []reconcile.Check{checked}},
 		"in what was checked.":         {Checks: []reconcile.Check{checked, {Leg: reconcile.LegStock}}},
 		"Incomplete":                   {Checks: []reconcile.Check{{Leg: reconcile.LegPayments, InBooks: true}}},
+		"unread or unsettled":          {Warnings: []reconcile.Warning{{Incomplete: true}}},
+		"severity. Incomplete":         {Findings: []finding{{Kind: reconcile.FeeMismatch}}, Warnings: []reconcile.Warning{{Incomplete: true}}},
+		"have been decided":            {Decided: make([]reconcile.Decided, 1)},
 		"see the warnings":             {Warnings: make([]reconcile.Warning, 1)},
 		"1 earlier finding still open": {Open: make([]finding, 1)},
 		"none of high severity":        {Findings: []finding{{Kind: reconcile.FeeMismatch}}},
@@ -140,12 +144,13 @@ func TestEveryKindIsExplainedHereAndInTheRunbook(t *testing.T) {
 		must(t, err)
 		for _, kind := range reconcile.Kinds() {
 			g := Explain(kind, language)
-			row := "| " + g.Name + "<br>`" + string(kind) + "` | " + term(language, severityTerms, kind.Severity()) + " | " + g.Meaning + " | " + g.Action + " |"
+			row := "| " + g.Name + "<br>`" + string(kind) + "` | " + term(language, text.Severities, kind.Severity()) + " | " + g.Meaning + " | " + g.Action + " |"
 			if g.Meaning == "" || g.Action == "" || !bytes.Contains(runbook, []byte(row)) {
 				t.Errorf("%s lacks the row\n%s", path, row)
 			}
 		}
-		for kind := range guidance {
+		for code := range text.Kinds {
+			kind := reconcile.Kind(code)
 			g := Explain(kind, language)
 			if !bytes.Contains(runbook, []byte(g.Name+"<br>`"+string(kind)+"`")) || !bytes.Contains(runbook, []byte(g.Meaning+" | "+g.Action)) {
 				t.Errorf("%s lacks %s", path, kind)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/reconctl/reconctl/internal/base/text"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -41,12 +42,14 @@ func writeWorkbook(ctx context.Context, out io.Writer, result *reconcile.Result,
 	w.addFindings()
 	w.addWaiting()
 	w.addCleared()
-	w.addOpen()
+	w.addOpen(options.Tickets == nil) // the service takes its decisions from the tickets
+	w.addDecided()
 	if options.Tickets != nil {
 		w.addTickets(options.Tickets)
 	}
 	w.addStock()
 	w.addSettlement()
+	w.addRates()
 	w.addInputs()
 	if w.err == nil {
 		w.note(w.file.Write(out))
@@ -68,7 +71,7 @@ type workbook struct {
 func (w *workbook) note(err error) { w.err = cmp.Or(w.err, err) }
 
 func (w *workbook) title() string {
-	return w.pick("Reconciliation report", "对账报告") + "  " + w.period(w.result)
+	return w.say(text.ReconciliationReport) + "  " + w.days(w.result.From, w.result.To)
 }
 
 // A sheet takes its rows from top to bottom.
@@ -76,6 +79,7 @@ type sheet struct {
 	*workbook
 	name   string
 	stream *excelize.StreamWriter // nil after an error
+	widths []float64
 	rows   int
 }
 
@@ -95,7 +99,7 @@ func (w *workbook) startSheet(name string, widths []float64, frozen *excelize.Pa
 	w.note(w.file.SetPageLayout(name, &excelize.PageLayoutOptions{Size: new(a4), Orientation: new("landscape"), FitToWidth: new(1), FitToHeight: new(0)}))
 	w.note(w.file.SetPageMargins(name, &excelize.PageLayoutMarginsOptions{Left: new(0.4), Right: new(0.4), Top: new(0.5), Bottom: new(0.6), Footer: new(0.3)}))
 	w.note(w.file.SetHeaderFooter(name, &excelize.HeaderFooterOptions{OddFooter: "&L" + w.title() + "&C&A&R&P / &N"}))
-	s := &sheet{workbook: w, name: name}
+	s := &sheet{workbook: w, name: name, widths: widths}
 	stream, err := w.file.NewStreamWriter(name)
 	if w.note(err); err != nil {
 		return s
@@ -142,17 +146,18 @@ func cellName(column, row int) string { return fmt.Sprint(columnName(column), ro
 
 // A column of a table takes its cell from each row.
 type column[Row any] struct {
-	heading phrase
+	heading text.Phrase
 	cell    func(*Row) cell
 }
 
 // A listing is a sheet that is one table: a frozen, filterable header, and a row for each item.
 type listing[Row any] struct {
-	name    phrase
+	name    text.Phrase
 	columns []column[Row]
 	rows    []Row
-	pinned  int // columns that stay in view
-	printed int // columns that go on paper, where all would be too small to read; zero means all
+	choices map[text.Phrase][]string // the drop-down lists of columns, by heading
+	pinned  int                      // columns that stay in view
+	printed int                      // columns that go on paper, where all would be too small to read; zero means all
 }
 
 // Sizes in points for heights, and in digits for widths.
@@ -187,7 +192,12 @@ func (t listing[Row]) addTo(w *workbook) {
 			s.addRow(fittingHeight(cells, widths), cells...)
 		}
 		if n == 0 {
-			s.addRow(rowHeight, textCell(w.pick("None", "无")).as(roleNote))
+			s.addRow(rowHeight, textCell(w.say(text.NoRows)).as(roleNote))
+		}
+		for c, column := range t.columns {
+			if choices := t.choices[column.heading]; choices != nil && n > 0 {
+				s.addDropDown(c+1, choices)
+			}
 		}
 		s.finishListing(len(t.columns), cmp.Or(t.printed, len(t.columns)))
 		rows = rows[n:]
@@ -235,6 +245,15 @@ func frozenPanes(columns int) *excelize.Panes {
 		panes.ActivePane = "bottomRight"
 	}
 	return panes
+}
+
+// addDropDown offers the choices in every row of a column, and refuses anything else.
+func (s *sheet) addDropDown(column int, choices []string) {
+	list := excelize.NewDataValidation(true)
+	list.SetSqref(cellName(column, 2) + ":" + cellName(column, s.rows))
+	s.note(list.SetDropList(choices))
+	list.SetError(excelize.DataValidationErrorStyleStop, s.say(text.ChooseFromList), s.list(choices))
+	s.note(s.file.AddDataValidation(s.name, list))
 }
 
 func (s *sheet) finishListing(columns, printed int) {

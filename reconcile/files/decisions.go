@@ -98,6 +98,7 @@ func findDecisions(entry *table.Entry) (*decisionSheet, error) {
 	if err := t.Require(decisionsAdvice, s.key, s.reason, s.by); err != nil {
 		return nil, err
 	}
+	t.RepeatMerged(s.key)
 	return s, nil
 }
 
