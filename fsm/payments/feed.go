@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/reconctl/reconctl/internal/pg/era"
 	"github.com/reconctl/reconctl/internal/shop/events"
 )
 
@@ -15,6 +16,9 @@ type (
 	// EventPage has some Events, the NextCursor to read on from, and HasMore.
 	EventPage = events.Page
 )
+
+// ErrCursorBeforeRestore refuses a cursor that was given before the database was restored. Read again from the start.
+var ErrCursorBeforeRestore = era.ErrOldCursor
 
 // ReadEvents gives up to limit events after a cursor, oldest first, or from the start if the cursor is empty.
 // It never skips an event that commits late.
