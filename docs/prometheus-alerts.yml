@@ -70,6 +70,23 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Most {{ $labels.kind }} jobs fail. See the servers' logs."
+      - alert: ReconctlEventsUndelivered
+        expr: max(reconctl_oldest_undelivered_event_seconds) > 600
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The shop has not taken an event for over ten minutes. Check events.url, then run `reconctl events resend`."
+      - alert: ReconctlRefundPending
+        expr: max by (account) (reconctl_oldest_pending_refund_seconds) > 4 * 24 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "A refund on {{ $labels.account }} has not ended in four days. See `reconctl tickets list`."
+      - alert: ReconctlConnectionsShort
+        expr: rate(reconctl_database_wait_seconds_total[5m]) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Work on {{ $labels.instance }} is always waiting for a connection. Check the database, or raise database_connections."
       - alert: ReconctlRedisDown
         expr: reconctl_redis_up == 0
         for: 5m

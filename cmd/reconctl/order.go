@@ -17,7 +17,7 @@ func orderCommand() *cli.Command {
 		Usage: "look at the service's orders",
 		Subcommands: []*cli.Command{{
 			Name:      "show",
-			Usage:     "print an order's whole story",
+			Usage:     "print everything that has happened to an order",
 			ArgsUsage: "ID",
 			Description: `Prints every state, payment, refund and stock movement of an order, and its tickets, in the business zone.
 

@@ -59,7 +59,7 @@ func (l *Ledger) Flow(ctx context.Context, userID, cursor string, limit int) (Pa
 	if err != nil {
 		return Page{}, err
 	}
-	settled, err := watermark.Settled(ctx, l.pool, "wallet_entries", "id")
+	committed, err := watermark.Committed(ctx, l.pool, "wallet_entries", "id")
 	if err != nil {
 		return Page{}, err
 	}
@@ -72,7 +72,7 @@ func (l *Ledger) Flow(ctx context.Context, userID, cursor string, limit int) (Pa
 	}
 	var page Page
 	for _, e := range entries {
-		if page.HasMore = e.id > settled || len(page.Movements) == limit; page.HasMore {
+		if page.HasMore = e.id > committed || len(page.Movements) == limit; page.HasMore {
 			break
 		}
 		page.Movements, place.After = append(page.Movements, e.Movement), e.id

@@ -83,7 +83,7 @@ func (a *Auditor) runIfDue(ctx context.Context, s subject) error {
 	if due, _ := a.due(p, now); !due {
 		return nil
 	}
-	settled, err := watermark.Settled(ctx, pool, s.flowTable, "id")
+	committed, err := watermark.Committed(ctx, pool, s.flowTable, "id")
 	if err != nil {
 		return err
 	}
@@ -96,8 +96,8 @@ func (a *Auditor) runIfDue(ctx context.Context, s subject) error {
 		if !due {
 			return nil
 		}
-		pass := pass{subject: s, now: now, full: full, after: p.flowID, settled: max(settled, p.flowID)}
-		if p.flowID, p.lastAt = pass.settled, now; full {
+		pass := pass{subject: s, now: now, full: full, after: p.flowID, committed: max(committed, p.flowID)}
+		if p.flowID, p.lastAt = pass.committed, now; full {
 			pass.after, p.lastFull = 0, now
 		}
 		if err := a.run(ctx, tx, pass); err != nil {

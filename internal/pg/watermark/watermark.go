@@ -14,11 +14,11 @@ const (
 	maxPolls     = 200
 )
 
-// Settled gives an id of the table's identity column at or below which every row is committed or gone for
+// Committed gives an id of the table's identity column at or below which every row is committed or gone for
 // good, or 0 if a writer is stuck. Ids are drawn before their commits, and commits come in any order. But an
 // INSERT locks its table before it draws an id, so it is enough to outwait those who hold that lock now.
 // This delays no writer, and unlike transaction ids it survives a dump and restore.
-func Settled(ctx context.Context, pool *pgxpool.Pool, table, column string) (int64, error) {
+func Committed(ctx context.Context, pool *pgxpool.Pool, table, column string) (int64, error) {
 	var last int64
 	err := pool.QueryRow(ctx, `SELECT coalesce(pg_sequence_last_value(pg_get_serial_sequence($1, $2)), 0)`, table, column).Scan(&last)
 	if err != nil {

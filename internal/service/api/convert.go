@@ -26,23 +26,23 @@ func SummaryOf(o fsm.Order) OrderSummary {
 }
 
 // OrderOf gives an order with its records.
-func OrderOf(story fsm.Story) Order {
+func OrderOf(order fsm.Story) Order {
 	return Order{
-		OrderSummary: SummaryOf(story.Order),
-		History: each(story.History, func(s fsm.Step) Step {
+		OrderSummary: SummaryOf(order.Order),
+		History: each(order.History, func(s fsm.Step) Step {
 			return Step{At: s.At.UTC(), From: s.From, Status: s.To, Cause: s.Origin.Cause, Author: s.Origin.Author}
 		}),
-		Attempts: each(story.Attempts, func(a fsm.Attempt) Attempt {
+		Attempts: each(order.Attempts, func(a fsm.Attempt) Attempt {
 			return Attempt{Account: a.Account, Status: a.Status, StartedAt: a.StartedAt.UTC()}
 		}),
-		Payments: each(story.Payments, func(p fsm.Payment) Payment {
+		Payments: each(order.Payments, func(p fsm.Payment) Payment {
 			return Payment{
 				Account: p.Account, TransactionID: p.TransactionID, Amount: p.Amount, Currency: p.Currency, Status: p.Status,
 				PaidAt: p.PaidAt.UTC(), RecordedAt: p.RecordedAt.UTC(),
 			}
 		}),
-		Refunds: each(story.Refunds, RefundOf),
-		StockFlow: each(story.Flow, func(f fsm.Flow) Flow {
+		Refunds: each(order.Refunds, RefundOf),
+		StockFlow: each(order.Flow, func(f fsm.Flow) Flow {
 			return Flow{At: f.At.UTC(), SKU: f.SKU, Kind: f.Kind, Quantity: f.Quantity, Cause: f.Origin.Cause, Author: f.Origin.Author}
 		}),
 	}

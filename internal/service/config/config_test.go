@@ -135,6 +135,7 @@ func TestOnlyAServerNeedsTheSecrets(t *testing.T) {
 		"api_token = 'env:NO_SUCH_TOKEN'":        "api_token: the environment variable NO_SUCH_TOKEN is not set",
 		"api_token = 'hunter2 hunter2 hunter2'":  "api_token: must be ASCII",
 		"redis_url = 'redis://:hunter2@host:x'":  "redis_url: must be a URL",
+		"events.secret = 'whsec_c2hvcnQ='":       "events.secret: has 5 bytes",
 		"events.secret = 'hunter2!'":             "events.secret: must be",
 		"alerts=[{kind='feishu',url='hunter2'}]": "alerts #1: url: must be a URL",
 	} {

@@ -53,6 +53,18 @@ func TestCommitsAreDurableWhateverTheSessionInherits(t *testing.T) {
 	}
 }
 
+// The drill shows that this frees a frozen server's locks.
+func TestASessionMayNotSitIdleInATransaction(t *testing.T) {
+	t.Parallel()
+	db, err := Open(t.Context(), settings(t, pgtest.EmptyURL(t)), false, nil)
+	must(t, err)
+	var got string
+	must(t, errors.Join(db.Pool.QueryRow(t.Context(), "SHOW idle_in_transaction_session_timeout").Scan(&got), db.Close()))
+	if got != "20s" {
+		t.Errorf("the limit is %s", got)
+	}
+}
+
 func TestRestoreTakesOnlyASchemaThatItCanUse(t *testing.T) {
 	ctx, folder := t.Context(), t.TempDir()
 	source := pgtest.Server(t)

@@ -12,11 +12,19 @@ import (
 var ErrSharedSessions = errors.New("the URL leads to a pooler, such as PgBouncer, in transaction or statement mode; reconctl keeps settings, " +
 	"prepared statements and a listener in its sessions, so set pool_mode = session or connect to PostgreSQL itself")
 
+// freeWhatIsAbandoned bounds how long a server that has vanished keeps its locks. One that is frozen still has its sockets,
+// so only the first setting finds it. The rest find a lost machine in about 30 seconds, where the system's default is two hours.
+// A transaction that works for longer than this between two statements sets its own limit.
+const freeWhatIsAbandoned = `
+	SET idle_in_transaction_session_timeout = '20s';
+	SET tcp_keepalives_idle = '15s'; SET tcp_keepalives_interval = '5s'; SET tcp_keepalives_count = 3; SET tcp_user_timeout = '30s';`
+
 // setUpSession overrides what the server, the database, the user or the URL may have set. It uses statements and not
 // start-up parameters, because PgBouncer refuses those.
 func setUpSession(ctx context.Context, conn *pgx.Conn) error {
 	// Any value but off makes a commit durable here. A stronger one, which waits for a replica, is kept.
-	_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), false)`)
+	_, err := conn.Exec(ctx, freeWhatIsAbandoned+`
+		SELECT set_config('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), false)`)
 	return err
 }
 

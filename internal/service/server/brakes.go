@@ -22,11 +22,11 @@ func (s *server) brakeRoutes() []route {
 			return api.Brakes{Brakes: brakes}, err
 		}),
 		withJSON(route{
-			method: http.MethodPost, path: "/v1/brakes/{account}/set", roles: operators, urgency: settlement,
+			method: http.MethodPost, path: "/v1/brakes/{account}/set", roles: operators, urgency: essential,
 			summary: "Stop an account's repairs and automatic refunds.",
 		}, move(true)),
 		withJSON(route{
-			method: http.MethodPost, path: "/v1/brakes/{account}/release", roles: approvers, urgency: settlement,
+			method: http.MethodPost, path: "/v1/brakes/{account}/release", roles: approvers, urgency: essential,
 			summary: "Release a brake, so that the work that it held goes out.",
 		}, move(false)),
 	}

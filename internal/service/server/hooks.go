@@ -11,7 +11,7 @@ var errNoHook = refusal.New(refusal.NotFound, "account_not_found", "no account o
 
 func (s *server) hookRoutes() []route {
 	return []route{{
-		method: http.MethodPost, path: "/hooks/{account}", urgency: settlement, handle: s.takeNotice,
+		method: http.MethodPost, path: "/hooks/{account}", urgency: essential, handle: s.takeNotice,
 		summary: "Take a channel's own payment or refund notice, and answer in that channel's way.",
 	}}
 }

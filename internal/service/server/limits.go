@@ -21,7 +21,7 @@ func (s *server) limitRoutes() []route {
 	}
 }
 
-var limitedUrgency = [...]limits.Urgency{background: limits.Background, trade: limits.Trade, settlement: limits.Settlement}
+var limitedUrgency = [...]limits.Urgency{background: limits.Background, trade: limits.Trade, essential: limits.Essential}
 
 // admit lets a request in, or sheds it. The caller calls done when the request is over.
 func (s *server) admit(c *call, u urgency) (done func(), err error) {

@@ -74,8 +74,8 @@ func prefersAsync(header http.Header) bool {
 }
 
 func (s *server) getOrder(c *call, _ api.None) (api.Order, error) {
-	story, err := s.Machine.Order(c, c.path("id"))
-	return api.OrderOf(story), err
+	order, err := s.Machine.Order(c, c.path("id"))
+	return api.OrderOf(order), err
 }
 
 func (s *server) cancelOrder(c *call, _ api.None) (api.OrderSummary, error) {

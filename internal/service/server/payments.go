@@ -21,7 +21,7 @@ func (s *server) paymentRoutes() []route {
 			summary: "Start a payment on an account, and get what the buyer needs in order to pay. A wallet pays at once.",
 		}, s.startPayment),
 		withJSON(route{
-			method: http.MethodPost, path: "/v1/orders/{id}/refunds", urgency: settlement, roles: shopOnly, status: http.StatusCreated,
+			method: http.MethodPost, path: "/v1/orders/{id}/refunds", urgency: essential, roles: shopOnly, status: http.StatusCreated,
 			summary: "Refund part or all of an order's payment.",
 		}, s.requestRefund),
 	}

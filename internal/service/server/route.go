@@ -44,7 +44,7 @@ type urgency int
 const (
 	background urgency = iota // reports and lists yield first
 	trade                     // then new orders
-	settlement                // and callbacks and refunds last
+	essential                 // and callbacks and refunds last
 	always                    // probes and switches are never shed
 )
 

@@ -32,7 +32,7 @@ type line struct {
 	topic, text string
 }
 
-// Write prints the story, with its times in a zone.
+// Write prints an order's timeline, with its times in a zone.
 func Write(w io.Writer, order api.Order, filed []api.Ticket, zone *time.Location) error {
 	var items []string
 	for _, item := range order.Items {

@@ -61,11 +61,11 @@ func Read(ctx context.Context, pool *pgxpool.Pool, cursor string, limit int) (Pa
 	if err != nil {
 		return Page{}, err
 	}
-	settled, err := watermark.Settled(ctx, pool, "events", "position")
+	committed, err := watermark.Committed(ctx, pool, "events", "position")
 	if err != nil {
 		return Page{}, err
 	}
-	rows, _ := pool.Query(ctx, `SELECT `+columns+` FROM events WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3`, place.After, settled, limit+1)
+	rows, _ := pool.Query(ctx, `SELECT `+columns+` FROM events WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3`, place.After, committed, limit+1)
 	events, err := pgx.CollectRows(rows, scan)
 	if err != nil {
 		return Page{}, err

@@ -66,13 +66,13 @@ func (g *Gate) follow(ctx context.Context, s *sale) error {
 	if err != nil {
 		return err
 	}
-	settled, err := watermark.Settled(ctx, g.Pool, "events", "position")
+	committed, err := watermark.Committed(ctx, g.Pool, "events", "position")
 	if err != nil {
 		return err
 	}
 	found, err := g.readFacts(ctx, s, `
 		SELECT order_id FROM events WHERE position > $3 AND position <= $4 AND type = 'order.cancelled' UNION ALL SELECT unnest($5::text[])`,
-		cursor, settled, overdue)
+		cursor, committed, overdue)
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (g *Gate) follow(ctx context.Context, s *sale) error {
 	if _, err := s.record(ctx, found, now); err != nil {
 		return err
 	}
-	return g.endFollow(ctx, s, epoch, cmp.Or(settled, cursor))
+	return g.endFollow(ctx, s, epoch, cmp.Or(committed, cursor))
 }
 
 // endFollow copies the supply, and notes that every cancelling up to the cursor has been given back.
@@ -122,7 +122,7 @@ func (g *Gate) compare(ctx context.Context, s *sale) (drift Drift, err error) {
 	}
 	epoch, drift := started[0], Drift{SaleID: s.ID, Rebuilt: started[1] == ""}
 	defer func() { g.corrections.Add(float64(drift.Corrections)) }()
-	cursor, err := watermark.Settled(ctx, g.Pool, "events", "position")
+	cursor, err := watermark.Committed(ctx, g.Pool, "events", "position")
 	if err != nil {
 		return drift, err
 	}

@@ -186,10 +186,10 @@ func (g *Gate) Poll(ctx context.Context, saleID, orderID string) (answer Progres
 			return Progress{Status: Refused, Refusal: decodeRefusal(known[0])}, nil
 		}
 	}
-	story, err := g.Machine.Order(ctx, orderID)
+	placed, err := g.Machine.Order(ctx, orderID)
 	switch {
 	case err == nil:
-		return Progress{Status: Placed, Order: story.Order}, nil
+		return Progress{Status: Placed, Order: placed.Order}, nil
 	case !errors.Is(err, fsm.ErrOrderNotFound):
 		return answer, err
 	case silence != nil:

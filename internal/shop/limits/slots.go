@@ -14,7 +14,7 @@ type Urgency int
 const (
 	Background Urgency = iota
 	Trade
-	Settlement
+	Essential
 )
 
 // maxWait leaves a request that has waited enough of its time to do its work.
@@ -23,17 +23,17 @@ const maxWait = 2 * time.Second
 // slots bounds the requests at work, and those that wait for a turn.
 type slots struct {
 	// ceilings is how many may be at work for a request of each urgency still to start.
-	ceilings   [Settlement + 1]int
+	ceilings   [Essential + 1]int
 	maxWaiting int
 
 	mu      sync.Mutex
 	working int
-	waiting [Settlement + 1]list.List // of chan bool, each told whether it may start
+	waiting [Essential + 1]list.List // of chan bool, each told whether it may start
 }
 
 // newSlots keeps half from reports, and an eighth from orders, so that a callback seldom waits at all.
 func newSlots(concurrency, queue int) *slots {
-	return &slots{maxWaiting: queue, ceilings: [...]int{Background: (concurrency + 1) / 2, Trade: concurrency - concurrency/8, Settlement: concurrency}}
+	return &slots{maxWaiting: queue, ceilings: [...]int{Background: (concurrency + 1) / 2, Trade: concurrency - concurrency/8, Essential: concurrency}}
 }
 
 func (s *slots) enter(ctx context.Context, urgency Urgency) bool {
@@ -68,9 +68,9 @@ func (s *slots) makeRoom(urgency Urgency) bool {
 	switch orders := &s.waiting[Trade]; {
 	case urgency == Background:
 		return false
-	case orders.Len()+s.waiting[Settlement].Len() < s.maxWaiting:
+	case orders.Len()+s.waiting[Essential].Len() < s.maxWaiting:
 		return true
-	case urgency == Settlement && orders.Len() > 0:
+	case urgency == Essential && orders.Len() > 0:
 		orders.Remove(orders.Back()).(chan bool) <- false
 		return true
 	}
@@ -81,7 +81,7 @@ func (s *slots) leave() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.working--
-	for urgency := Settlement; urgency > Background; urgency-- {
+	for urgency := Essential; urgency > Background; urgency-- {
 		if queue := &s.waiting[urgency]; queue.Len() > 0 && s.working < s.ceilings[urgency] {
 			s.working++
 			queue.Remove(queue.Front()).(chan bool) <- true
@@ -93,5 +93,5 @@ func (s *slots) leave() {
 func (s *slots) load() (working, waiting int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.working, s.waiting[Trade].Len() + s.waiting[Settlement].Len()
+	return s.working, s.waiting[Trade].Len() + s.waiting[Essential].Len()
 }

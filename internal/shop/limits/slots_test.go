@@ -34,8 +34,8 @@ func TestTheLessUrgentYieldFirst(t *testing.T) {
 		}
 		older, newer := ask(Trade), ask(Trade)
 		want("an order with the queue full", ask(Trade), false)
-		want("a callback in the reserve", ask(Settlement), true)
-		callback := ask(Settlement)
+		want("a callback in the reserve", ask(Essential), true)
+		callback := ask(Essential)
 		want("the newest order", newer, false)
 		s.leave()
 		want("the callback that waited", callback, true)

@@ -34,3 +34,14 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: "No server answers, so nothing is sold, closed, refunded or reconciled."}
+  - name: the shop stops taking events
+    interval: 5m
+    input_series:
+      - {series: reconctl_oldest_undelivered_event_seconds, values: 0+300x6}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: ReconctlEventsUndelivered}
+      - eval_time: 25m
+        alertname: ReconctlEventsUndelivered
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "The shop has not taken an event for over ten minutes. Check events.url, then run `reconctl events resend`."}
