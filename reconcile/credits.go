@@ -25,6 +25,7 @@ func (r *run) placeCredits() {
 			r.reverse(line, i)
 		}
 	}
+	r.joinInstalments()
 	for _, line := range r.bankLines {
 		if line.isFree() && line.sure {
 			r.pay(line)

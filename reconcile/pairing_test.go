@@ -89,6 +89,11 @@ func TestCreditsOverSeveralDays(t *testing.T) {
 			on("waits:part_paid", inputs{orders: []Order{unpaidOrder}, bank: none}),
 			on("", inputs{orders: []Order{paidLater}, bank: []Movement{credit(2, 7000, "", "尾款SO7001")}}),
 		}},
+		{name: "a short id counts once its credits add up", days: []day{
+			on("", inputs{bank: []Movement{credit(0, 3000, "", "定金 B1001")}}),
+			on("", inputs{bank: none}),
+			on("", inputs{orders: []Order{with(paidLater, func(o *Order) { o.OrderID = "B1001" })}, bank: []Movement{credit(2, 7000, "", "尾款 B1001")}}),
+		}},
 		{name: "a reversal of an earlier day is reported today, and a new credit clears it", days: []day{
 			on("", inputs{orders: []Order{order}, bank: []Movement{credit(0, 10000, "Tea Ltd", "SO7001")}}),
 			on("", inputs{bank: none}),

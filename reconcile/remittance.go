@@ -133,3 +133,26 @@ func (r *run) ordersPaid(line *bankLine) (orders []listing, sure bool) {
 	}
 	return agreeing, true
 }
+
+// joinInstalments finds the credits that name one order by a short id, and whose amounts agree with it only together.
+func (r *run) joinInstalments() {
+	byOrder := map[listing][]*bankLine{}
+	for _, credit := range r.bankLines {
+		if credit.isFree() && credit.named == nil && credit.undoneOn == 0 {
+			if named := r.pairing.directory.ordersNamed(credit); len(named) == 1 {
+				byOrder[named[0]] = append(byOrder[named[0]], credit)
+			}
+		}
+	}
+	for order, credits := range byOrder {
+		left := order.due
+		for _, credit := range credits {
+			if amount, currency := credit.sentIn(order.currency); currency == order.currency {
+				left -= amount
+			}
+		}
+		for i := 0; left == 0 && order.due > 0 && i < len(credits); i++ {
+			credits[i].named, credits[i].sure = []listing{order}, true
+		}
+	}
+}
