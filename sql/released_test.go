@@ -38,6 +38,9 @@ func TestTheFirstReleasesDatabaseOpensWholeAndGoesOnWorking(t *testing.T) {
 	st.Equal(t, "the late payment", w.Order("LATE_1").Payments[0].Status, fsm.PaymentReturned)
 	st.Equal(t, "the unsent refund", w.Order("PAID_1").Refunds[0].Status, fsm.RefundPending)
 	st.Equal(t, "stock", w.Stock(st.SKU), fsm.Levels{Available: 18, Sold: 2})
+	var traded string
+	st.Equal(t, "reading the accounts", w.Pool.QueryRow(ctx, `SELECT string_agg(name, ' ' ORDER BY name) FROM accounts WHERE kind = name`).Scan(&traded), nil)
+	st.Equal(t, "accounts that have traded", traded, "alipay wallet wechat")
 	st.Equal(t, "events", len(w.EventTypes()), 8)
 	st.Equal(t, "the wallet", st.Must(api.Get[api.Wallet](ctx, w.Shop, "/v1/wallets/buyer"))(t).Balances[0].Amount, 5000-st.Price)
 	open := st.Must(tickets.List(ctx, w.Pool, tickets.Filter{}))(t)

@@ -20,6 +20,13 @@ func TestATokenGoesInClearOnlyToThisMachine(t *testing.T) {
 			t.Errorf("%s: got %v", server, err)
 		}
 	}
+	// With no token the command makes no connection, whether or not the address is refused.
+	t.Setenv("RECONCTL_TOKEN", "")
+	var output bytes.Buffer
+	run(t.Context(), []string{"reconctl", "switches", "list", "--server", "http://pay.invalid"}, &output, &output)
+	if !strings.Contains(output.String(), "in clear") {
+		t.Error(output.String())
+	}
 }
 
 func TestATokenFollowsNoRedirect(t *testing.T) {
@@ -31,7 +38,7 @@ func TestATokenFollowsNoRedirect(t *testing.T) {
 	st.Equal(t, "status", run(t.Context(), []string{"reconctl", "switches", "list", "--server", web.URL, "--token", "t"}, &output, &output), 1)
 }
 
-func TestTimesArePrintedInTheServersZone(t *testing.T) {
+func TestTimesArePrintedAndReadInTheServersZone(t *testing.T) {
 	w := st.New(t, func(c *config.Config) { st.Equal(t, "zone", c.Zone.UnmarshalText([]byte("Asia/Kathmandu")), nil) })
 	st.Must(w.Limiter.Flip(t.Context(), "orders", false, "ann", "closed"))(t)
 	web := httptest.NewServer(w.Handler)
@@ -39,6 +46,13 @@ func TestTimesArePrintedInTheServersZone(t *testing.T) {
 	var output bytes.Buffer
 	run(t.Context(), []string{"reconctl", "switches", "list", "--server", web.URL, "--token", st.ShopToken}, &output, &output)
 	if !strings.Contains(output.String(), "2026-03-14 07:45:00 +05:45") {
+		t.Error(output.String())
+	}
+
+	w.Restock(st.SKU, 1)
+	run(t.Context(), []string{"reconctl", "sale", "add", "spring", "--sku", st.SKU, "--starts", "2026-03-14 20:00", "--ends", "2026-03-14 21:00",
+		"--server", web.URL, "--token", st.ShopToken}, &output, &output)
+	if !strings.Contains(output.String(), "2026-03-14 20:00:00 +05:45") {
 		t.Error(output.String())
 	}
 }

@@ -48,18 +48,14 @@ func addSale(c *cli.Context) error {
 	if c.NArg() != 1 {
 		return usageError(c, errors.New("give the sale one id"), false)
 	}
-	settings, err := loadSettings(c)
-	if err != nil {
-		return err
-	}
 	sale := fsm.Sale{ID: c.Args().First(), SKU: c.String("sku"), UserLimit: c.Int64("user-limit")}
-	if sale.StartsAt, err = saleTime(c, "starts", settings.Zone.Location); err != nil {
-		return err
-	}
-	if sale.EndsAt, err = saleTime(c, "ends", settings.Zone.Location); err != nil {
-		return err
-	}
-	return withClient(c, func(client api.Client) error {
+	return withClient(c, func(client api.Client) (err error) {
+		if sale.StartsAt, err = saleTime(c, "starts", businessZone.Load()); err != nil {
+			return err
+		}
+		if sale.EndsAt, err = saleTime(c, "ends", businessZone.Load()); err != nil {
+			return err
+		}
 		if _, err := api.Post[fsm.Sale](c.Context, client, "/v1/sales", sale); err != nil {
 			return err
 		}
