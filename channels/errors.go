@@ -21,6 +21,9 @@ var ErrUnavailable = errors.New("the channel is not answering")
 // them. The error holds the channel's own message. It says nothing of a call's outcome, and does not open the breaker.
 var ErrCredentials = errors.New("the account's credentials were rejected")
 
+// ErrRateLimited means that the channel asks for fewer calls. The request may have been accepted all the same.
+var ErrRateLimited = errors.New("the channel asks for fewer calls")
+
 // Reasons to refuse a notice.
 var (
 	ErrBadSignature    = errors.New("bad signature")

@@ -104,6 +104,8 @@ const (
 type Trade struct {
 	State   TradeState
 	Payment Payment // set when State is TradePaid
+	// Refunded tells that some of the payment has gone back. WeChat Pay shows any refund that it has accepted, and Alipay only a full one.
+	Refunded bool
 }
 
 // Payment is money that a channel captured.
@@ -129,13 +131,14 @@ type RefundRequest struct {
 // RefundState is a refund's state at a channel.
 type RefundState string
 
-// The states of a refund. Only RefundSucceeded and RefundRefused are final.
+// The states of a refund. Only the last three are final.
 const (
 	RefundUnknown    RefundState = "unknown"    // the channel shows no such refund: send it again
 	RefundProcessing RefundState = "processing" // accepted: query later
 	RefundAttention  RefundState = "attention"  // abnormal, or the balance is low: keep trying, and tell a person
 	RefundSucceeded  RefundState = "succeeded"
-	RefundRefused    RefundState = "refused" // another try needs a new RefundID
+	RefundRefused    RefundState = "refused"  // another try needs a new RefundID
+	RefundDiverted   RefundState = "diverted" // paid into the merchant's own account, which Reason names; the buyer is still owed it
 )
 
 // RefundResult is a channel's word on a refund.
@@ -147,6 +150,18 @@ type RefundResult struct {
 	Amount        int64     // zero where the channel does not say, as in Alipay's notices
 	RefundedAt    time.Time // set when State is RefundSucceeded
 	Reason        string    // the channel's code, when State is RefundRefused or RefundAttention
+	Message       string    // the channel's own words for a refusal
+	Accepted      bool      // the channel took the refund, whatever has become of it since
+}
+
+// Paced is a Gateway whose channel limits how fast refunds may be sent. The gateway itself does not wait.
+type Paced interface{ RefundPace() RefundPace }
+
+// RefundPace is a channel's limits on refunds.
+type RefundPace struct {
+	Gap               time.Duration // between two refunds of one payment
+	FailuresPerSecond int           // of refund calls, over all callers; zero for no limit
+	Merchant          string        // whom that limit is for
 }
 
 // NoticeKind says what a notice is about.

@@ -29,7 +29,8 @@ func TestNoticesTellOfPaymentsAndRefunds(t *testing.T) {
 		refunded := must(s.read(queued[1]))
 		refunded.Refund.RefundedAt = refunded.Refund.RefundedAt.UTC()
 		equal(s, refunded, channels.Notice{Kind: channels.NoticeRefund, Refund: channels.RefundResult{
-			State: channels.RefundSucceeded, RefundID: "REFUND_1", OrderID: orderID, TransactionID: capture.TransactionID,
+			Accepted: true,
+			State:    channels.RefundSucceeded, RefundID: "REFUND_1", OrderID: orderID, TransactionID: capture.TransactionID,
 			Amount: pick[int64](s, 3_00, 0), RefundedAt: noon.Add(time.Hour).UTC(),
 		}})
 	})

@@ -20,7 +20,8 @@ func TestARefundPaysOutOnce(t *testing.T) {
 			result := s.refund(request)
 			result.RefundedAt = result.RefundedAt.UTC()
 			equal(s, result, channels.RefundResult{
-				State: channels.RefundSucceeded, RefundID: "REFUND_1", OrderID: orderID, TransactionID: capture.TransactionID,
+				Accepted: true,
+				State:    channels.RefundSucceeded, RefundID: "REFUND_1", OrderID: orderID, TransactionID: capture.TransactionID,
 				Amount: 3_00, RefundedAt: noon.Add(time.Hour).UTC(),
 			})
 			s.advance(time.Minute)

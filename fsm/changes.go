@@ -15,6 +15,7 @@ type changes struct {
 	transactions map[transactionKey]bool // recorded, of those that the batch names
 	refundIDs    map[string]bool         // in use, of those that the batch names
 	braked       []string                // accounts
+	paused       []string                // refunds that a person has proposed to stop
 
 	placed        []*Order
 	moved         touched[movedOrder]

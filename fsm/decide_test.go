@@ -67,7 +67,7 @@ func describe(outcome Outcome, err error, o *Order, c *changes) string {
 	}
 	for _, ticket := range c.tickets {
 		if ticket.settled == "" {
-			words = append(words, ticket.Kind)
+			words = append(words, string(ticket.Kind))
 		}
 	}
 	return strings.Join(words, " ")
@@ -84,7 +84,7 @@ func (e afterExpiry) decide(o *Order, c *changes) (Outcome, error) {
 
 func TestEveryPairOfStateAndEvent(t *testing.T) {
 	const (
-		returned = "returning payment.returned send_refund"
+		returned = "returning send_refund"
 		keeps    = "applied PAID CONFIRM order.paid close_order"
 		cancels  = "applied CANCELLED RELEASE order.cancelled"
 		missing  = "order_not_found"
@@ -94,17 +94,20 @@ func TestEveryPairOfStateAndEvent(t *testing.T) {
 	decide := func(to PaymentStatus) Decide { return Decide{Account: "wx", TransactionID: "HELD", To: to} }
 	type byState struct{ none, init, paid, cancelled, refunded string }
 	always := func(s string) byState { return byState{s, s, s, s, s} }
-	mismatch := func(kind string) byState { return byState{"ticketed ORDER_MISSING", kind, kind, kind, kind} }
+	mismatch := func(kind string) byState {
+		return byState{"ticketed payment.held ORDER_MISSING", kind, kind, kind, kind}
+	}
 
 	for name, row := range map[string]struct {
 		event Event
 		want  byState
 	}{
-		"pay":                    {Pay{Capture: capture("NEW", 100)}, byState{"ticketed ORDER_MISSING", keeps, returned, returned, returned}},
+		"pay":                    {Pay{Capture: capture("NEW", 100)}, byState{"ticketed payment.held ORDER_MISSING", keeps, returned, returned, returned}},
+		"pay, refunded since":    {Pay{Capture: capture("NEW", 100), Refunded: true}, always("ticketed payment.held PAYMENT_REFUNDED")},
 		"pay again":              {Pay{Capture: capture("HELD", 1)}, always("repeated")},
-		"pay another amount":     {Pay{Capture: capture("NEW", 99)}, mismatch("ticketed AMOUNT_MISMATCH")},
-		"pay another currency":   {Pay{Capture: inDollars}, mismatch("ticketed CURRENCY_MISMATCH")},
-		"pay after expiry":       {afterExpiry{Pay{Capture: capture("NEW", 100)}}, byState{"ticketed ORDER_MISSING", "applied PAID CONFIRM order.paid", returned, returned, returned}},
+		"pay another amount":     {Pay{Capture: capture("NEW", 99)}, mismatch("ticketed payment.held AMOUNT_MISMATCH")},
+		"pay another currency":   {Pay{Capture: inDollars}, mismatch("ticketed payment.held CURRENCY_MISMATCH")},
+		"pay after expiry":       {afterExpiry{Pay{Capture: capture("NEW", 100)}}, byState{"ticketed payment.held ORDER_MISSING", "applied PAID CONFIRM order.paid", returned, returned, returned}},
 		"start":                  {StartAttempt{Account: "wx"}, byState{missing, "applied", "not_payable", "not_payable", "not_payable"}},
 		"start again":            {StartAttempt{Account: "ali"}, byState{missing, "repeated", "not_payable", "not_payable", "not_payable"}},
 		"start after expiry":     {afterExpiry{StartAttempt{Account: "wx"}}, byState{missing, "not_payable", "not_payable", "not_payable", "not_payable"}},

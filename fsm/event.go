@@ -15,6 +15,7 @@ type subject struct {
 	orderID       string
 	transactionID string // must not be recorded yet, for any order
 	refundID      string // must not be in use yet, by any order
+	sending       string // a refund that is about to be sent
 	brakes        bool
 	wallet        bool // the order's user may be charged
 }
@@ -30,6 +31,7 @@ const (
 	Returning Outcome = "returning" // the payment is recorded and will be refunded in full
 	Ticketed  Outcome = "ticketed"  // it is recorded and a person will decide
 	Braked    Outcome = "braked"    // the refund waits until its account's brake is released
+	Postponed Outcome = "postponed" // the refund waits for its turn, or for a person's decision
 )
 
 // Result is an event's outcome, and its order just afterwards.

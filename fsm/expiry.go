@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/reconctl/reconctl/internal/pg/batch"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
@@ -59,7 +60,7 @@ func (m *Machine) expireEach(ctx context.Context, events []Event) error {
 	for i, failure := range failures {
 		if id := events[i].subject().orderID; batch.BrokeConstraint(failure) {
 			tickets.Raise(statements, tickets.Ticket{
-				Cause: closingFailed(id), Kind: "JOB_FAILING", Severity: tickets.High, OrderID: id, OpenedAt: m.now(),
+				Cause: closingFailed(id), Kind: kinds.JobFailing, OrderID: id, OpenedAt: m.now(),
 				Evidence: "The order has expired, and cannot be cancelled: " + failure.Error(),
 			}, System)
 		}

@@ -81,7 +81,7 @@ type Payment struct {
 	RecordedAt time.Time
 }
 
-// RefundStatus is a refund's state. Only a channel's final word ends RefundPending.
+// RefundStatus is a refund's state. Only a channel's final word, or [StopRefund], ends RefundPending.
 type RefundStatus string
 
 // The states of a refund.
@@ -103,6 +103,8 @@ type Refund struct {
 	Items         []Item // put back in stock when it succeeds
 	Automatic     bool   // it returns a payment that no order kept
 	Status        RefundStatus
+	Ending        RefundEnding
+	Accepted      bool // its channel took it, so a bill may show it however it ended
 	Origin        Origin
 	Detail        string // the channel's last word on it
 	CreatedAt     time.Time
@@ -110,6 +112,8 @@ type Refund struct {
 
 	checks, troubles int
 	sentAt, dueAt    time.Time
+	openCalls        int  // recent sendings that have had no answer
+	unannounced      bool // the shop has yet to be told that it has begun
 }
 
 // Origin says why something was done, and by whom.
@@ -132,9 +136,16 @@ func (o Origin) orSystem(cause string) Origin {
 }
 
 // Refunded is the sum that has been refunded of the order's own payment.
-func (o *Order) Refunded() (sum int64) {
+func (o *Order) Refunded() int64 {
+	if kept := o.keptPayment(); kept != nil {
+		return o.refundedOf(kept)
+	}
+	return 0
+}
+
+func (o *Order) refundedOf(payment *Payment) (sum int64) {
 	for _, refund := range o.Refunds {
-		if !refund.Automatic && refund.Status == RefundSucceeded {
+		if refund.of(payment) && refund.Status == RefundSucceeded {
 			sum += refund.Amount
 		}
 	}

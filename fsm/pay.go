@@ -5,10 +5,12 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/reconctl/reconctl/internal/base/money"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/internal/wallet"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
@@ -16,8 +18,9 @@ import (
 // if the order was cancelled or paid already, Ticketed if it fits no order, or Repeated.
 type Pay struct {
 	Capture
-	Origin Origin
-	Hold   bool // record it as held whatever its order's state, for a [Decide] in the same transaction
+	Origin   Origin
+	Hold     bool // record it as held whatever its order's state, for a [Decide] in the same transaction, whose caller has its ticket
+	Refunded bool // the channel shows a refund of it, so it pays no order without a person
 }
 
 func (e Pay) subject() subject { return subject{orderID: e.OrderID, transactionID: e.TransactionID} }
@@ -45,16 +48,19 @@ func (e Pay) decide(o *Order, c *changes) (Outcome, error) {
 
 	switch {
 	case e.Hold:
-		c.hold(payment, "ORDER_MISSING", "a person is deciding it")
+		payment.Status = PaymentHeld
+		return Ticketed, nil
+	case e.Refunded:
+		c.hold(o, payment, kinds.PaymentRefunded, "", "it shows that some or all of the money has gone back already")
 		return Ticketed, nil
 	case !o.exists():
-		c.hold(payment, "ORDER_MISSING", "there is no such order")
+		c.hold(o, payment, kinds.OrderMissing, "", "there is no such order")
 		return Ticketed, nil
 	case e.Currency != o.Currency:
-		c.hold(payment, "CURRENCY_MISMATCH", "the order is for "+inWords(o.Amount, o.Currency))
+		c.hold(o, payment, kinds.CurrencyMismatch, "", "the order is for "+inWords(o.Amount, o.Currency))
 		return Ticketed, nil
 	case e.Amount != o.Amount:
-		c.hold(payment, "AMOUNT_MISMATCH", "the order is for "+inWords(o.Amount, o.Currency))
+		c.hold(o, payment, kinds.AmountMismatch, "", "the order is for "+inWords(o.Amount, o.Currency))
 		return Ticketed, nil
 	case o.Status == Init:
 		c.keep(o, payment, e.Origin.orSystem("payment"))
@@ -81,33 +87,38 @@ func (c *changes) keep(o *Order, payment *Payment, origin Origin) {
 	c.fire(o, pay, origin)
 }
 
-func (c *changes) hold(payment *Payment, kind, why string) {
+// hold leaves a payment to a person, and tells the shop. failedRefundID is empty unless a refund of it has just failed.
+func (c *changes) hold(o *Order, payment *Payment, kind kinds.Kind, failedRefundID, why string) {
 	payment.Status = PaymentHeld
+	c.announcements = append(c.announcements, announcement{
+		kind: "payment.held", order: o, amount: payment.Amount, currency: payment.Currency,
+		account: payment.Account, transactionID: payment.TransactionID, refundID: failedRefundID, reason: strings.ToLower(string(kind)),
+	})
 	c.raise(tickets.Ticket{
-		Cause: tickets.PaymentCause(payment.Account, payment.TransactionID), Kind: kind, Severity: tickets.High,
+		Cause: tickets.PaymentCause(payment.Account, payment.TransactionID), Kind: kind,
 		Account: payment.Account, OrderID: payment.OrderID, TransactionID: payment.TransactionID,
 		Amount: payment.Amount, Currency: payment.Currency,
 		Evidence: fmt.Sprintf("The channel captured %s, but %s.", inWords(payment.Amount, payment.Currency), why),
 	})
 }
 
-// giveBack refunds a payment in full. The refund's number follows from the transaction, so that even a
-// database restored from a backup asks the channel for the same refund again.
+const automaticPrefix = "AR"
+
+// giveBack refunds all that is left of a payment. The refund's number follows from the transaction, so that even a
+// database restored from a backup asks the channel for the same refund again. The shop is told when the refund is
+// first sent, since a brake may hold it until then.
 func (c *changes) giveBack(o *Order, payment *Payment, origin Origin) {
 	earlier := 0
 	for _, refund := range o.Refunds {
-		if refund.of(payment) {
+		if refund.of(payment) && strings.HasPrefix(refund.ID, automaticPrefix) {
 			earlier++
 		}
 	}
 	digest := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", payment.Channel, payment.TransactionID, earlier))
-	id := fmt.Sprintf("AR%X", digest[:12])
+	id := fmt.Sprintf("%s%X", automaticPrefix, digest[:12])
 	payment.Status = PaymentReturning
-	c.announcements = append(c.announcements, announcement{
-		kind: "payment.returned", order: o, amount: payment.Amount, currency: payment.Currency,
-		account: payment.Account, transactionID: payment.TransactionID, refundID: id, reason: origin.Cause,
-	})
-	c.startRefund(o, payment, Refund{ID: id, Amount: payment.Amount, Automatic: true, Origin: origin})
+	left, _ := o.refundable(payment)
+	c.startRefund(o, payment, Refund{ID: id, Amount: left, Automatic: true, Origin: origin, unannounced: true})
 }
 
 func (c *changes) savePayment(o *Order, payment *Payment) {

@@ -57,7 +57,7 @@ func (m *Machine) Order(ctx context.Context, id string) (Story, error) {
 // lockSubjects locks the events' orders and reads all that their decisions need.
 func lockSubjects(ctx context.Context, tx pgx.Tx, events []Event, c *changes) (ordersByID, error) {
 	orders := make(ordersByID, len(events))
-	var transactionIDs, refundIDs []string
+	var transactionIDs, refundIDs, sending []string
 	brakes := false
 	for _, event := range events {
 		s := event.subject()
@@ -65,6 +65,9 @@ func lockSubjects(ctx context.Context, tx pgx.Tx, events []Event, c *changes) (o
 		brakes = brakes || s.brakes
 		if s.transactionID != "" {
 			transactionIDs = append(transactionIDs, s.transactionID)
+		}
+		if s.sending != "" {
+			sending = append(sending, s.sending)
 		}
 		if s.refundID != "" {
 			refundIDs = append(refundIDs, s.refundID)
@@ -75,6 +78,9 @@ func lockSubjects(ctx context.Context, tx pgx.Tx, events []Event, c *changes) (o
 		brake.Read(statements, &c.braked)
 	}
 	orders.read(statements, "FOR NO KEY UPDATE")
+	if len(sending) > 0 {
+		readPaused(statements, sending, &c.paused)
+	}
 	if len(transactionIDs) > 0 {
 		batch.Each(statements.Queue(`SELECT transaction_id, channel FROM payments WHERE transaction_id = ANY($1)`, transactionIDs),
 			func(row pgx.Rows) error {
@@ -117,14 +123,14 @@ func (orders ordersByID) read(statements *pgx.Batch, lock string) {
 
 	batch.Each(statements.Queue(`
 		SELECT id, order_id, channel, account, transaction_id, amount, currency, skus, quantities, automatic, status, cause, author,
-		       detail, checks, troubles, created_at, sent_at, finished_at, due_at
+		       detail, checks, troubles, created_at, sent_at, finished_at, due_at, ending, accepted, unannounced, open_calls
 		FROM refunds WHERE order_id = ANY($1) ORDER BY order_id, created_at, id`, ids), func(row pgx.Rows) error {
 		var r Refund
 		var skus []string
 		var quantities []int64
 		if err := row.Scan(&r.ID, &r.OrderID, &r.Channel, &r.Account, &r.TransactionID, &r.Amount, &r.Currency, &skus, &quantities,
 			&r.Automatic, &r.Status, &r.Origin.Cause, &r.Origin.Author, &r.Detail, &r.checks, &r.troubles, &r.CreatedAt,
-			orZero(&r.sentAt), orZero(&r.FinishedAt), orZero(&r.dueAt)); err != nil {
+			orZero(&r.sentAt), orZero(&r.FinishedAt), orZero(&r.dueAt), &r.Ending, &r.Accepted, &r.unannounced, &r.openCalls); err != nil {
 			return err
 		}
 		r.Items = joinItems(skus, quantities)

@@ -13,6 +13,9 @@ import (
 // ErrInsufficientBalance refuses a payment that the user's wallet does not cover.
 var ErrInsufficientBalance = wallet.ErrInsufficientBalance
 
+// ErrWalletFrozen refuses a payment from a wallet whose brake is on.
+var ErrWalletFrozen = wallet.ErrFrozen
+
 // PayFromWallet takes an order's amount from its user's wallet, and makes the order paid in the same commit.
 // It is decided before any money moves, so one that loses to a close or another payment takes nothing.
 type PayFromWallet struct {

@@ -19,6 +19,7 @@ import (
 // write sends a batch's changes in one round trip, with one statement for each busy table.
 func (m *Machine) write(ctx context.Context, tx pgx.Tx, c *changes, stockIsLocked bool) error {
 	statements := &pgx.Batch{}
+	c.lockTickets(statements)
 	c.writePlaced(statements)
 	c.writeMoved(statements)
 	c.writeHistory(statements)
@@ -50,6 +51,16 @@ func (m *Machine) write(ctx context.Context, tx pgx.Tx, c *changes, stockIsLocke
 		return m.options.Enqueue(ctx, tx, c.tasks)
 	}
 	return nil
+}
+
+// lockTickets keeps to the order in which a run's filing locks them, whatever order they were decided in.
+func (c *changes) lockTickets(statements *pgx.Batch) {
+	if slices.ContainsFunc(c.tickets, func(t ticketChange) bool { return t.settled == "" }) {
+		tickets.HoldOffFiling(statements)
+	}
+	if len(c.tickets) > 1 {
+		tickets.Lock(statements, batch.Column(c.tickets, func(t *ticketChange) string { return t.Cause }))
+	}
 }
 
 // expectRows fails the transaction unless a guarded statement changed every row that it was meant to.
@@ -156,16 +167,17 @@ func (c *changes) writeRefunds(statements *pgx.Batch) {
 			skus, quantities := splitItems(r.Items)
 			statements.Queue(`
 				INSERT INTO refunds (id, order_id, transaction_id, channel, account, amount, currency, skus, quantities, automatic, status,
-				                     cause, author, created_at, due_at)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`,
+				                     cause, author, created_at, due_at, unannounced)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`,
 				r.ID, r.OrderID, r.TransactionID, r.Channel, r.Account, r.Amount, r.Currency, skus, quantities, r.Automatic, r.Status,
-				r.Origin.Cause, r.Origin.Author, r.CreatedAt, dueAt)
+				r.Origin.Cause, r.Origin.Author, r.CreatedAt, dueAt, r.unannounced)
 			continue
 		}
 		expectRows(statements.Queue(`
-			UPDATE refunds SET status = $2, detail = $3, checks = $4, troubles = $5, sent_at = $6, finished_at = $7, due_at = $8
-			WHERE id = $1 AND status = 'PENDING'`,
-			r.ID, r.Status, r.Detail, r.checks, r.troubles, sentAt, finishedAt, dueAt), "refunds", 1)
+			UPDATE refunds SET status = $2, detail = $3, checks = $4, troubles = $5, sent_at = $6, finished_at = $7, due_at = $8,
+			       ending = $9, accepted = $10, unannounced = $11, open_calls = $12
+			WHERE id = $1 AND (status = 'PENDING' OR status = 'FAILED' AND $9 = 'recorded')`,
+			r.ID, r.Status, r.Detail, r.checks, r.troubles, sentAt, finishedAt, dueAt, r.Ending, r.Accepted, r.unannounced, r.openCalls), "refunds", 1)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
@@ -31,7 +32,7 @@ func (f failures) HandleError(ctx context.Context, job *rivertype.JobRow, failur
 	_ = json.Unmarshal(job.EncodedArgs, &about)
 	statements := &pgx.Batch{}
 	tickets.Raise(statements, tickets.Ticket{
-		Cause: tickets.JobCause(job.Kind, about.OrderID), Kind: "JOB_FAILING", Severity: tickets.High,
+		Cause: tickets.JobCause(job.Kind, about.OrderID), Kind: kinds.JobFailing,
 		OrderID: about.OrderID, RefundID: about.RefundID, OpenedAt: f.options.Now(),
 		Evidence: fmt.Sprintf("The job %s %s has failed %d times: %v", job.Kind, job.EncodedArgs, job.Attempt, failure),
 	}, fsm.System)

@@ -3,40 +3,40 @@ package reconcile
 import "github.com/reconctl/reconctl/reconcile/kinds"
 
 // Kind names a finding. Package [kinds] defines each, with its traits.
-type Kind kinds.Kind
+type Kind = kinds.Kind
 
 // The kinds of finding. docs/rules.md says when each is raised.
 const (
-	PaymentMissing    = Kind(kinds.PaymentMissing)
-	OrderMissing      = Kind(kinds.OrderMissing)
-	CallbackLost      = Kind(kinds.CallbackLost)
-	PaidAfterCancel   = Kind(kinds.PaidAfterCancel)
-	DuplicatePayment  = Kind(kinds.DuplicatePayment)
-	AmountMismatch    = Kind(kinds.AmountMismatch)
-	CurrencyMismatch  = Kind(kinds.CurrencyMismatch)
-	ReferenceMismatch = Kind(kinds.ReferenceMismatch)
-	DuplicateLine     = Kind(kinds.DuplicateLine)
-	FeeMismatch       = Kind(kinds.FeeMismatch)
+	PaymentMissing    = kinds.PaymentMissing
+	OrderMissing      = kinds.OrderMissing
+	CallbackLost      = kinds.CallbackLost
+	PaidAfterCancel   = kinds.PaidAfterCancel
+	DuplicatePayment  = kinds.DuplicatePayment
+	AmountMismatch    = kinds.AmountMismatch
+	CurrencyMismatch  = kinds.CurrencyMismatch
+	ReferenceMismatch = kinds.ReferenceMismatch
+	DuplicateLine     = kinds.DuplicateLine
+	FeeMismatch       = kinds.FeeMismatch
 
-	RefundMissing        = Kind(kinds.RefundMissing)
-	RefundUnknown        = Kind(kinds.RefundUnknown)
-	RefundAmountMismatch = Kind(kinds.RefundAmountMismatch)
-	RefundStuck          = Kind(kinds.RefundStuck)
-	OverRefund           = Kind(kinds.OverRefund)
+	RefundMissing        = kinds.RefundMissing
+	RefundUnknown        = kinds.RefundUnknown
+	RefundAmountMismatch = kinds.RefundAmountMismatch
+	RefundStuck          = kinds.RefundStuck
+	OverRefund           = kinds.OverRefund
 
-	StockOrphan       = Kind(kinds.StockOrphan)
-	StockOverRestored = Kind(kinds.StockOverRestored)
-	StockNotReleased  = Kind(kinds.StockNotReleased)
-	StockOverDeducted = Kind(kinds.StockOverDeducted)
-	StockNotDeducted  = Kind(kinds.StockNotDeducted)
+	StockOrphan       = kinds.StockOrphan
+	StockOverRestored = kinds.StockOverRestored
+	StockNotReleased  = kinds.StockNotReleased
+	StockOverDeducted = kinds.StockOverDeducted
+	StockNotDeducted  = kinds.StockNotDeducted
 
-	FundsMissing         = Kind(kinds.FundsMissing)
-	FundsUnknown         = Kind(kinds.FundsUnknown)
-	FundsAmountMismatch  = Kind(kinds.FundsAmountMismatch)
-	FundsUnexplained     = Kind(kinds.FundsUnexplained)
-	BalanceBreak         = Kind(kinds.BalanceBreak)
-	PayoutMissing        = Kind(kinds.PayoutMissing)
-	PayoutAmountMismatch = Kind(kinds.PayoutAmountMismatch)
+	FundsMissing         = kinds.FundsMissing
+	FundsUnknown         = kinds.FundsUnknown
+	FundsAmountMismatch  = kinds.FundsAmountMismatch
+	FundsUnexplained     = kinds.FundsUnexplained
+	BalanceBreak         = kinds.BalanceBreak
+	PayoutMissing        = kinds.PayoutMissing
+	PayoutAmountMismatch = kinds.PayoutAmountMismatch
 )
 
 // Leg is one of the comparisons that a run makes.
@@ -75,19 +75,8 @@ const (
 func Kinds() (found []Kind) {
 	for _, kind := range kinds.All() {
 		if kind.Leg() != "" {
-			found = append(found, Kind(kind))
+			found = append(found, kind)
 		}
 	}
 	return found
 }
-
-func (k Kind) rank() int { return kinds.Kind(k).Rank() }
-
-// Leg gives the leg that raises the kind.
-func (k Kind) Leg() Leg { return kinds.Kind(k).Leg() }
-
-// Severity gives the kind's severity.
-func (k Kind) Severity() Severity { return kinds.Kind(k).Severity() }
-
-// Side gives the side that every finding of the kind has, or SideNone.
-func (k Kind) Side() Side { return kinds.Kind(k).Side() }

@@ -82,7 +82,7 @@ func (c Class) rank() int {
 	if i := slices.Index(classOrder, c); i >= 0 {
 		return i
 	}
-	return len(classOrder) + Kind(c).rank()
+	return len(classOrder) + Kind(c).Rank()
 }
 
 func (c *Counts) add(other Counts) {

@@ -152,7 +152,7 @@ func compareFindings(a, b Finding) int {
 	case a.Day != b.Day:
 		return cmp.Compare(a.Day, b.Day)
 	case a.Kind != b.Kind:
-		return a.Kind.rank() - b.Kind.rank()
+		return a.Kind.Rank() - b.Kind.Rank()
 	}
 	return strings.Compare(a.Key, b.Key)
 }

@@ -108,8 +108,10 @@ func (g *Gateway) call(ctx context.Context, method string, content any, extra ur
 		return err
 	case said.Code == "10000":
 		return json.Unmarshal(answer, result)
-	case said.Code == "40005" || !strings.HasPrefix(said.Code, "4") && said.Code != "20001":
-		return errors.New(said.String()) // a rate limit, or work in progress: it says nothing of the outcome
+	case said.Code == "40005":
+		return fmt.Errorf("%w: %s", channels.ErrRateLimited, said)
+	case !strings.HasPrefix(said.Code, "4") && said.Code != "20001":
+		return errors.New(said.String()) // work in progress: it says nothing of the outcome
 	}
 	return &refusalError{said}
 }

@@ -69,7 +69,7 @@ func (g *Gateway) readVerifiedNotice(form url.Values) (channels.Notice, error) {
 	case hasRefund && hasBizNo && (status == "TRADE_SUCCESS" || status == "TRADE_CLOSED"):
 		notice.Kind = channels.NoticeRefund
 		notice.Refund = channels.RefundResult{
-			State: channels.RefundSucceeded, RefundID: noticeText(form, "out_biz_no"),
+			State: channels.RefundSucceeded, Accepted: true, RefundID: noticeText(form, "out_biz_no"),
 			OrderID: noticeText(form, "out_trade_no"), TransactionID: form.Get("trade_no"),
 		}
 		notice.Refund.RefundedAt, err = g.timeOrNow(cmp.Or(form.Get("gmt_refund"), form.Get("notify_time")))

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/internal/wire"
@@ -52,6 +54,9 @@ var refusedRefundStates = map[string]channels.RefundState{
 	"BUYER_ENABLE_STATUS_FORBID":  channels.RefundAttention,
 }
 
+// RefundPace gives Alipay's limit on refunds.
+func (g *Gateway) RefundPace() channels.RefundPace { return channels.RefundPace{Gap: 3 * time.Second} }
+
 // Refund asks for a refund. Alipay mostly makes it at once.
 func (g *Gateway) Refund(ctx context.Context, request channels.RefundRequest) (channels.RefundResult, error) {
 	if err := wire.CheckRefund(request); err != nil {
@@ -63,10 +68,14 @@ func (g *Gateway) Refund(ctx context.Context, request channels.RefundRequest) (c
 		RefundAmount: money.Format(request.Amount, wire.CNY), RefundReason: wire.Clip(request.Reason, 256, unsafeInText),
 	}, nil, &answer)
 	unproven := wire.Outcome(request, channels.RefundProcessing, "")
+	unproven.Accepted = true
 	if err != nil {
 		code := refusalCode(err)
 		if unproven = wire.Outcome(request, refusedRefundStates[code], code); unproven.State == "" {
 			return channels.RefundResult{}, fmt.Errorf("Alipay: refund: %w", err)
+		}
+		if refusal, ok := errors.AsType[*refusalError](err); ok {
+			unproven.Message = refusal.message()
 		}
 	} else if answer.FundChange == "Y" {
 		return g.succeededRefund(request, answer)
@@ -80,6 +89,17 @@ func (g *Gateway) Refund(ctx context.Context, request channels.RefundRequest) (c
 
 // QueryRefund gives RefundUnknown for any refund but a finished one, because Alipay does not tell them apart.
 func (g *Gateway) QueryRefund(ctx context.Context, request channels.RefundRequest) (channels.RefundResult, error) {
+	result, err := g.queryRefund(ctx, request)
+	// A refund that was made with no number is billed under the trade's, and found under the order's.
+	if err == nil && result.State == channels.RefundUnknown && request.RefundID == request.TransactionID && request.OrderID != "" {
+		request.RefundID = request.OrderID
+		result, err = g.queryRefund(ctx, request)
+		result.RefundID = request.TransactionID
+	}
+	return result, err
+}
+
+func (g *Gateway) queryRefund(ctx context.Context, request channels.RefundRequest) (channels.RefundResult, error) {
 	var answer refundAnswer
 	err := g.call(ctx, "alipay.trade.fastpay.refund.query", refundContent{
 		OutTradeNo: request.OrderID, TradeNo: request.TransactionID, OutRequestNo: request.RefundID,
@@ -96,7 +116,7 @@ func (g *Gateway) QueryRefund(ctx context.Context, request channels.RefundReques
 
 func (g *Gateway) succeededRefund(request channels.RefundRequest, answer refundAnswer) (channels.RefundResult, error) {
 	result := channels.RefundResult{
-		State: channels.RefundSucceeded, RefundID: cmp.Or(answer.OutRequestNo, request.RefundID), Amount: request.Amount,
+		State: channels.RefundSucceeded, Accepted: true, RefundID: cmp.Or(answer.OutRequestNo, request.RefundID), Amount: request.Amount,
 		OrderID: cmp.Or(answer.OutTradeNo, request.OrderID), TransactionID: cmp.Or(answer.TradeNo, request.TransactionID),
 	}
 	var err error

@@ -147,7 +147,7 @@ func (g *Gateway) queryTrade(ctx context.Context, orderID string) (channels.Trad
 		return channels.Trade{}, fmt.Errorf("unknown trade_status %.40q", answer.TradeStatus)
 	}
 	payment, err := g.payment(orderID, answer.TradeNo, answer.TotalAmount.String(), answer.SendPayDate)
-	return channels.Trade{State: channels.TradePaid, Payment: payment}, err
+	return channels.Trade{State: channels.TradePaid, Payment: payment, Refunded: answer.TradeStatus == "TRADE_CLOSED"}, err
 }
 
 func (g *Gateway) payment(orderID, tradeNo, totalAmount, paidAt string) (channels.Payment, error) {

@@ -82,6 +82,9 @@ func (s *Sandbox) perform(ctx context.Context, t task, outage, busy reply) (answ
 	if choose != nil {
 		fault = choose(ctx, t.call)
 	}
+	if s.refusesAsTooFast(t.call) {
+		fault = FaultRateLimit
+	}
 	switch fault {
 	case FaultError:
 		return outage, false
@@ -93,5 +96,7 @@ func (s *Sandbox) perform(ctx context.Context, t task, outage, busy reply) (answ
 	case FaultRequestLost:
 		panic(http.ErrAbortHandler)
 	}
-	return t.run(fault), fault == FaultProbe
+	answer = t.run(fault)
+	s.countFailure(t.call, answer)
+	return answer, fault == FaultProbe
 }

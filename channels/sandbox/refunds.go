@@ -25,6 +25,7 @@ type Refund struct {
 	ChannelRefundID string               `json:"channel_refund_id"`
 	Amount          int64                `json:"amount"`
 	State           channels.RefundState `json:"state"`
+	ToMerchant      bool                 `json:"to_merchant,omitempty"` // it succeeded, but paid the merchant and not the buyer
 	AcceptedAt      time.Time            `json:"accepted_at"`
 	FinishedAt      time.Time            `json:"finished_at,omitzero"`
 }
@@ -146,21 +147,55 @@ func (s *Sandbox) moveRefundLocked(a *account, r *refund, state channels.RefundS
 
 // FinishRefund ends a refund that hangs or is abnormal, and queues any notice.
 func (s *Sandbox) FinishRefund(accountName, refundID string, succeeded bool) error {
+	state := channels.RefundRefused
+	if succeeded {
+		state = channels.RefundSucceeded
+	}
+	return s.endRefund(accountName, refundID, state, false)
+}
+
+// DivertRefund ends an unfinished WeChat Pay refund by paying it into the merchant's own account, and queues its notice.
+func (s *Sandbox) DivertRefund(accountName, refundID string) error {
+	return s.endRefund(accountName, refundID, channels.RefundSucceeded, true)
+}
+
+func (s *Sandbox) endRefund(accountName, refundID string, state channels.RefundState, toMerchant bool) error {
 	a, err := s.account(accountName)
 	if err != nil {
 		return err
 	}
-	state := channels.RefundRefused
-	if succeeded {
-		state = channels.RefundSucceeded
+	if toMerchant && a.Kind != WeChat {
+		return fmt.Errorf("account %s is not at WeChat Pay, the one channel that pays a refund to the merchant", a.Name)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, r := range a.refunds {
 		if r.RefundID == refundID && r.FinishedAt.IsZero() {
+			r.ToMerchant = toMerchant
 			s.moveRefundLocked(a, r, state)
 			return nil
 		}
 	}
 	return fmt.Errorf("account %s has no unfinished refund %q", a.Name, refundID)
+}
+
+// RefundInPortal refunds a payment as a person does on the channel's own site. WeChat Pay sends no notice of it.
+func (s *Sandbox) RefundInPortal(accountName, transactionID, refundID string, amount int64) error {
+	a, err := s.account(accountName)
+	if err != nil {
+		return err
+	}
+	if amount <= 0 || refundID == "" {
+		return errors.New("a refund needs a number, and an amount above zero")
+	}
+	_, err = s.acceptRefund(a, refundOrder{transactionID: transactionID, refundID: refundID, amount: amount}, FaultNone)
+	return err
+}
+
+// receivedBy is WeChat Pay's user_received_account.
+func (r Refund) receivedBy() string {
+	if r.ToMerchant {
+		return "商户结算银行账户"
+	}
+	return "支付用户零钱"
 }

@@ -79,6 +79,7 @@ type Sandbox struct {
 
 	mu        sync.Mutex // guards what follows, and the accounts' books
 	faults    FaultFunc
+	pace      pace
 	sequence  int64
 	notices   []Notice
 	downloads map[string]download

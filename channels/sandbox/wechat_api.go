@@ -221,7 +221,7 @@ type wechatRefund struct {
 func describeWeChatRefund(r Refund, total int64) wechatRefund {
 	described := wechatRefund{
 		RefundID: r.ChannelRefundID, OutRefundNo: r.RefundID, TransactionID: r.TransactionID, OutTradeNo: r.OrderID,
-		Status: wechatRefundStates[r.State], CreateTime: wechatTime(r.AcceptedAt), UserReceivedAccount: "支付用户零钱",
+		Status: wechatRefundStates[r.State], CreateTime: wechatTime(r.AcceptedAt), UserReceivedAccount: r.receivedBy(),
 		Amount: wechatAmount{Total: total, PayerTotal: total, Refund: r.Amount, PayerRefund: r.Amount, Currency: wire.CNY},
 	}
 	if r.State == channels.RefundSucceeded {
@@ -246,6 +246,8 @@ func (s *Sandbox) wechatRefund(a *account, _ *http.Request, body []byte) task {
 		}
 		view, err := s.acceptRefund(a, refundOrder{paid.TransactionID, request.OutRefundNo, request.NotifyURL, request.Amount.Refund}, fault)
 		switch {
+		case errors.Is(err, errOverRefund) && view.payment.promised == paid.Amount:
+			return wechatError(http.StatusBadRequest, "INVALID_REQUEST", "订单已全额退款")
 		case errors.Is(err, errLowBalance):
 			return wechatError(http.StatusForbidden, "NOT_ENOUGH", "基本账户余额不足")
 		case err != nil:

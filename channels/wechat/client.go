@@ -66,7 +66,9 @@ func (g *Gateway) call(ctx context.Context, path string, body, result any) error
 		return nil
 	case answer.Status == http.StatusOK:
 		return json.Unmarshal(answer.Body, &result)
-	case answer.Status < http.StatusBadRequest || answer.Status == http.StatusTooManyRequests:
+	case answer.Status == http.StatusTooManyRequests:
+		return fmt.Errorf("%w: %s", channels.ErrRateLimited, describeAnswer(answer))
+	case answer.Status < http.StatusBadRequest:
 		return errors.New(describeAnswer(answer)) // the request may yet be carried out
 	}
 	refusal := &refusalError{}

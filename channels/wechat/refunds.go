@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/reconctl/reconctl/channels"
@@ -36,6 +37,7 @@ type refundReport struct {
 	Status        string `json:"status"`        // in answers
 	RefundStatus  string `json:"refund_status"` // in notices
 	SuccessTime   string `json:"success_time"`
+	ReceivedBy    string `json:"user_received_account"`
 	Amount        struct {
 		Refund int64 `json:"refund"`
 	} `json:"amount"`
@@ -46,10 +48,14 @@ func (r refundReport) result(now time.Time) (channels.RefundResult, error) {
 		return channels.RefundResult{}, errors.New("a refund lacks its out_refund_no")
 	}
 	result := channels.RefundResult{
-		RefundID: r.OutRefundNo, OrderID: r.OutTradeNo, TransactionID: r.TransactionID, Amount: r.Amount.Refund,
+		RefundID: r.OutRefundNo, OrderID: r.OutTradeNo, TransactionID: r.TransactionID, Amount: r.Amount.Refund, Accepted: true,
 	}
 	switch status := cmp.Or(r.Status, r.RefundStatus); status {
 	case "SUCCESS":
+		if r.wentToMerchant() {
+			result.State, result.Reason = channels.RefundDiverted, r.ReceivedBy
+			break
+		}
 		result.State, result.RefundedAt = channels.RefundSucceeded, now
 		if at, err := time.Parse(time.RFC3339, r.SuccessTime); err == nil {
 			result.RefundedAt = at
@@ -64,6 +70,16 @@ func (r refundReport) result(now time.Time) (channels.RefundResult, error) {
 		return channels.RefundResult{}, fmt.Errorf("unknown refund status %.40q", status)
 	}
 	return result, nil
+}
+
+// wentToMerchant is how a refund that was abnormal can end. 商户 alone proves nothing: 企业支付商户 is a buyer.
+func (r refundReport) wentToMerchant() bool {
+	return strings.Contains(r.ReceivedBy, "商户基本账户") || strings.Contains(r.ReceivedBy, "商户结算银行账户")
+}
+
+// RefundPace gives WeChat Pay's limits on refunds.
+func (g *Gateway) RefundPace() channels.RefundPace {
+	return channels.RefundPace{Gap: time.Minute, FailuresPerSecond: 6, Merchant: "wechat/" + g.config.MchID}
 }
 
 // Refund asks for a refund. WeChat Pay mostly answers RefundProcessing and sends a notice later.
@@ -83,8 +99,8 @@ func (g *Gateway) Refund(ctx context.Context, request channels.RefundRequest) (c
 	}
 	body.Amount.Refund, body.Amount.Total, body.Amount.Currency = request.Amount, request.PaymentAmount, request.Currency
 	result, err := g.refundCall(ctx, refundsPath, body, request)
-	if code := refusalCode(err); code != "" {
-		return g.settleRefusal(ctx, request, code)
+	if refusal, ok := errors.AsType[*refusalError](err); ok {
+		return g.settleRefusal(ctx, request, refusal)
 	}
 	if err != nil {
 		return channels.RefundResult{}, fmt.Errorf("WeChat Pay: refund: %w", err)
@@ -93,16 +109,17 @@ func (g *Gateway) Refund(ctx context.Context, request channels.RefundRequest) (c
 }
 
 // settleRefusal queries first, because an earlier sending of the same refund may have been accepted.
-func (g *Gateway) settleRefusal(ctx context.Context, request channels.RefundRequest, code string) (channels.RefundResult, error) {
+func (g *Gateway) settleRefusal(ctx context.Context, request channels.RefundRequest, refusal *refusalError) (channels.RefundResult, error) {
 	result, err := g.QueryRefund(ctx, request)
 	if err != nil || result.State != channels.RefundUnknown {
 		return result, err
 	}
-	switch code {
+	result.State, result.Reason, result.Message = channels.RefundAttention, refusal.Code, refusal.Message // NOT_ENOUGH, NO_AUTH and the like can be put right
+	switch refusal.Code {
 	case "INVALID_REQUEST", "PARAM_ERROR", "RESOURCE_NOT_EXISTS", "USER_ACCOUNT_ABNORMAL", "TRADE_OVERDUE":
-		return wire.Outcome(request, channels.RefundRefused, code), nil
+		result.State = channels.RefundRefused
 	}
-	return wire.Outcome(request, channels.RefundAttention, code), nil // NOT_ENOUGH, NO_AUTH and the like can be put right
+	return result, nil
 }
 
 // QueryRefund asks what became of a refund.

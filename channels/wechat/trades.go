@@ -168,7 +168,7 @@ func (t transaction) trade() (channels.Trade, error) {
 		if err != nil || t.OutTradeNo == "" || t.TransactionID == "" || t.Amount.Total <= 0 {
 			return channels.Trade{}, errors.New("a paid trade lacks its order, transaction, amount or time")
 		}
-		return channels.Trade{State: channels.TradePaid, Payment: channels.Payment{
+		return channels.Trade{State: channels.TradePaid, Refunded: t.TradeState == "REFUND", Payment: channels.Payment{
 			OrderID: t.OutTradeNo, TransactionID: t.TransactionID,
 			Amount: t.Amount.Total, Currency: cmp.Or(t.Amount.Currency, wire.CNY), PaidAt: paidAt,
 		}}, nil

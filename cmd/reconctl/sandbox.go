@@ -35,7 +35,7 @@ Examples:
 			sandboxDelayFlag(),
 			&cli.BoolFlag{Name: "early-bills", Usage: "issue a day's bill at any time, not from 09:00 on the next day"},
 		},
-		Subcommands: []*cli.Command{sandboxPayCommand(), sandboxFaultsCommand(), sandboxFinishRefundCommand(), sandboxBooksCommand()},
+		Subcommands: []*cli.Command{sandboxPayCommand(), sandboxFaultsCommand(), sandboxFinishRefundCommand(), sandboxPortalRefundCommand(), sandboxBooksCommand()},
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
 				return showHelp(c)
@@ -134,29 +134,6 @@ Examples:
 				return err
 			}
 			fmt.Fprintln(c.App.Writer, "Faults:", faults)
-			return nil
-		},
-	}
-}
-
-func sandboxFinishRefundCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "finish-refund",
-		Usage:     "end a refund that hangs or is abnormal",
-		ArgsUsage: "REFUND_ID",
-		Description: `Examples:
-  reconctl sandbox finish-refund REFUND_0001
-  reconctl sandbox finish-refund REFUND_0002 --fail`,
-		Flags: []cli.Flag{sandboxDirFlag(), &cli.BoolFlag{Name: "fail", Usage: "refuse it for good instead of paying it out"}},
-		Action: func(c *cli.Context) error {
-			refundID, err := onlyArgument(c)
-			if err != nil {
-				return err
-			}
-			if err := sandboxClient(c).FinishRefund(c.Context, sandboxserver.RefundEnding{RefundID: refundID, Succeeded: !c.Bool("fail")}); err != nil {
-				return err
-			}
-			fmt.Fprintf(c.App.Writer, "Finished %s.\n", refundID)
 			return nil
 		},
 	}

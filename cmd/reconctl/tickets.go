@@ -48,12 +48,16 @@ Examples:
 			Description: `The actions are:
   apply      pay the order with the payment, whatever its amount
   refund     return the payment in full
+  abandon    stop trying a stuck refund, which then has failed
+  repaid     stop trying a stuck refund, because the buyer was repaid another way
+  record     book a refund that was made in the channel's portal
   release    give back the stock that the order should not hold
   deduct     take the stock that the order lacks
   write_off  bear the difference, and leave the money where it is
-  accept     nothing is wrong, or it was put right elsewhere
+  accept     nothing is wrong, or it was put right elsewhere; a stuck refund goes on being tried
 
 With more at stake than tickets.approval_above, it is only proposed, and another person approves it.
+So are abandon and repaid, whatever the amount. Have repaid approved before you send the money.
 
 Examples:
   reconctl tickets resolve 12 --action refund --reason "The buyer paid a stale price"`,

@@ -27,7 +27,7 @@ func printTickets(c *cli.Context, list []api.Ticket) {
 			age = fmt.Sprintf("%dh", t.AgeSeconds/3600)
 		}
 		rows = append(rows, []string{
-			fmt.Sprint(t.ID), string(t.Severity), t.Kind, t.Account, t.OrderID, ticketMoney(t.Amount, t.Currency), age, ticketState(t.Ticket), t.Owner,
+			fmt.Sprint(t.ID), string(t.Severity), string(t.Kind), t.Account, t.OrderID, ticketMoney(t.Amount, t.Currency), age, ticketState(t.Ticket), t.Owner,
 		})
 	}
 	printRows(c, rows)
@@ -41,7 +41,7 @@ func printCase(c *cli.Context, t ticketflow.Case) error {
 	guidance := reports.Explain(reconcile.Kind(t.Kind), language)
 	var rows [][]string
 	for _, row := range [][]string{
-		{"Ticket", fmt.Sprint(t.ID)}, {"Kind", t.Kind + ": " + guidance.Name}, {"Severity", string(t.Severity)}, {"State", ticketState(t.Ticket)},
+		{"Ticket", fmt.Sprint(t.ID)}, {"Kind", string(t.Kind) + ": " + guidance.Name}, {"Severity", string(t.Severity)}, {"State", ticketState(t.Ticket)},
 		{"Owner", t.Owner}, {"Account", t.Account}, {"Order", t.OrderID}, {"Transaction", t.TransactionID}, {"Refund", t.RefundID}, {"SKU", t.SKU},
 		{"Movement", t.MovementID}, {"Amount", ticketMoney(t.Amount, t.Currency)}, {"Evidence", t.Evidence},
 		{"Meaning", guidance.Meaning}, {"What to do", guidance.Action}, {"Actions", strings.Trim(fmt.Sprint(t.Actions), "[]")},

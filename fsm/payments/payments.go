@@ -64,7 +64,7 @@ func (c *Cashier) PayFromWallet(ctx context.Context, payment fsm.PayFromWallet) 
 func (c *Cashier) recordNotice(ctx context.Context, account Account, notice channels.Notice) error {
 	switch notice.Kind {
 	case channels.NoticePayment:
-		_, err := c.record(ctx, account, notice.Payment, "notice")
+		_, err := c.record(ctx, account, channels.Trade{Payment: notice.Payment}, "notice")
 		return err
 	case channels.NoticeRefund:
 		return c.reportRefund(ctx, account, notice.Refund.OrderID, notice.Refund.RefundID, notice.Refund)
@@ -80,8 +80,9 @@ func (a Account) Capture(p channels.Payment) fsm.Capture {
 	}
 }
 
-func (c *Cashier) record(ctx context.Context, account Account, payment channels.Payment, cause string) (fsm.Result, error) {
-	result, err := c.machine.Apply(ctx, fsm.Pay{Capture: account.Capture(payment), Origin: fsm.Origin{Cause: cause}})
+func (c *Cashier) record(ctx context.Context, account Account, trade channels.Trade, cause string) (fsm.Result, error) {
+	payment := trade.Payment
+	result, err := c.machine.Apply(ctx, fsm.Pay{Capture: account.Capture(payment), Refunded: trade.Refunded, Origin: fsm.Origin{Cause: cause}})
 	if err != nil {
 		return result, err
 	}
@@ -110,7 +111,7 @@ func (c *Cashier) follow(ctx context.Context, orderID, accountName string, closi
 		case !answered:
 		case trade.State == channels.TradePaid:
 			// Recording a new payment ends its attempt as well.
-			if result, err := c.record(ctx, account, trade.Payment, "query"); err != nil || result.Outcome != fsm.Repeated {
+			if result, err := c.record(ctx, account, trade, "query"); err != nil || result.Outcome != fsm.Repeated {
 				return err
 			}
 			report.Answer = fsm.AttemptEnded

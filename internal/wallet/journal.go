@@ -12,6 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/base/refusal"
+	"github.com/reconctl/reconctl/internal/brake"
 	"github.com/reconctl/reconctl/internal/pg/batch"
 	"github.com/reconctl/reconctl/internal/pg/segments"
 )
@@ -19,11 +21,15 @@ import (
 // payerLocks is how many locks the payers share. It bounds the room that they take in PostgreSQL's lock table.
 const payerLocks = 4096
 
+// ErrFrozen refuses to take money from a wallet whose brake is on.
+var ErrFrozen = refusal.New(refusal.Conflict, "wallet_frozen", "the wallet is frozen until a person releases its brake")
+
 // Journal gathers one transaction's movements: Lock, then Post each, then Write. Its zero value is ready,
 // and costs nothing if nothing is posted.
 type Journal struct {
 	opening   map[purse]segments.Balance // as read
 	net       map[purse]int64            // what the movements add
+	frozen    []string                   // payers whose brake is on
 	movements []Movement
 }
 
@@ -41,6 +47,7 @@ func (j *Journal) Lock(statements *pgx.Batch, payers, payees []Holder) {
 			SELECT count(pg_advisory_xact_lock(hashtext('reconctl.payer'), lock))
 			FROM (SELECT DISTINCT hashtext(payer) & ($2::int - 1) AS lock FROM unnest($1::text[]) payer ORDER BY lock) locks`,
 			distinct(payers), payerLocks)
+		brake.ReadWallets(statements, distinct(payers), &j.frozen)
 	}
 	j.opening = map[purse]segments.Balance{}
 	batch.Each(statements.Queue(`SELECT holder, currency, segment, amount FROM wallet_balances WHERE holder = ANY($1)`, distinct(payers, payees)),
@@ -69,8 +76,12 @@ func (j *Journal) balance(p purse) int64 {
 	return opening.Total() + j.net[p]
 }
 
-// Post adds a movement, unless it takes more than a user has. A user who pays must have been locked.
+// Post adds a movement, unless it takes more than a user has, or takes from a frozen wallet without the two people that
+// a reversal has had. A user who pays must have been locked.
 func (j *Journal) Post(m Movement) error {
+	if m.Kind != Reversal && slices.Contains(j.frozen, string(m.From)) {
+		return ErrFrozen
+	}
 	from := purse{m.From, m.Currency}
 	if held := j.balance(from); m.From.isUser() && held < m.Amount {
 		return ErrInsufficientBalance.With("the wallet of %s holds %s %s, and %s is needed",

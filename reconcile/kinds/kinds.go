@@ -41,6 +41,8 @@ const (
 
 // The kinds of ticket that the service raises outside a run.
 const (
+	PaymentRefunded       Kind = "PAYMENT_REFUNDED" // a payment that the channel had refunded before the books could
+	RefundDiverted        Kind = "REFUND_DIVERTED"  // a refund that the channel paid to the merchant
 	RefundFailed          Kind = "REFUND_FAILED"
 	WalletReversal        Kind = "WALLET_REVERSAL"
 	StockBalanceMismatch  Kind = "STOCK_BALANCE_MISMATCH"
@@ -89,6 +91,9 @@ type Action string
 const (
 	Apply    Action = "apply"     // pay the order with the payment, whatever its amount
 	Refund   Action = "refund"    // return the payment in full
+	Abandon  Action = "abandon"   // stop trying a refund, which then has failed
+	Repaid   Action = "repaid"    // stop trying a refund, because the buyer was repaid another way
+	Record   Action = "record"    // book a refund that the channel has made
 	Release  Action = "release"   // give back the stock that the order should not hold
 	Deduct   Action = "deduct"    // take the stock that the order lacks
 	WriteOff Action = "write_off" // bear the difference, and leave the money where it is

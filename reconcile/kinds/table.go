@@ -14,9 +14,11 @@ type flags uint8
 const (
 	unkept     flags = 1 << iota // a payment at the channel that no order took
 	repairable                   // the service may put it right by itself
-	mismatch                     // the two sides give different amounts for one record
+	mismatch                     // the books and the trade bill give different amounts for one record
 	noStake                      // its amount only describes a record on which both sides agree
 	atBank                       // the check of payouts against the bank raises it
+	noBrake                      // it says nothing of the payments that repairs and automatic refunds rely on
+	ownAlert                     // whatever raises it sends an alert as well
 )
 
 var (
@@ -41,9 +43,9 @@ var table = []traits{
 	{FeeMismatch, LegPayments, Low, NoSide, onLoss, 0},
 
 	{RefundMissing, LegRefunds, High, Over, onLoss, 0},
-	{RefundUnknown, LegRefunds, High, Short, onLoss, 0},
+	{RefundUnknown, LegRefunds, High, Short, []Action{Record, WriteOff, Accept}, 0},
 	{RefundAmountMismatch, LegRefunds, High, NoSide, onLoss, mismatch},
-	{RefundStuck, LegRefunds, Medium, NoSide, onNotice, noStake},
+	{RefundStuck, LegRefunds, Medium, NoSide, []Action{Abandon, Repaid, Accept}, noStake},
 	{OverRefund, LegRefunds, High, NoSide, onLoss, 0},
 
 	{StockOrphan, LegStock, Medium, NoSide, onSurplus, 0},
@@ -54,17 +56,19 @@ var table = []traits{
 
 	{FundsMissing, LegSettlement, High, NoSide, onLoss, 0},
 	{FundsUnknown, LegSettlement, Medium, NoSide, onLoss, 0},
-	{FundsAmountMismatch, LegSettlement, High, NoSide, onLoss, mismatch},
-	{FundsUnexplained, LegSettlement, High, Short, onLoss, 0},
-	{BalanceBreak, LegSettlement, High, NoSide, onLoss, 0},
-	{PayoutMissing, LegSettlement, High, Short, onLoss, atBank},
-	{PayoutAmountMismatch, LegSettlement, High, NoSide, onLoss, mismatch | atBank},
+	{FundsAmountMismatch, LegSettlement, High, NoSide, onLoss, 0},
+	{FundsUnexplained, LegSettlement, High, Short, onLoss, noBrake},
+	{BalanceBreak, LegSettlement, High, NoSide, onLoss, noBrake},
+	{PayoutMissing, LegSettlement, High, Short, onLoss, atBank | noBrake},
+	{PayoutAmountMismatch, LegSettlement, High, NoSide, onLoss, atBank | noBrake},
 
+	{PaymentRefunded, "", High, NoSide, onPayment, 0},
+	{RefundDiverted, "", High, NoSide, []Action{Repaid, Abandon}, 0},
 	{RefundFailed, "", High, NoSide, onPayment, 0},
 	{WalletReversal, "", Medium, NoSide, []Action{Reverse}, 0},
-	{StockBalanceMismatch, "", High, NoSide, onNotice, 0},
-	{WalletBalanceMismatch, "", High, NoSide, onLoss, 0},
-	{VerifyFailed, "", High, NoSide, onNotice, 0},
+	{StockBalanceMismatch, "", High, NoSide, onNotice, ownAlert},
+	{WalletBalanceMismatch, "", High, NoSide, onLoss, ownAlert},
+	{VerifyFailed, "", High, NoSide, onNotice, ownAlert},
 	{JobFailing, "", High, NoSide, onNotice, 0},
 	{EventsUndelivered, "", High, NoSide, onNotice, 0},
 }
@@ -98,7 +102,7 @@ func (k Kind) traits() traits {
 	if rank, ok := ranks[k]; ok {
 		return table[rank]
 	}
-	return traits{actions: onNotice}
+	return traits{severity: High, actions: onNotice}
 }
 
 // Leg gives the leg that raises the kind, or "" if no run does.
@@ -127,10 +131,16 @@ func (k Kind) IsUnkeptPayment() bool { return k.has(unkept) }
 // IsRepairable reports whether the service may put the kind right by itself.
 func (k Kind) IsRepairable() bool { return k.has(repairable) }
 
-// IsMismatch reports whether the kind is a record whose amount or currency differs between the two sides, fees aside.
+// IsMismatch reports whether the kind is a record whose amount or currency differs between the books and the trade bill.
 func (k Kind) IsMismatch() bool { return k.has(mismatch) }
 
 // RisksMoney is false for the kinds whose amount only describes a record on which both sides agree.
 func (k Kind) RisksMoney() bool { return !k.has(noStake) }
+
+// CountsForBrake reports whether findings of the kind can set a brake.
+func (k Kind) CountsForBrake() bool { return !k.has(noBrake) }
+
+// HasOwnAlert reports whether whatever raises the kind also sends an alert, so that its ticket need not.
+func (k Kind) HasOwnAlert() bool { return k.has(ownAlert) }
 
 func (k Kind) has(f flags) bool { return k.traits().flags&f != 0 }

@@ -1,26 +1,24 @@
 package tickets
 
 import (
+	_ "embed"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/reconctl/reconctl/reconcile/kinds"
 )
 
-// Raise queues a statement that opens a ticket at t.OpenedAt. If its cause has a closed ticket, that one is
-// opened again; if it has an open one, nothing changes.
+//go:embed raise.sql
+var raise string
+
+// Raise queues the statements that open a ticket at t.OpenedAt, with its kind's severity. If its cause has a closed
+// ticket, that one is opened again. An open one takes the new kind, unless that is less severe.
 func Raise(statements *pgx.Batch, t Ticket, author string) {
-	statements.Queue(`
-		WITH raised AS (
-			INSERT INTO tickets (cause, kind, severity, account, order_id, transaction_id, refund_id, sku, amount, currency, evidence, opened_at,
-			                     movement_id)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $14)
-			ON CONFLICT (cause) DO UPDATE
-			SET state = 'open', closed_at = NULL, resolution = '', kind = $2, severity = $3, amount = $9, currency = $10, evidence = $11
-			WHERE tickets.state = 'closed'
-			RETURNING id)
-		INSERT INTO ticket_history (ticket_id, at, author, action, note) SELECT id, $12, $13, 'opened', $11 FROM raised`,
-		t.Cause, t.Kind, t.Severity, t.Account, t.OrderID, t.TransactionID, t.RefundID, t.SKU, t.Amount, t.Currency, t.Evidence,
-		t.OpenedAt, author, t.MovementID)
+	HoldOffFiling(statements)
+	severity := t.Kind.Severity()
+	statements.Queue(raise, t.Cause, t.Kind, severity, t.Account, t.OrderID, t.TransactionID, t.RefundID, t.SKU, t.Amount, t.Currency,
+		t.Evidence, t.OpenedAt, author, t.MovementID, severity == kinds.High && !t.Kind.HasOwnAlert())
 }
 
 // Settle queues a statement that closes a cause's ticket, if it has one, because the cause is gone.

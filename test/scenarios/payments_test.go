@@ -48,7 +48,7 @@ func otherThan(account string) string {
 // openTickets gives each as its kind and severity.
 func openTickets(w *st.World) (kinds []string) {
 	for _, ticket := range st.Must(tickets.List(w.T.Context(), w.Pool, tickets.Filter{}))(w.T) {
-		kinds = append(kinds, ticket.Kind+" "+string(ticket.Severity))
+		kinds = append(kinds, string(ticket.Kind)+" "+string(ticket.Severity))
 	}
 	return kinds
 }

@@ -25,6 +25,7 @@ func TestPartialRefundsAddUpToRefunded(t *testing.T) {
 		st.Equal(t, "the rest", w.Refund(order, "REFUND2", 1000, oneCup), nil)
 		st.Equal(t, "stock while it is pending", w.Stock(st.SKU), sold)
 		st.Equal(t, "status while it is pending", w.Order(order).Status, fsm.Paid)
+		w.Skip(time.Minute) // the gap between two refunds
 		finish(w)
 		st.Equal(t, "status", w.Order(order).Status, fsm.Refunded)
 		st.Equal(t, "stock", w.Stock(st.SKU), untouched)
@@ -56,7 +57,7 @@ func TestARepeatedRefundGetsItsFirstAnswer(t *testing.T) {
 
 func TestTroubleKeepsARefundPendingUnderOneNumber(t *testing.T) {
 	t.Parallel()
-	for _, fault := range []sandbox.Fault{sandbox.FaultAnswerLost, sandbox.FaultRateLimit, sandbox.FaultLowBalance, sandbox.FaultError} {
+	for _, fault := range []sandbox.Fault{sandbox.FaultAnswerLost, sandbox.FaultLowBalance, sandbox.FaultError} {
 		t.Run(string(fault), func(t *testing.T) {
 			onBothChannels(t, func(t *testing.T, w *st.World, account string) {
 				w.Sell(order, account)
@@ -125,6 +126,7 @@ func TestARefusedRefundFailsAndLeavesRoomForANewOne(t *testing.T) {
 		st.Equal(t, "refund", w.Order(order).Refunds[0].Status, fsm.RefundFailed)
 		st.Equal(t, "stock", w.Stock(st.SKU), sold)
 		w.Sandbox.SetFaults(nil)
+		w.Skip(time.Minute)
 		st.Equal(t, "new refund", w.Refund(order, "REFUND2", st.Price, oneCup), nil)
 		finish(w)
 		st.Equal(t, "events", w.EventTypes(), []string{"order.paid", "refund.failed", "refund.succeeded", "order.refunded"})

@@ -29,7 +29,7 @@ func walletSell(w *st.World, id string) {
 func walletTickets(w *st.World) (all []string) {
 	w.T.Helper()
 	for _, ticket := range st.Must(tickets.List(w.T.Context(), w.Pool, tickets.Filter{IncludeClosed: true}))(w.T) {
-		all = append(all, ticket.Kind+" "+ticket.OrderID)
+		all = append(all, string(ticket.Kind)+" "+ticket.OrderID)
 	}
 	return all
 }

@@ -20,6 +20,8 @@ type unpunctual struct {
 	account string
 }
 
+func (u unpunctual) RefundPace() channels.RefundPace { return u.Gateway.(channels.Paced).RefundPace() }
+
 func (u unpunctual) FetchBill(ctx context.Context, bill channels.BillRequest, file io.Writer) error {
 	u.night.downloads.Store(ctx.Done(), true)
 	name := []string{"bill", u.account, string(bill.Kind), bill.Day.Format(time.DateOnly)}

@@ -21,6 +21,12 @@ func (w *world) answerCall(ctx context.Context, call sandbox.Call) sandbox.Fault
 	if call.Operation == sandbox.OpRefund {
 		w.mustNotBeBraked(call.RefundID)
 	}
+	if _, starved := w.starved.Load(call.RefundID); starved {
+		return sandbox.FaultLowBalance
+	}
+	if call.Account == w.slowAccount && w.stormy() && w.takeLong(call) {
+		return sandbox.FaultAnswerLost
+	}
 	d := w.dice("call", call.Account, string(call.Operation), call.OrderID)
 	fault := sandbox.FaultNone
 	switch {
@@ -43,6 +49,19 @@ func (w *world) answerCall(ctx context.Context, call sandbox.Call) sandbox.Fault
 		w.happened("channel fault: "+string(fault), string(call.Operation), call.Account, call.OrderID, call.RefundID)
 	}
 	return fault
+}
+
+// takeLong lets time pass during a call, and reports whether the merchant gave up waiting.
+func (w *world) takeLong(call sandbox.Call) (timedOut bool) {
+	const timeout = 5 * time.Second
+	took := w.dice("slowness", string(call.Operation), call.OrderID).upTo(timeout)
+	w.elapsed.Add(int64(took))
+	w.tally("slow call")
+	if took == timeout {
+		w.server.mishaps.Add(1)
+		w.happened("call timed out", string(call.Operation), call.Account, call.OrderID)
+	}
+	return took == timeout
 }
 
 func (w *world) troubleRefund(d dice, call sandbox.Call) sandbox.Fault {

@@ -1,12 +1,10 @@
 package simulation
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/sandbox"
 	"github.com/reconctl/reconctl/internal/service/api"
 	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
@@ -45,13 +43,7 @@ var plants = []plant{
 		return []sandbox.BillLine{line}
 	})},
 	{[]reconcile.Kind{reconcile.RefundUnknown}, func(p *purchase, account string) {
-		// Someone refunds on the channel's own portal.
-		p.buy(account, func(paid sandbox.Capture) {
-			portal := st.Must(p.box.Gateways())(p.t)[account]
-			st.Must(portal.Refund(context.WithValue(p.t.Context(), chosenFault{}, sandbox.FaultNone), channels.RefundRequest{
-				RefundID: p.OrderID + "_P", OrderID: p.OrderID, TransactionID: paid.TransactionID, Amount: 50, PaymentAmount: p.Amount, Currency: "CNY",
-			}))(p.t)
-		})
+		p.buy(account, func(paid sandbox.Capture) { p.refundInPortal(paid, 50) })
 	}},
 	{[]reconcile.Kind{reconcile.StockNotReleased}, func(p *purchase, _ string) {
 		p.place(func() {
@@ -63,6 +55,7 @@ var plants = []plant{
 			})
 		})
 	}},
+	{[]reconcile.Kind{reconcile.RefundUnknown, reconcile.PaidAfterCancel}, (*purchase).payAndTakeBack},
 }
 
 func isPlanted(orderID string) bool { return strings.HasPrefix(orderID, "PLANTED") }

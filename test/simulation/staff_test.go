@@ -9,34 +9,40 @@ import (
 	"github.com/reconctl/reconctl/internal/backoffice/staff"
 	"github.com/reconctl/reconctl/internal/service/api"
 	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 )
 
-// hireStaff has two people release the brakes each afternoon, and at last give back all money that is on a ticket.
+// hireStaff has two people release the brakes each afternoon, and at last record the portal's refunds and give back all
+// money that is on a ticket.
 func (w *world) hireStaff() {
 	hire := func(name string) string {
 		return st.Must(staff.Add(w.t.Context(), w.db, staff.Person{Name: name, Role: staff.Approve}, "founder", w.now()))(w.t)
 	}
-	clerk, manager := hire("clerk"), hire("manager")
+	w.clerk, w.manager = hire("clerk"), hire("manager")
 	for n := 1; n <= tradingDays+1; n++ {
 		w.at(on(n, 15), func() {
 			for _, account := range w.list(`SELECT account FROM brakes WHERE engaged ORDER BY account`) {
 				w.happened("brake released", account)
-				postAs(w, manager, "/v1/brakes/"+account+"/release", api.Grounds{Reason: "looked into"}, func(string) {})
+				postAs(w, w.manager, "/v1/brakes/"+account+"/release", api.Grounds{Reason: "looked into"}, func(string) {})
 			}
 		})
 	}
 	w.at(reckoning.Add(time.Minute), func() {
-		for _, id := range w.list(`
-			SELECT id::text FROM tickets WHERE state = 'open' AND cause LIKE 'payment/%'
-			AND NOT EXISTS (SELECT FROM payments WHERE transaction_id = tickets.transaction_id COLLATE "C" AND status = 'KEPT') ORDER BY cause`) {
-			path := fmt.Sprintf("/v1/tickets/%s/", id)
-			w.happened("ticket refunded")
-			// After an answer that was lost, or below the sum that needs two people, one of these is refused.
-			postAs(w, clerk, path+"resolve", api.Resolution{Action: "refund", Reason: "not ours"}, func(string) {
-				postAs(w, manager, path+"approve", api.Approval{}, func(string) {})
-			})
-		}
+		w.resolveAll(kinds.Record, `kind = 'REFUND_UNKNOWN'`)
+		w.resolveAll(kinds.Refund, `cause LIKE 'payment/%' AND kind <> 'PAYMENT_REFUNDED'
+			AND NOT EXISTS (SELECT FROM payments WHERE transaction_id = tickets.transaction_id COLLATE "C" AND status = 'KEPT')`)
 	})
+}
+
+func (w *world) resolveAll(action kinds.Action, condition string) {
+	for _, id := range w.list(`SELECT id::text FROM tickets WHERE state = 'open' AND ` + condition + ` ORDER BY cause`) {
+		path := fmt.Sprintf("/v1/tickets/%s/", id)
+		w.happened("ticket resolved: " + string(action))
+		// After an answer that was lost, or below the sum that needs two people, one of these is refused.
+		postAs(w, w.clerk, path+"resolve", api.Resolution{Action: string(action), Reason: "looked into"}, func(string) {
+			postAs(w, w.manager, path+"approve", api.Approval{}, func(string) {})
+		})
+	}
 }
 
 func (w *world) list(query string, arguments ...any) []string {

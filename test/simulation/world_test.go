@@ -52,6 +52,9 @@ type world struct {
 	night    night
 	// The percentages of commits, channel calls and notices that go wrong. Some seeds are calm in each.
 	commitFaults, callFaults, noticeFaults float64
+	slowAccount                            string   // its calls take seconds; none if empty
+	starved                                sync.Map // the ids of refunds that meet a low balance
+	clerk, manager                         string   // their tokens
 
 	elapsed atomic.Int64
 	mu      sync.Mutex // the service works on goroutines of its own
@@ -76,6 +79,8 @@ func simulate(t *testing.T, seed uint64) *world {
 	w.db = pgtest.Connect(t, url)
 	w.box = st.Must(sandbox.New(sandbox.Config{Keys: st.Must(keys())(t), Now: w.now, MerchantURL: "http://shop.test"}))(t)
 	w.box.SetFaults(w.answerCall)
+	w.box.EnforcePace()
+	w.slowAccount = oneOf(w.dice("slow"), "", "", "wechat", "alipay")
 	fee := &config.Percent{Rate: st.Must(reconcile.ParseRate("0.6%"))(t)}
 	w.settings = config.Default()
 	w.settings.APIToken = config.NewSecret(st.ShopToken)
@@ -93,6 +98,7 @@ func simulate(t *testing.T, seed uint64) *world {
 	w.openShop()
 	w.planNights()
 	w.hireStaff()
+	w.planStuckRefunds()
 	// The server asks for a missing bill every few minutes. Waking it for each would take most of a seed's time.
 	for days := 1; days <= tradingDays+2; days++ {
 		for _, hour := range []int{2, 9, 11, 14, 16} {
@@ -214,6 +220,10 @@ func (w *world) judge() {
 		}
 	}
 	w.judgeNights()
+	// A lost answer or commit can hide when a call was made.
+	if tooFast := w.box.TooFast(); tooFast > 0 && w.commitFaults == 0 && w.callFaults == 0 && w.slowAccount == "" {
+		w.t.Errorf("%d refund calls came too fast for their channel", tooFast)
+	}
 	w.counts["findings"] = len(w.night.expected)
 }
 
@@ -221,6 +231,6 @@ func (w *world) explain() {
 	if *oneSeed != 0 {
 		w.t.Log("\n" + strings.Join(w.journal, "\n"))
 	} else if w.t.Failed() {
-		w.t.Logf("replay with: go test ./internal/simulation -run TestSeeds -seed %d", w.seed)
+		w.t.Logf("replay with: go test ./test/simulation -run TestSeeds -seed %d", w.seed)
 	}
 }

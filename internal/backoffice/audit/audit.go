@@ -25,7 +25,6 @@ type Config struct {
 	NextFull func(last time.Time) time.Time // when the next audit of everything is due
 	Language string                         // of alerts: "en" or "zh"
 	Pool     *pgxpool.Pool
-	Wallets  []string // the accounts that a difference in a wallet brakes
 	Alert    func(context.Context, pgx.Tx, alerts.Message) error
 	Now      func() time.Time
 	Registry prometheus.Registerer

@@ -1,6 +1,7 @@
 package audit_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -97,7 +98,7 @@ func (w *world) expectBrakes(want ...string) {
 	w.expect("brakes", `SELECT account || ' ' || engaged FROM brake_history ORDER BY id`, want...)
 }
 
-const walletAlert = "A wallet differs from its flow, and the brake is on"
+const walletAlert = "A wallet differs from its flow"
 
 func TestAuditsAmidTradeFindNothing(t *testing.T) {
 	w := setup(t)
@@ -152,16 +153,28 @@ func TestAnEditedWalletIsTicketedAndBrakedOnceAmongServers(t *testing.T) {
 	w.expect("evidence", `SELECT concat_ws(' ', amount, currency, evidence) FROM tickets`,
 		"500 CNY user:buyer, CNY: opening 198990.00 and flow -10.00 make 198980.00, but the balance is 198985.00.")
 	w.expectAlerts(walletAlert)
-	w.expectBrakes("wallet true")
+	w.expectBrakes("user:buyer true")
+
+	st.Must(w.Machine.Place(t.Context(), st.NewOrder("FROZEN1").Request()))(t)
+	_, err := w.Machine.Apply(t.Context(), fsm.PayFromWallet{OrderID: "FROZEN1", Account: "wallet"})
+	st.Equal(t, "a payment is refused", errors.Is(err, fsm.ErrWalletFrozen), true)
+	move := func(id string, kind wallet.Kind, from, to wallet.Holder) error {
+		_, err := w.Ledger.Move(t.Context(), wallet.Movement{Kind: kind, Cause: id, From: from, To: to, Amount: 1, Currency: "CNY"})
+		return err
+	}
+	buyer, friend := wallet.User("buyer"), wallet.User("friend")
+	st.Equal(t, "a transfer out is refused", errors.Is(move("OUT", wallet.Transfer, buyer, friend), wallet.ErrFrozen), true)
+	st.Equal(t, "another's top-up", move("TOP", wallet.TopUp, wallet.Funding, friend), nil)
+	st.Equal(t, "a transfer in", move("IN", wallet.Transfer, friend, buyer), nil)
 
 	st.Equal(t, "release", pgx.BeginFunc(t.Context(), w.Pool, func(tx pgx.Tx) error {
-		_, err := brake.Apply(t.Context(), tx, brake.Change{Account: "wallet", At: w.Now(), Author: "li", Reason: "known"})
+		_, err := brake.Apply(t.Context(), tx, brake.Change{Account: "user:buyer", At: w.Now(), Author: "li", Reason: "known"})
 		return err
 	}), nil)
 	w.audit(time.Hour)
 	w.expectTickets("WALLET_BALANCE_MISMATCH high open")
 	w.expectAlerts(walletAlert)
-	w.expectBrakes("wallet true", "wallet false")
+	w.expectBrakes("user:buyer true", "user:buyer false")
 
 	w.exec(editWallet, -500)
 	w.audit(time.Hour)

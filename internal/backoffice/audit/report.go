@@ -44,13 +44,17 @@ func (a *Auditor) run(ctx context.Context, tx pgx.Tx, p pass) error {
 		delete(byName, name)
 	}
 	var news []string
+	var freezes []brake.Change
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		ticket := p.ticketFor(byName[name])
 		tickets.Raise(statements, ticket, author)
 		news = append(news, ticket.Evidence)
+		if p.brakes && brake.IsOnWallet(name) {
+			freezes = append(freezes, brake.Change{Account: name, Engaged: true, At: p.now, Author: author, Reason: ticket.Evidence})
+		}
 	}
 	if len(news) > 0 {
-		if err := a.raiseAlarm(ctx, tx, p, news); err != nil {
+		if err := a.raiseAlarm(ctx, tx, p, news, freezes); err != nil {
 			return err
 		}
 	}
@@ -64,17 +68,15 @@ func (p pass) ticketFor(differences []difference) tickets.Ticket {
 		evidence = append(evidence, p.describe(d))
 	}
 	t := p.ticket(differences[0])
-	t.Cause, t.Severity, t.Evidence, t.OpenedAt = p.cause(differences[0].Name), tickets.High, strings.Join(evidence, " "), p.now
+	t.Cause, t.Evidence, t.OpenedAt = p.cause(differences[0].Name), strings.Join(evidence, " "), p.now
 	return t
 }
 
 // raiseAlarm comes before the tickets are written, because the brake's lock is taken before any other.
-func (a *Auditor) raiseAlarm(ctx context.Context, tx pgx.Tx, p pass, news []string) error {
-	if p.brakes {
-		for _, account := range a.config.Wallets {
-			if _, err := brake.Apply(ctx, tx, brake.Change{Account: account, Engaged: true, At: p.now, Author: author, Reason: news[0]}); err != nil {
-				return err
-			}
+func (a *Auditor) raiseAlarm(ctx context.Context, tx pgx.Tx, p pass, news []string, freezes []brake.Change) error {
+	for _, freeze := range freezes {
+		if _, err := brake.Apply(ctx, tx, freeze); err != nil {
+			return err
 		}
 	}
 	title, count := p.title.en, "New tickets: %d. See `reconctl tickets list`.\n"

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
@@ -13,7 +14,7 @@ type subject struct {
 	flowTable string
 	flow      string // selects id, name, unit and a signed amount
 	balances  string // selects name, unit and amount
-	brakes    bool   // a difference stops the wallet accounts
+	brakes    bool   // a difference freezes a user's wallet
 	title     phrase // of the alert
 	format    func(amount int64, unit string) string
 	ticket    func(first difference) tickets.Ticket
@@ -36,18 +37,20 @@ var stock = subject{
 		FROM stock, LATERAL (VALUES ('available', available), ('locked', locked), ('sold', sold)) AS level (unit, amount)`,
 	title:  phrase{"Stock differs from its flow", "库存余额与流水不符"},
 	format: func(amount int64, _ string) string { return fmt.Sprint(amount) },
-	ticket: func(d difference) tickets.Ticket { return tickets.Ticket{Kind: "STOCK_BALANCE_MISMATCH", SKU: d.Name} },
+	ticket: func(d difference) tickets.Ticket {
+		return tickets.Ticket{Kind: kinds.StockBalanceMismatch, SKU: d.Name}
+	},
 }
 
 var wallets = subject{
 	name: "wallets", flowTable: "wallet_entries", brakes: true,
 	flow:     `SELECT id, holder AS name, currency AS unit, amount FROM wallet_entries`,
 	balances: `SELECT holder AS name, currency AS unit, amount FROM wallet_balances`,
-	title:    phrase{"A wallet differs from its flow, and the brake is on", "钱包余额与流水不符，已熔断"},
+	title:    phrase{"A wallet differs from its flow", "钱包余额与流水不符"},
 	format:   money.Format,
 	ticket: func(d difference) tickets.Ticket {
 		gap := d.Closing - d.Opening - d.Flow
-		return tickets.Ticket{Kind: "WALLET_BALANCE_MISMATCH", Amount: max(gap, -gap), Currency: d.Unit}
+		return tickets.Ticket{Kind: kinds.WalletBalanceMismatch, Amount: max(gap, -gap), Currency: d.Unit}
 	},
 }
 

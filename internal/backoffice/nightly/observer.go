@@ -12,6 +12,7 @@ import (
 	"github.com/reconctl/reconctl/internal/backoffice/verify"
 	"github.com/reconctl/reconctl/internal/brake"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/runs"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 	"github.com/reconctl/reconctl/reports"
@@ -128,7 +129,7 @@ func (o observer) Verify(ctx context.Context) error {
 		tickets.Settle(statements, verifyCause, "Every promise holds again.", fsm.System, now)
 		return o.Pool.SendBatch(ctx, statements).Close()
 	}
-	tickets.Raise(statements, tickets.Ticket{Cause: verifyCause, Kind: "VERIFY_FAILED", Severity: tickets.High, Evidence: report.Summary(), OpenedAt: now}, fsm.System)
+	tickets.Raise(statements, tickets.Ticket{Cause: verifyCause, Kind: kinds.VerifyFailed, Evidence: report.Summary(), OpenedAt: now}, fsm.System)
 	return pgx.BeginFunc(ctx, o.Pool, func(tx pgx.Tx) error {
 		if err := tx.SendBatch(ctx, statements).Close(); err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reconctl/reconctl/internal/base/refusal"
+	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
 // tokenPrefix lets a secret scanner know a token, and spares the database a look-up for anything else.
@@ -90,8 +91,8 @@ func Find(ctx context.Context, pool *pgxpool.Pool, token string) (person Person,
 }
 
 // List gives every token that was ever issued, by name and then by age.
-func List(ctx context.Context, pool *pgxpool.Pool) ([]Grant, error) {
-	rows, _ := pool.Query(ctx, `
+func List(ctx context.Context, db tickets.Querier) ([]Grant, error) {
+	rows, _ := db.Query(ctx, `
 		SELECT name, role, created_at, created_by, revoked_at, coalesce(revoked_by, '') FROM tokens ORDER BY lower(name), created_at, revoked_at`)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (g Grant, err error) {
 		err = row.Scan(&g.Name, &g.Role, &g.CreatedAt, &g.CreatedBy, (*zeronull.Timestamptz)(&g.RevokedAt), &g.RevokedBy)

@@ -2,68 +2,69 @@ package ticketflow
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/fsm"
-	"github.com/reconctl/reconctl/fsm/payments"
 	"github.com/reconctl/reconctl/internal/base/refusal"
-	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
-// Action is a way to resolve a ticket.
-type Action string
+var errUnfit = refusal.New(refusal.Conflict, "action_unfit", "the action does not fit the ticket")
 
-// The actions.
-const (
-	Apply    Action = "apply"     // pay the order with the payment, whatever its amount
-	Refund   Action = "refund"    // return the payment in full
-	Release  Action = "release"   // give back the stock that the order should not hold
-	Deduct   Action = "deduct"    // take the stock that the order lacks
-	WriteOff Action = "write_off" // bear the difference, and leave the money where it is
-	Accept   Action = "accept"    // nothing is wrong, or it was put right elsewhere
-	Reverse  Action = "reverse"   // undo a wallet's movement
-)
-
-// askTimeout leaves a job or a request the time to record the channel's answer.
-const askTimeout = 10 * time.Second
-
-var (
-	errUnfit       = refusal.New(refusal.Conflict, "action_unfit", "the action does not fit the ticket")
-	errUnconfirmed = refusal.New(refusal.Conflict, "payment_unconfirmed", "the channel does not confirm the payment")
-)
-
-var stockActions = map[reconcile.Kind]Action{
-	reconcile.StockOrphan: Release, reconcile.StockNotReleased: Release, reconcile.StockOverDeducted: Release,
-	reconcile.StockNotDeducted: Deduct, reconcile.StockOverRestored: Deduct,
+func isPayment(t tickets.Ticket) bool {
+	return t.Cause == tickets.PaymentCause(t.Account, t.TransactionID)
 }
 
-func actionsFor(t tickets.Ticket) []Action {
-	switch kind := reconcile.Kind(t.Kind); {
-	case t.State == tickets.Closed:
-		return []Action{}
-	case t.MovementID != "":
-		return []Action{Reverse}
-	case isPayment(t):
-		return []Action{Apply, Refund, WriteOff, Accept}
-	case stockActions[kind] != "":
-		return []Action{stockActions[kind], Accept}
-	case t.Amount > 0 && risksMoney(kind):
-		return []Action{WriteOff, Accept}
+func stopsRefund(action kinds.Action) bool { return action == kinds.Abandon || action == kinds.Repaid }
+
+func hasPendingRefund(ctx context.Context, db tickets.Querier, t tickets.Ticket) (bool, error) {
+	if t.Cause != tickets.RefundCause(t.RefundID) {
+		return false, nil
 	}
-	return []Action{Accept}
+	rows, _ := db.Query(ctx, `SELECT EXISTS (SELECT FROM refunds WHERE id = $1 AND status = 'PENDING')`, t.RefundID)
+	return pgx.CollectOneRow(rows, pgx.RowTo[bool])
 }
 
-func checkFits(t tickets.Ticket, action Action) error {
-	fitting := actionsFor(t)
-	if slices.Contains(fitting, action) {
+// actionsFor narrows a kind's actions to those that fit one ticket. A refund can be stopped for as long as it is pending,
+// even if its ticket has been accepted.
+func actionsFor(ctx context.Context, db tickets.Querier, t tickets.Ticket) ([]kinds.Action, error) {
+	pending, err := hasPendingRefund(ctx, db, t)
+	switch {
+	case t.State == tickets.Closed && pending:
+		return []kinds.Action{kinds.Abandon, kinds.Repaid}, err
+	case t.State == tickets.Closed:
+		return []kinds.Action{}, err
+	}
+	return slices.DeleteFunc(t.Kind.Actions(), func(action kinds.Action) bool {
+		switch action {
+		case kinds.Apply, kinds.Refund:
+			return !isPayment(t)
+		case kinds.Abandon, kinds.Repaid:
+			return !pending
+		case kinds.Record:
+			return t.RefundID == "" || t.TransactionID == ""
+		case kinds.WriteOff:
+			return t.Amount == 0 && !isPayment(t)
+		}
+		return false
+	}), err
+}
+
+// checkFits refuses an action that a person may not start on the ticket as it stands. What the service proposed is only advice.
+func checkFits(ctx context.Context, db tickets.Querier, t tickets.Ticket, action kinds.Action) error {
+	fitting, err := actionsFor(ctx, db, t)
+	fits := slices.Contains(fitting, action)
+	switch {
+	case err != nil:
+		return err
+	case t.State == tickets.Proposed && t.Proposer != fsm.System, t.State == tickets.Closed && !fits:
+		return refuseState(ctx, db, t)
+	case fits:
 		return nil
 	}
 	names := make([]string, len(fitting))
@@ -73,97 +74,46 @@ func checkFits(t tickets.Ticket, action Action) error {
 	return errUnfit.With("for this %s it must be one of %s, not %.20q", t.Kind, strings.Join(names, ", "), action).At("action")
 }
 
-func isPayment(t tickets.Ticket) bool {
-	return t.Cause == tickets.PaymentCause(t.Account, t.TransactionID)
-}
-
-// confirm asks the channel for a ticket's payment. It gives errUnconfirmed if the channel knows no such payment, or
-// there is no channel to ask.
-func (d *Desk) confirm(ctx context.Context, t tickets.Ticket) (fsm.Capture, error) {
-	account, ok := d.config.Cashier.Find(t.Account)
-	if !ok && slices.Contains(d.config.Accounts, t.Account) && !slices.Contains(d.config.Cashier.Wallets(), t.Account) {
-		return fsm.Capture{}, payments.ErrChannelUnavailable.With(
-			"the channel must be asked, and the keys of account %s cannot be read here; use --server, or see `reconctl doctor`", t.Account)
-	} else if !ok {
-		return fsm.Capture{}, errUnconfirmed.With("account %s has no channel to ask", t.Account)
-	}
-	ctx, cancel := context.WithTimeout(ctx, askTimeout)
-	defer cancel()
-	switch trade, err := account.QueryTrade(ctx, t.OrderID); {
-	case errors.Is(err, channels.ErrInvalidRequest):
-		return fsm.Capture{}, errUnconfirmed.With("the channel cannot be asked about order %q", t.OrderID)
-	case err != nil:
-		return fsm.Capture{}, payments.ErrChannelUnavailable
-	case trade.State != channels.TradePaid:
-		return fsm.Capture{}, errUnconfirmed.With("the channel says that the trade of order %s is %s", t.OrderID, trade.State)
-	case trade.Payment.TransactionID != t.TransactionID:
-		return fsm.Capture{}, errUnconfirmed.With("the channel says that order %s was paid by another transaction, %s", t.OrderID, trade.Payment.TransactionID)
-	default:
-		return account.Capture(trade.Payment), nil
-	}
-}
-
-// unrecorded gives the channel's word on a ticket's payment if only a bill has shown it, and else nil. Money moves only
-// on that word; a line that the channel disowns can still be written off or accepted.
-func (d *Desk) unrecorded(ctx context.Context, t tickets.Ticket, action Action) (*fsm.Capture, error) {
-	if !isPayment(t) {
-		return nil, nil
-	}
-	story, err := d.config.Machine.Order(ctx, t.OrderID)
-	if err != nil && !errors.Is(err, fsm.ErrOrderNotFound) {
-		return nil, err
-	}
-	if story.Payment(t.Account, t.TransactionID) != nil {
-		return nil, nil
-	}
-	capture, err := d.confirm(ctx, t)
-	if errors.Is(err, errUnconfirmed) && (action == WriteOff || action == Accept) {
-		return nil, nil
-	}
-	return &capture, err
-}
-
 // needsSecond weighs all that an action puts at stake. Accepting a loss is writing it off by another name, and applying
 // one fen to an order hands over the order's goods.
-func (d *Desk) needsSecond(h *hand, action Action, capture *fsm.Capture) bool {
-	stake := h.Amount
-	if !risksMoney(reconcile.Kind(h.Kind)) {
-		stake = 0
-	}
-	if isPayment(h.Ticket) && h.paymentStatus == fsm.PaymentHeld {
-		stake = max(stake, h.paymentAmount)
-	}
-	if capture != nil {
-		stake = max(stake, capture.Amount)
-	}
-	if action == Apply {
-		stake = max(stake, h.orderAmount)
-	}
-	return action == Reverse || stake > d.config.Policy.ApprovalAbove
+func (d *Desk) needsSecond(h *hand, action kinds.Action, said answers) bool {
+	allows := d.config.Policy.ApprovalAbove.allows
+	return action == kinds.Reverse || stopsRefund(action) ||
+		h.Kind.RisksMoney() && !allows(max(h.Amount, said.refunded), h.Currency) ||
+		isPayment(h.Ticket) && h.paymentStatus == fsm.PaymentHeld && !allows(h.paymentAmount, h.paymentCurrency) ||
+		isPayment(h.Ticket) && said.payment != nil && !allows(said.payment.Amount, said.payment.Currency) ||
+		action == kinds.Apply && !allows(h.orderAmount, h.orderCurrency)
 }
 
 // carryOut does what an action says, through the state machine or the ledger, and tells what came of it.
-func (d *Desk) carryOut(ctx context.Context, tx pgx.Tx, h *hand, action Action, capture *fsm.Capture, author string) (string, error) {
+func (d *Desk) carryOut(ctx context.Context, tx pgx.Tx, h *hand, action kinds.Action, said answers, author string) (string, error) {
 	origin := h.origin(author)
 	switch {
-	case action == Reverse:
+	case action == kinds.Reverse:
 		_, err := d.config.Ledger.Reverse(ctx, tx, h.MovementID, origin.Cause, author)
 		return "The movement is reversed.", err
-	case action == Release || action == Deduct:
+	case action == kinds.Release || action == kinds.Deduct:
 		return d.correctStock(ctx, tx, h, action, origin)
+	case stopsRefund(action):
+		return d.stopRefund(ctx, tx, action, *said.unpayable, origin)
+	case action == kinds.Record:
+		return d.recordRefund(ctx, tx, h, said, origin)
 	case isPayment(h.Ticket):
-		return d.decidePayment(ctx, tx, h, action, capture, origin)
+		return d.decidePayment(ctx, tx, h, action, said.payment, origin)
 	}
-	return "", nil
+	if pending, err := hasPendingRefund(ctx, tx, h.Ticket); err != nil || !pending {
+		return "", err
+	}
+	return "The refund will go on being tried, and the channel may still pay it. If the buyer has been repaid another way, resolve this ticket with repaid now.", nil
 }
 
-func (d *Desk) correctStock(ctx context.Context, tx pgx.Tx, h *hand, action Action, origin fsm.Origin) (string, error) {
+func (d *Desk) correctStock(ctx context.Context, tx pgx.Tx, h *hand, action kinds.Action, origin fsm.Origin) (string, error) {
 	flow, err := d.config.Machine.CorrectStock(ctx, tx, h.OrderID, h.SKU, origin)
 	if err != nil {
 		return "", err
 	}
 	wanted, done := fsm.Release, "Released"
-	if action == Deduct {
+	if action == kinds.Deduct {
 		wanted, done = fsm.Reserve, "Took"
 	}
 	if len(flow) == 0 || flow[0].Kind != wanted {
@@ -172,18 +122,43 @@ func (d *Desk) correctStock(ctx context.Context, tx pgx.Tx, h *hand, action Acti
 	return fmt.Sprintf("%s %d of %s.", done, flow[0].Quantity, h.SKU), nil
 }
 
+func (d *Desk) stopRefund(ctx context.Context, tx pgx.Tx, action kinds.Action, word fsm.Unpayable, origin fsm.Origin) (string, error) {
+	ending, outcome := fsm.RefundAbandoned, "The refund has failed, and will not be tried again."
+	if action == kinds.Repaid {
+		ending, outcome = fsm.RefundRepaid, "The refund counts as paid, and will not be tried again."
+	}
+	_, err := d.config.Machine.ApplyTx(ctx, tx, fsm.StopRefund{Unpayable: word, As: ending, Origin: origin})
+	return outcome, err
+}
+
+// recordRefund first holds the refund's payment, if the books lack that as well.
+func (d *Desk) recordRefund(ctx context.Context, tx pgx.Tx, h *hand, said answers, origin fsm.Origin) (string, error) {
+	if said.payment != nil {
+		if _, err := d.config.Machine.ApplyTx(ctx, tx, fsm.Pay{Capture: said.payment.Capture, Refunded: true, Origin: origin}); err != nil {
+			return "", err
+		}
+	}
+	result, err := d.config.Machine.ApplyTx(ctx, tx, fsm.RecordRefund{
+		OrderID: h.OrderID, Account: h.Account, TransactionID: h.TransactionID, RefundID: h.RefundID, Amount: said.refunded, Origin: origin,
+	})
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("The refund of %s is booked. %s", inWords(said.refunded, h.Currency), describePayment(result.Order, h.Ticket)), nil
+}
+
 // decidePayment records a payment that only a bill had shown as held, so that the person's decision, not the outcome
 // table, settles it, and a notice that comes later is a repeat.
-func (d *Desk) decidePayment(ctx context.Context, tx pgx.Tx, h *hand, action Action, capture *fsm.Capture, origin fsm.Origin) (string, error) {
+func (d *Desk) decidePayment(ctx context.Context, tx pgx.Tx, h *hand, action kinds.Action, unrecorded *fsm.Pay, origin fsm.Origin) (string, error) {
 	status := h.paymentStatus
-	if status == "" && capture != nil {
-		switch held, err := d.config.Machine.ApplyTx(ctx, tx, fsm.Pay{Capture: *capture, Origin: origin, Hold: true}); {
+	if status == "" && unrecorded != nil {
+		switch held, err := d.config.Machine.ApplyTx(ctx, tx, fsm.Pay{Capture: unrecorded.Capture, Origin: origin, Hold: true}); {
 		case err != nil:
 			return "", err
 		case held.Outcome != fsm.Repeated:
 			status = fsm.PaymentHeld
 		// Two accounts of one merchant are sent the same bill, and so is an account that was renamed.
-		case action == Apply || action == Refund:
+		case action == kinds.Apply || action == kinds.Refund:
 			return "", errUnfit.With("the payment is already recorded on another account; see order %s, and accept the ticket", h.OrderID)
 		default:
 			return "The payment is already recorded on another account.", nil
@@ -191,9 +166,9 @@ func (d *Desk) decidePayment(ctx context.Context, tx pgx.Tx, h *hand, action Act
 	}
 	decision := fsm.Decide{OrderID: h.OrderID, Account: h.Account, TransactionID: h.TransactionID, Origin: origin}
 	switch {
-	case action == Apply:
+	case action == kinds.Apply:
 		decision.To = fsm.PaymentKept
-	case action == Refund:
+	case action == kinds.Refund:
 		decision.To = fsm.PaymentReturning
 	case status == fsm.PaymentHeld:
 		decision.To = fsm.PaymentWrittenOff
@@ -211,7 +186,7 @@ func describePayment(o fsm.Order, t tickets.Ticket) string {
 	payment := o.Payment(t.Account, t.TransactionID)
 	text := fmt.Sprintf("The payment of %s is %s", inWords(payment.Amount, payment.Currency), payment.Status)
 	for _, refund := range o.Refunds {
-		if refund.TransactionID == t.TransactionID && refund.Automatic && refund.Status != fsm.RefundFailed {
+		if refund.TransactionID == t.TransactionID && refund.Automatic && refund.Status == fsm.RefundPending {
 			text += " by refund " + refund.ID
 		}
 	}

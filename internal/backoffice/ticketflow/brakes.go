@@ -13,7 +13,7 @@ import (
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/internal/brake"
-	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 )
 
 // fewestForShare keeps a quiet day from tripping the brake: one lost notice in ten orders is 10%, and no alarm.
@@ -23,23 +23,24 @@ var errAccountNotFound = refusal.New(refusal.NotFound, "account_not_found", "the
 
 // tally sums a run's new findings of one kind and currency under one brake.
 type tally struct {
-	Account  string
-	Kind     reconcile.Kind
-	Currency string
-	Count    int64
-	Amount   int64
+	Account        string
+	Kind           kinds.Kind
+	Currency       string
+	Count          int64
+	Contradictions int64 // records that the books took at another amount than the bill gives
+	Amount         int64
 }
 
-func (f *filing) brakes(limits BrakeLimits) (changes []brake.Change) {
+func (f *filing) brakesFor(tallies []tally) (changes []brake.Change) {
 	records, byAccount := map[string]int64{brake.Stock: f.result.Counts.Orders}, map[string][]tally{}
 	for _, bridge := range f.result.Bridges {
 		records[bridge.Account] += max(bridge.Books.Count, bridge.Statement.Count)
 	}
-	for _, t := range f.tallies {
+	for _, t := range tallies {
 		byAccount[t.Account] = append(byAccount[t.Account], t)
 	}
 	for _, account := range slices.Sorted(maps.Keys(byAccount)) {
-		if why := whyBrake(byAccount[account], records[account], limits); why != "" {
+		if why := whyBrake(byAccount[account], records[account], f.limits); why != "" {
 			reason := fmt.Sprintf("The run of %s found %s.", f.result.To, why)
 			changes = append(changes, brake.Change{Account: account, Engaged: true, At: f.now, Author: fsm.System, Reason: reason})
 		}
@@ -52,10 +53,10 @@ func whyBrake(tallies []tally, records int64, limits BrakeLimits) string {
 	var count int64
 	sums := map[string]int64{}
 	for _, t := range tallies {
-		if isMismatch(t.Kind) {
-			return fmt.Sprintf("%d of %s", t.Count, t.Kind)
+		if t.Contradictions > 0 {
+			return fmt.Sprintf("%d of %s", t.Contradictions, t.Kind)
 		}
-		if count += t.Count; risksMoney(t.Kind) {
+		if count += t.Count; t.Kind.RisksMoney() {
 			sums[t.Currency] += t.Amount
 		}
 	}
@@ -66,14 +67,14 @@ func whyBrake(tallies []tally, records int64, limits BrakeLimits) string {
 		return fmt.Sprintf("%d findings in %d records, more than brake.max_share", count, records)
 	}
 	for _, currency := range slices.Sorted(maps.Keys(sums)) {
-		if sums[currency] > limits.MaxAmount {
-			return fmt.Sprintf("findings of %s, more than brake.max_amount", inWords(sums[currency], currency))
+		if !limits.MaxAmount.allows(sums[currency], currency) {
+			return fmt.Sprintf("findings of %s, more than brake.max_amount, %s", inWords(sums[currency], currency), limits.MaxAmount.inWords(currency))
 		}
 	}
 	return ""
 }
 
-// Brakes gives every account's brake, and the one on stock.
+// Brakes gives every account's brake, the one on stock, and those of the frozen wallets.
 func (d *Desk) Brakes(ctx context.Context) ([]brake.Status, error) {
 	return brake.Statuses(ctx, d.config.Pool, append(slices.Clone(d.config.Accounts), brake.Stock))
 }
@@ -91,6 +92,11 @@ func (d *Desk) MoveBrake(ctx context.Context, change brake.Change) (brake.Status
 		if moved, err := brake.Apply(ctx, tx, change); err != nil || !moved {
 			return err
 		}
+		if !change.Engaged {
+			if err := d.config.Machine.ResumeRefunds(ctx, tx, change.Account); err != nil {
+				return err
+			}
+		}
 		return d.config.Alert(ctx, tx, d.brakeAlert(change))
 	})
 	if err != nil {
@@ -100,7 +106,14 @@ func (d *Desk) MoveBrake(ctx context.Context, change brake.Change) (brake.Status
 }
 
 func (d *Desk) brakeOf(ctx context.Context, account string) (brake.Status, error) {
-	statuses, err := d.Brakes(ctx)
+	known := append(slices.Clone(d.config.Accounts), brake.Stock)
+	if brake.IsOnWallet(account) {
+		if err := refusal.CheckText("account", account, 255); err != nil {
+			return brake.Status{}, err
+		}
+		known = append(known, account)
+	}
+	statuses, err := brake.Statuses(ctx, d.config.Pool, known)
 	if err != nil {
 		return brake.Status{}, err
 	}
@@ -109,9 +122,11 @@ func (d *Desk) brakeOf(ctx context.Context, account string) (brake.Status, error
 		if status.Account == account {
 			return status, nil
 		}
-		names = append(names, status.Account)
+		if !brake.IsOnWallet(status.Account) {
+			names = append(names, status.Account)
+		}
 	}
-	return brake.Status{}, errAccountNotFound.With("there is no account %.64q; the brakes are: %s", account, strings.Join(names, ", "))
+	return brake.Status{}, errAccountNotFound.With("there is no account %.64q; the brakes are: %s, and user:ID for a wallet", account, strings.Join(names, ", "))
 }
 
 func (d *Desk) brakeAlert(change brake.Change) alerts.Message {

@@ -7,9 +7,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/reconctl/reconctl/internal/backoffice/staff"
 	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
 	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
@@ -82,7 +84,7 @@ func TestTheCallbackAndTheRunShareATicket(t *testing.T) {
 			o.notify(notice)
 			o.expect("AMOUNT_MISMATCH open")
 			st.Equal(t, "repairs", summary.Repairs, 0)
-			st.Equal(t, "brakes", len(summary.Brakes), 1)
+			st.Equal(t, "brakes", len(summary.Brakes), 0)
 
 			st.Equal(t, "a bill without the held payment", o.file(result(firstDay)), ticketflow.Summary{})
 			o.expect("AMOUNT_MISMATCH open")
@@ -102,18 +104,43 @@ func TestTheDatabaseKeepsAHeldPaymentsTicketOpen(t *testing.T) {
 	}
 }
 
+func TestAWrittenOffTicketOpensAgainWhenItsAmountGrows(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t)
+	found := missing(1, 1_00)
+	o.file(result(firstDay, found...))
+	st.Equal(t, "write off", o.hire("olga", staff.Operate).resolve(1, kinds.WriteOff), "")
+	st.Equal(t, "the same again", o.file(result(firstDay+1, found...)), ticketflow.Summary{})
+	decided := st.Must(tickets.Decisions(t.Context(), o.Pool))(t)
+	st.Equal(t, "decisions", decided, []tickets.Decision{{
+		Key: found[0].Key, Action: kinds.WriteOff, Reason: "checked", By: "olga", Kind: kinds.PaymentMissing, Amount: 1_00, At: decided[0].At,
+	}})
+	found[0].Amount = 10_000_00
+	st.Equal(t, "grown", o.file(result(firstDay+2, found...)), ticketflow.Summary{Opened: 1})
+	o.expect("PAYMENT_MISSING open")
+	st.Equal(t, "decisions left", len(st.Must(tickets.Decisions(t.Context(), o.Pool))(t)), 0)
+}
+
 func TestWhatSetsTheBrake(t *testing.T) {
 	t.Parallel()
 	repeated := missing(1, 60_000_00)
 	repeated[0].Kind = reconcile.DuplicateLine
 	mismatch := missing(1, 1)
 	mismatch[0].Kind = reconcile.RefundAmountMismatch
+	as := func(kind reconcile.Kind, found []reconcile.Finding) []reconcile.Finding {
+		for i := range found {
+			found[i].Kind = kind
+		}
+		return found
+	}
 	for name, test := range map[string]struct {
 		found   []reconcile.Finding
 		records int64
 		reason  string
 	}{
 		"one mismatch":             {mismatch, 1000, "REFUND_AMOUNT_MISMATCH"},
+		"a holiday's payouts":      {as(reconcile.PayoutMissing, missing(12, 60_000_00)), 100, ""},
+		"a bank's charge":          {as(reconcile.PayoutAmountMismatch, missing(1, 2_00)), 1000, ""},
 		"the count":                {missing(100, 1), 10_000, ""},
 		"past the count":           {missing(101, 1), 10_000, "max_findings"},
 		"the share":                {missing(50, 1), 1000, ""},

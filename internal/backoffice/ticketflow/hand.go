@@ -17,13 +17,15 @@ type hand struct {
 	tx  pgx.Tx
 	now time.Time
 
-	repairDue     bool
-	brake         string // the one that stops its repair
-	openings      int
-	orderStatus   fsm.Status // empty if there is no such order
-	orderAmount   int64
-	paymentStatus fsm.PaymentStatus // empty if it is not recorded
-	paymentAmount int64
+	repairDue       bool
+	brake           string // the one that stops its repair
+	openings        int
+	orderStatus     fsm.Status // empty if there is no such order
+	orderAmount     int64
+	orderCurrency   string
+	paymentStatus   fsm.PaymentStatus // empty if it is not recorded
+	paymentAmount   int64
+	paymentCurrency string
 }
 
 // take locks the order before the ticket, as a callback does. Two people, or a repair and a callback, so take turns,
@@ -36,13 +38,15 @@ func (d *Desk) take(ctx context.Context, tx pgx.Tx, id int64) (*hand, error) {
 	h, statements := &hand{tx: tx, now: d.config.Now()}, &pgx.Batch{}
 	statements.Queue(`SELECT FROM orders WHERE id = $1 FOR NO KEY UPDATE`, t.OrderID)
 	statements.Queue(`SELECT FROM payments WHERE order_id = $1 ORDER BY recorded_at, transaction_id FOR NO KEY UPDATE`, t.OrderID)
+	tickets.HoldOffFiling(statements) // an action may raise another ticket
 	statements.Queue(`SELECT FROM tickets WHERE id = $1 FOR NO KEY UPDATE`, id)
 	statements.Queue(`
 		SELECT repair_due_at IS NOT NULL, brake, (SELECT count(*) FROM ticket_history WHERE ticket_id = $1 AND action = 'opened'),
-		       coalesce(o.status, ''), coalesce(o.amount, 0), coalesce(p.status, ''), coalesce(p.amount, 0)
+		       coalesce(o.status, ''), coalesce(o.amount, 0), coalesce(o.currency, ''),
+		       coalesce(p.status, ''), coalesce(p.amount, 0), coalesce(p.currency, '')
 		FROM tickets LEFT JOIN orders o ON o.id = $2 LEFT JOIN payments p ON p.transaction_id = $3 AND p.account = $4
 		WHERE tickets.id = $1`, id, t.OrderID, t.TransactionID, t.Account).QueryRow(func(row pgx.Row) error {
-		return row.Scan(&h.repairDue, &h.brake, &h.openings, &h.orderStatus, &h.orderAmount, &h.paymentStatus, &h.paymentAmount)
+		return row.Scan(&h.repairDue, &h.brake, &h.openings, &h.orderStatus, &h.orderAmount, &h.orderCurrency, &h.paymentStatus, &h.paymentAmount, &h.paymentCurrency)
 	})
 	if err := tx.SendBatch(ctx, statements).Close(); err != nil {
 		return nil, err

@@ -6,6 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/reconctl/reconctl/internal/brake"
 )
 
 // scrapeTimeout keeps a hung database from hiding the process's other metrics.
@@ -14,8 +16,9 @@ const scrapeTimeout = 2 * time.Second
 var (
 	openTickets = prometheus.NewDesc("reconctl_open_tickets",
 		"Tickets that are not closed, by age: under 1d, under 7d, under 30d, or older. Each counts once.", []string{"severity", "age"}, nil)
-	oldestTicket = prometheus.NewDesc("reconctl_oldest_open_ticket_seconds", "The age of the oldest ticket that is not closed.", []string{"severity"}, nil)
-	brakeEngaged = prometheus.NewDesc("reconctl_brake_engaged", "1 while an account's repairs and automatic refunds are stopped.", []string{"account"}, nil)
+	oldestTicket  = prometheus.NewDesc("reconctl_oldest_open_ticket_seconds", "The age of the oldest ticket that is not closed.", []string{"severity"}, nil)
+	brakeEngaged  = prometheus.NewDesc("reconctl_brake_engaged", "1 while an account's repairs and automatic refunds are stopped.", []string{"account"}, nil)
+	frozenWallets = prometheus.NewDesc("reconctl_frozen_wallets", "Wallets whose brake is on.", nil, nil)
 )
 
 // Describe is for [prometheus.Collector].
@@ -23,6 +26,7 @@ func (d *Desk) Describe(descriptions chan<- *prometheus.Desc) {
 	descriptions <- openTickets
 	descriptions <- oldestTicket
 	descriptions <- brakeEngaged
+	descriptions <- frozenWallets
 }
 
 // Collect reads the database at each scrape, so that every server gives the same figures.
@@ -51,11 +55,17 @@ func (d *Desk) Collect(metrics chan<- prometheus.Metric) {
 	if err != nil {
 		metrics <- prometheus.NewInvalidMetric(brakeEngaged, err)
 	}
+	var frozen float64
 	for _, b := range brakes {
+		if brake.IsOnWallet(b.Account) {
+			frozen++ // a user's id does not belong in a label
+			continue
+		}
 		var engaged float64
 		if b.Engaged {
 			engaged = 1
 		}
 		metrics <- prometheus.MustNewConstMetric(brakeEngaged, prometheus.GaugeValue, engaged, b.Account)
 	}
+	metrics <- prometheus.MustNewConstMetric(frozenWallets, prometheus.GaugeValue, frozen)
 }

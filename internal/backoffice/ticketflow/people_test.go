@@ -13,6 +13,7 @@ import (
 	"github.com/reconctl/reconctl/internal/brake"
 	"github.com/reconctl/reconctl/internal/service/api"
 	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 )
 
 // clerk is a person with a token, at one server.
@@ -34,7 +35,7 @@ func post[In any](c clerk, id int, verb string, body In) string {
 	return st.Code(err)
 }
 
-func (c clerk) resolve(id int, action ticketflow.Action) string {
+func (c clerk) resolve(id int, action kinds.Action) string {
 	return post(c, id, "resolve", api.Resolution{Action: string(action), Reason: "checked"})
 }
 func (c clerk) approve(id int) string { return post(c, id, "approve", api.Approval{}) }

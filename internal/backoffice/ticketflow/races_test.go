@@ -9,12 +9,14 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/reconctl/reconctl/channels/sandbox"
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/backoffice/staff"
 	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
 	"github.com/reconctl/reconctl/internal/service/api"
 	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 )
 
 const (
@@ -84,7 +86,7 @@ func TestApproveAndReject(t *testing.T) {
 		o := newOffice(t, approvalAbove(0))
 		anna, bo := o.hire("anna", staff.Approve), o.hire("bo", staff.Approve).at(o.AddServer())
 		o.hold(1900)
-		st.Equal(t, "propose", o.hire("olga", staff.Operate).resolve(1, ticketflow.Refund), "")
+		st.Equal(t, "propose", o.hire("olga", staff.Operate).resolve(1, kinds.Refund), "")
 		var codes [2]string
 		o.race(orderLock, rejectFirst, func() { codes[0] = anna.approve(1) }, func() { codes[1] = bo.reject() })
 		o.settle()
@@ -172,5 +174,51 @@ func TestACorrectedBillAndACallbackThatHoldsThePayment(t *testing.T) {
 		st.Equal(t, "errors", []error{filed, notified}, []error{nil, nil})
 		o.expect("ORDER_MISSING open")
 		o.settle()
+	})
+}
+
+// An order batch takes the brakes and then a ticket. A filing that revises that ticket and sets a brake must not do the reverse.
+func TestFilingAndAnOrderBatchDoNotDeadlock(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t)
+	found := missing(1, 500)
+	o.file(result(firstDay, found...))
+	found[0].Amount = 60_000_00
+	ctx := t.Context()
+	orderBatch := st.Must(o.Pool.Begin(ctx))(t)
+	defer func() { _ = orderBatch.Rollback(ctx) }()
+	st.Must(o.Machine.ApplyTx(ctx, orderBatch, fsm.SendRefund{OrderID: "ORDER1", RefundID: "REFUND1"}))(t)
+
+	filed := make(chan error, 1)
+	go func() {
+		filed <- pgx.BeginFunc(ctx, o.Pool, func(tx pgx.Tx) error {
+			_, err := o.Desk.File(ctx, tx, result(firstDay, found...))
+			return err
+		})
+	}()
+	for len(filed) == 0 && o.count("pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") == 0 {
+		time.Sleep(2 * time.Millisecond)
+	}
+	st.Must(orderBatch.Exec(ctx, `SELECT FROM tickets FOR NO KEY UPDATE`))(t)
+	st.Equal(t, "the batch", orderBatch.Commit(ctx), nil)
+	st.Equal(t, "the filing", <-filed, nil)
+	st.Equal(t, "brakes", o.count("brakes WHERE engaged"), 1)
+}
+
+func TestStopAndSend(t *testing.T) {
+	inBothOrders(t, "stop", "send", func(t *testing.T, sendFirst bool) {
+		o := newOffice(t)
+		olga, anna := o.twoPeople()
+		o.stick("alipay", sandbox.FaultLowBalance)
+		o.failRefunds(sandbox.FaultNone)
+		o.race(orderLock, sendFirst, func() { olga.resolve(1, kinds.Repaid) }, func() {
+			if err := o.Cashier.SendRefund(t.Context(), "ORDER1", "REFUND1"); err != nil {
+				t.Error(err)
+			}
+		})
+		repaid := anna.approve(1) == ""
+		o.settle()
+		st.Equal(t, "repaid by a person", repaid, !sendFirst)
+		st.Equal(t, "paid by the channel", len(o.Sandbox.Books().Refunds) == 1, sendFirst)
 	})
 }

@@ -11,10 +11,12 @@ import (
 
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/fsm/payments"
+	"github.com/reconctl/reconctl/internal/base/backoff"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/internal/brake"
 	"github.com/reconctl/reconctl/internal/pg/batch"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
@@ -22,8 +24,9 @@ const (
 	// repairLease outlasts a job, and lets a killed server's repair resume within a minute.
 	repairLease = 30 * time.Second
 	// A silent channel is asked again after a minute, then two, and so on: about two hours in all.
-	firstRetry  = time.Minute
-	maxSilences = 8
+	firstRetry   = time.Minute
+	longestRetry = 64 * time.Minute
+	maxSilences  = 8
 )
 
 var errNotRepaired = refusal.New(refusal.Conflict, "not_repaired", "it is not for the service to repair")
@@ -52,20 +55,30 @@ func (d *Desk) Repair(ctx context.Context, id int64) error {
 	err := d.tryRepair(ctx, id)
 	switch {
 	case errors.Is(err, payments.ErrChannelUnavailable):
-		var silences int
-		err = d.config.Pool.QueryRow(ctx, `
-			UPDATE tickets SET repair_tries = repair_tries + 1, repair_due_at = $2::timestamptz + $3::interval * 2 ^ repair_tries
-			WHERE id = $1 AND repair_due_at IS NOT NULL RETURNING repair_tries`, id, d.config.Now(), firstRetry).Scan(&silences)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return nil
-		} else if err != nil || silences < maxSilences {
-			return err
-		}
-		return d.decline(ctx, id, fmt.Sprintf("the channel gave no answer in %d tries", silences))
+		return d.retryLater(ctx, id)
 	case refusal.Is(err), batch.BrokeConstraint(err):
 		return d.decline(ctx, id, err.Error())
 	}
 	return err
+}
+
+// retryLater counts a try that the channel did not answer.
+func (d *Desk) retryLater(ctx context.Context, id int64) error {
+	var silences int
+	err := d.transact(ctx, func(tx pgx.Tx) error {
+		if err := tx.QueryRow(ctx, `UPDATE tickets SET repair_tries = repair_tries + 1 WHERE id = $1 AND repair_due_at IS NOT NULL RETURNING repair_tries`,
+			id).Scan(&silences); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, `UPDATE tickets SET repair_due_at = $2 WHERE id = $1`, id, d.config.Now().Add(backoff.Doubled(firstRetry, silences-1, longestRetry)))
+		return err
+	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil
+	} else if err != nil || silences < maxSilences {
+		return err
+	}
+	return d.decline(ctx, id, fmt.Sprintf("the channel gave no answer in %d tries", silences))
 }
 
 func (d *Desk) decline(ctx context.Context, id int64, why string) error {
@@ -83,10 +96,10 @@ func (d *Desk) tryRepair(ctx context.Context, id int64) error {
 	if err != nil || seen.State != tickets.Open {
 		return err
 	}
-	if limit := d.config.Policy.Repair.MaxAmount; seen.Amount > limit {
-		return errNotRepaired.With("it is more than repair.max_amount, %s", inWords(limit, seen.Currency))
+	if limit := d.config.Policy.Repair.MaxAmount; !limit.allows(seen.Amount, seen.Currency) {
+		return errNotRepaired.With("it is more than repair.max_amount, %s", limit.inWords(seen.Currency))
 	}
-	capture, err := d.unrecorded(ctx, seen, Apply)
+	said, err := d.ask(ctx, seen, kinds.Apply)
 	if err != nil {
 		return err
 	}
@@ -110,7 +123,7 @@ func (d *Desk) tryRepair(ctx context.Context, id int64) error {
 		if h.SKU != "" {
 			return d.repairStock(ctx, h)
 		}
-		return d.repairPayment(ctx, h, capture)
+		return d.repairPayment(ctx, h, said)
 	})
 }
 
@@ -120,16 +133,17 @@ func (d *Desk) repairStock(ctx context.Context, h *hand) error {
 		return errNotRepaired.With("the order is not CANCELLED")
 	}
 	if d.config.Policy.Repair.OnlyPropose {
-		return d.propose(ctx, h, Release, nil, Entry{Author: fsm.System, Note: "The order is CANCELLED."})
+		return d.propose(ctx, h, kinds.Release, answers{}, Entry{Author: fsm.System, Note: "The order is CANCELLED."})
 	}
-	outcome, err := d.correctStock(ctx, h.tx, h, Release, h.origin(fsm.System))
+	outcome, err := d.correctStock(ctx, h.tx, h, kinds.Release, h.origin(fsm.System))
 	if err != nil {
 		return err
 	}
 	return h.repaired(ctx, outcome)
 }
 
-func (d *Desk) repairPayment(ctx context.Context, h *hand, capture *fsm.Capture) error {
+func (d *Desk) repairPayment(ctx context.Context, h *hand, said answers) error {
+	capture := said.payment
 	switch paid := h.orderStatus == fsm.Paid || h.orderStatus == fsm.Refunded; {
 	case h.paymentStatus == fsm.PaymentKept && paid, h.paymentStatus == fsm.PaymentReturning, h.paymentStatus == fsm.PaymentReturned:
 		note := "The payment has been recorded meanwhile, and is " + string(h.paymentStatus) + "."
@@ -138,21 +152,26 @@ func (d *Desk) repairPayment(ctx context.Context, h *hand, capture *fsm.Capture)
 		return errNotRepaired.With("the payment is already recorded as %s", h.paymentStatus)
 	case capture == nil:
 		return errNotRepaired.With("the bill names no transaction")
+	case capture.Refunded: // holding it raises the ticket to a kind that is not repaired
+		if result, err := d.config.Machine.ApplyTx(ctx, h.tx, *capture); err != nil || result.Outcome == fsm.Ticketed {
+			return err
+		}
+		return errNotRepaired.With("the payment is recorded for another order")
 	case capture.Amount != h.Amount || capture.Currency != h.Currency:
 		return errNotRepaired.With("the channel now says that the payment is of %s", inWords(capture.Amount, capture.Currency))
 	case capture.Amount != h.orderAmount:
 		return errNotRepaired.With("the payment does not fit an order")
 	case d.config.Policy.Repair.OnlyPropose:
-		action := Refund
+		action := kinds.Refund
 		if h.orderStatus == fsm.Init {
-			action = Apply
+			action = kinds.Apply
 		}
-		return d.propose(ctx, h, action, capture, Entry{Author: fsm.System, Note: "The channel confirms the payment, and the order is " + string(h.orderStatus) + "."})
+		return d.propose(ctx, h, action, said, Entry{Author: fsm.System, Note: "The channel confirms the payment, and the order is " + string(h.orderStatus) + "."})
 	}
 	if err := d.checkDailyCap(ctx, h); err != nil {
 		return err
 	}
-	result, err := d.config.Machine.ApplyTx(ctx, h.tx, fsm.Pay{Capture: *capture, Origin: h.origin(fsm.System)})
+	result, err := d.config.Machine.ApplyTx(ctx, h.tx, fsm.Pay{Capture: capture.Capture, Origin: h.origin(fsm.System)})
 	if err != nil {
 		return err
 	}
@@ -165,9 +184,10 @@ func (d *Desk) repairPayment(ctx context.Context, h *hand, capture *fsm.Capture)
 func (d *Desk) checkDailyCap(ctx context.Context, h *hand) error {
 	zone, limit := d.config.Zone, d.config.Policy.Repair.MaxDailyAmount
 	var spent int64
-	err := h.tx.QueryRow(ctx, `SELECT coalesce(sum(amount), 0) FROM repairs WHERE at >= $1`, reconcile.DayOf(h.now.In(zone)).Start(zone)).Scan(&spent)
-	if err == nil && spent+h.Amount > limit {
-		return errNotRepaired.With("it would take today's repairs past repair.max_daily_amount, %s", inWords(limit, h.Currency))
+	err := h.tx.QueryRow(ctx, `SELECT coalesce(sum(r.amount), 0) FROM repairs r JOIN tickets t ON t.id = r.ticket_id WHERE at >= $1 AND currency = $2`,
+		reconcile.DayOf(h.now.In(zone)).Start(zone), h.Currency).Scan(&spent)
+	if err == nil && !limit.allows(spent+h.Amount, h.Currency) {
+		return errNotRepaired.With("it would take today's repairs past repair.max_daily_amount, %s", limit.inWords(h.Currency))
 	}
 	return err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/reconctl/reconctl/internal/service/config"
 	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 )
 
 // lose pays a new order, and gives the finding for its lost notice.
@@ -87,7 +88,7 @@ func TestProposeOnlyChangesNothingUntilAPersonActs(t *testing.T) {
 
 	anna := o.hire("anna", staff.Approve)
 	st.Equal(t, "approve", anna.approve(1)+anna.approve(2), "")
-	st.Equal(t, "resolve", o.hire("olga", staff.Operate).resolve(3, ticketflow.Release), "")
+	st.Equal(t, "resolve", o.hire("olga", staff.Operate).resolve(3, kinds.Release), "")
 	o.expectPutRight()
 }
 

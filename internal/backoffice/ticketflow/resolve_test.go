@@ -16,6 +16,7 @@ import (
 	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 	"github.com/reconctl/reconctl/internal/wallet"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 )
 
 func approvalAbove(amount int64) func(*config.Config) {
@@ -52,15 +53,15 @@ func (o office) silenceChannels(silent bool) {
 
 func TestEachActionOnAPayment(t *testing.T) {
 	t.Parallel()
-	for action, want := range map[ticketflow.Action]struct {
+	for action, want := range map[kinds.Action]struct {
 		order   fsm.Status
 		payment fsm.PaymentStatus
 		refunds int
 	}{
-		ticketflow.Apply:    {fsm.Paid, fsm.PaymentKept, 0},
-		ticketflow.Refund:   {fsm.Init, fsm.PaymentReturned, 1},
-		ticketflow.WriteOff: {fsm.Init, fsm.PaymentWrittenOff, 0},
-		ticketflow.Accept:   {fsm.Init, fsm.PaymentWrittenOff, 0},
+		kinds.Apply:    {fsm.Paid, fsm.PaymentKept, 0},
+		kinds.Refund:   {fsm.Init, fsm.PaymentReturned, 1},
+		kinds.WriteOff: {fsm.Init, fsm.PaymentWrittenOff, 0},
+		kinds.Accept:   {fsm.Init, fsm.PaymentWrittenOff, 0},
 	} {
 		for _, witness := range []string{"callback", "bill"} {
 			t.Run(string(action)+" what the "+witness+" showed", func(t *testing.T) {
@@ -72,8 +73,9 @@ func TestEachActionOnAPayment(t *testing.T) {
 					o.notify(notice)
 				}
 				found := unkept(reconcile.CallbackLost, c)
-				st.Equal(t, "brakes, which do not stop a person", len(o.file(result(firstDay, found)).Brakes), 1)
-				st.Equal(t, "resolve", o.hire("olga", staff.Operate).resolve(1, action), "")
+				st.Equal(t, "brakes that one short payment set", len(o.file(result(firstDay, found)).Brakes), 0)
+				olga := o.hire("olga", staff.Operate)
+				st.Equal(t, "a brake does not stop a person", olga.brake("set", "wechat")+olga.resolve(1, action), "")
 				o.notify(notice)
 				o.settle()
 				order := o.Order("ORDER1")
@@ -82,7 +84,7 @@ func TestEachActionOnAPayment(t *testing.T) {
 				st.Equal(t, "refunds at the channel", len(o.Sandbox.Books().Refunds), want.refunds)
 
 				// The next run sees what the decision left, and must not undo it.
-				if found.Kind, found.Day = reconcile.PaidAfterCancel, firstDay+1; action == ticketflow.Apply {
+				if found.Kind, found.Day = reconcile.PaidAfterCancel, firstDay+1; action == kinds.Apply {
 					found.Kind, found.Key, found.Amount = reconcile.AmountMismatch, "pair/ORDER1", 90
 				}
 				st.Equal(t, "release", o.hire("anna", staff.Approve).brake("release", "wechat"), "")
@@ -100,16 +102,16 @@ func TestMoneyWithNoOrderCanOnlyGoBack(t *testing.T) {
 	c, _ := o.capture("wechat", "NOBODY", 500)
 	o.file(result(firstDay, unkept(reconcile.OrderMissing, c)))
 	o.Work()
-	st.Equal(t, "apply", olga.resolve(1, ticketflow.Apply), "order_not_found")
-	st.Equal(t, "release", olga.resolve(1, ticketflow.Release), "action_unfit")
+	st.Equal(t, "apply", olga.resolve(1, kinds.Apply), "order_not_found")
+	st.Equal(t, "release", olga.resolve(1, kinds.Release), "action_unfit")
 	st.Equal(t, "payments after the refusals", o.count("payments"), 0)
 	o.silenceChannels(true)
-	st.Equal(t, "with a silent channel", olga.resolve(1, ticketflow.Refund), "channel_unavailable")
+	st.Equal(t, "with a silent channel", olga.resolve(1, kinds.Refund), "channel_unavailable")
 	o.silenceChannels(false)
-	st.Equal(t, "refund", olga.resolve(1, ticketflow.Refund), "")
+	st.Equal(t, "refund", olga.resolve(1, kinds.Refund), "")
 	o.settle()
 	st.Equal(t, "refunded", o.Sandbox.Books().Refunds[0].Amount, 500)
-	st.Equal(t, "again", olga.resolve(1, ticketflow.Refund), "ticket_closed")
+	st.Equal(t, "again", olga.resolve(1, kinds.Refund), "ticket_closed")
 }
 
 func TestALineThatTheChannelDisownsMovesNoMoney(t *testing.T) {
@@ -119,9 +121,9 @@ func TestALineThatTheChannelDisownsMovesNoMoney(t *testing.T) {
 	o.Place("ORDER1")
 	o.file(result(firstDay, unkept(reconcile.CallbackLost, sandbox.Capture{Account: "wechat", OrderID: "ORDER1", TransactionID: "42", Amount: st.Price})))
 	o.Work()
-	st.Equal(t, "apply", olga.resolve(1, ticketflow.Apply), "payment_unconfirmed")
-	st.Equal(t, "refund", olga.resolve(1, ticketflow.Refund), "payment_unconfirmed")
-	st.Equal(t, "accept", olga.resolve(1, ticketflow.Accept), "")
+	st.Equal(t, "apply", olga.resolve(1, kinds.Apply), "payment_unconfirmed")
+	st.Equal(t, "refund", olga.resolve(1, kinds.Refund), "payment_unconfirmed")
+	st.Equal(t, "accept", olga.resolve(1, kinds.Accept), "")
 	st.Equal(t, "history", olga.history(1), []string{"system opened", "system declined", "olga resolved"})
 	st.Equal(t, "payments", o.count("payments"), 0)
 }
@@ -136,8 +138,8 @@ func TestALineRecordedOnAnotherAccountCanOnlyBeAccepted(t *testing.T) {
 		OrderID: "ORDER1", Channel: "wechat", Account: "wechat_app", TransactionID: c.TransactionID, Amount: c.Amount, Currency: "CNY",
 	}}))(t)
 	o.file(result(firstDay, unkept(reconcile.DuplicatePayment, c)))
-	st.Equal(t, "refund", olga.resolve(1, ticketflow.Refund), "action_unfit")
-	st.Equal(t, "accept", olga.resolve(1, ticketflow.Accept), "")
+	st.Equal(t, "refund", olga.resolve(1, kinds.Refund), "action_unfit")
+	st.Equal(t, "accept", olga.resolve(1, kinds.Accept), "")
 	o.expect("DUPLICATE_PAYMENT closed accept")
 	st.Equal(t, "payment", o.Order("ORDER1").Payments[0].Status, fsm.PaymentKept)
 }
@@ -148,11 +150,11 @@ func TestARefusedRefundOpensItsTicketAgain(t *testing.T) {
 	olga := o.hire("olga", staff.Operate)
 	o.hold(1900)
 	o.Sandbox.SetFaults(func(context.Context, sandbox.Call) sandbox.Fault { return sandbox.FaultRefundFails })
-	st.Equal(t, "refund", olga.resolve(1, ticketflow.Refund), "")
+	st.Equal(t, "refund", olga.resolve(1, kinds.Refund), "")
 	o.settle()
 	o.expect("REFUND_FAILED open")
 	o.silenceChannels(false)
-	st.Equal(t, "refund again", olga.resolve(1, ticketflow.Refund), "")
+	st.Equal(t, "refund again", olga.resolve(1, kinds.Refund), "")
 	o.settle()
 	st.Equal(t, "payment", o.Order("ORDER1").Payments[0].Status, fsm.PaymentReturned)
 }
@@ -163,10 +165,10 @@ func TestALargeSumNeedsASecondPerson(t *testing.T) {
 	anna, bo := o.hire("anna", staff.Approve), o.hire("bo", staff.Approve)
 	o.hold(1900)
 	st.Equal(t, "approving nothing", bo.approve(1), "not_proposed")
-	st.Equal(t, "propose", anna.resolve(1, ticketflow.Accept), "")
-	st.Equal(t, "resolving over it", bo.resolve(1, ticketflow.Refund), "ticket_proposed")
+	st.Equal(t, "propose", anna.resolve(1, kinds.Accept), "")
+	st.Equal(t, "resolving over it", bo.resolve(1, kinds.Refund), "ticket_proposed")
 	st.Equal(t, "reject", bo.reject(), "")
-	st.Equal(t, "propose again", anna.resolve(1, ticketflow.Refund), "")
+	st.Equal(t, "propose again", anna.resolve(1, kinds.Refund), "")
 	o.settle()
 	o.expect("AMOUNT_MISMATCH proposed refund")
 	st.Equal(t, "refunds so far", o.count("refunds"), 0)
@@ -190,7 +192,7 @@ func TestWhatIsAtStake(t *testing.T) {
 	found := append(missing(3, 1001), missing(4, 1000)[3])
 	found[2].Kind = reconcile.DuplicateLine
 	o.file(result(firstDay, found...))
-	for id, action := range []ticketflow.Action{ticketflow.Apply, ticketflow.WriteOff, ticketflow.Accept, ticketflow.Accept, ticketflow.WriteOff} {
+	for id, action := range []kinds.Action{kinds.Apply, kinds.WriteOff, kinds.Accept, kinds.Accept, kinds.WriteOff} {
 		st.Equal(t, "resolve", olga.resolve(id+1, action), "")
 	}
 	o.expect("AMOUNT_MISMATCH proposed apply", "PAYMENT_MISSING proposed write_off", "PAYMENT_MISSING proposed accept",
@@ -203,11 +205,11 @@ func TestWhatCannotBeDoneIsNeitherProposedNorApproved(t *testing.T) {
 	o := newOffice(t, approvalAbove(0))
 	olga, anna := o.hire("olga", staff.Operate), o.hire("anna", staff.Approve)
 	o.hold(1900)
-	st.Equal(t, "propose", olga.resolve(1, ticketflow.Apply), "")
+	st.Equal(t, "propose", olga.resolve(1, kinds.Apply), "")
 	st.Equal(t, "cancel", o.Cancel("ORDER1"), nil)
 	st.Equal(t, "approve", anna.approve(1), "not_payable")
 	st.Equal(t, "reject", anna.reject(), "")
-	st.Equal(t, "propose again", olga.resolve(1, ticketflow.Apply), "not_payable")
+	st.Equal(t, "propose again", olga.resolve(1, kinds.Apply), "not_payable")
 	o.expect("AMOUNT_MISMATCH open")
 }
 
@@ -220,9 +222,9 @@ func TestStockIsDeductedOnce(t *testing.T) {
 	o.exec(`SET LOCAL session_replication_role = replica; DELETE FROM stock_flow WHERE order_id = 'ORDER1';
 		UPDATE stock SET available = available + 1, sold = sold - 1 WHERE segment = (SELECT segment FROM orders WHERE id = 'ORDER1')`)
 	o.file(result(firstDay, stockFinding(reconcile.StockNotDeducted, "ORDER1"), stockFinding(reconcile.StockNotDeducted, "ORDER2")))
-	st.Equal(t, "release", olga.resolve(1, ticketflow.Release), "action_unfit")
-	st.Equal(t, "deduct", olga.resolve(1, ticketflow.Deduct), "")
-	st.Equal(t, "deduct what is right", olga.resolve(2, ticketflow.Deduct), "action_unfit")
+	st.Equal(t, "release", olga.resolve(1, kinds.Release), "action_unfit")
+	st.Equal(t, "deduct", olga.resolve(1, kinds.Deduct), "")
+	st.Equal(t, "deduct what is right", olga.resolve(2, kinds.Deduct), "action_unfit")
 	st.Equal(t, "stock", o.Stock(st.SKU), fsm.Levels{Available: 98, Sold: 2})
 	o.settle()
 }
@@ -237,11 +239,11 @@ func TestOwnersCommentsAndFilters(t *testing.T) {
 	o.file(result(firstDay, append(missing(2, 500), stockFinding(reconcile.StockOrphan, "ORDER9"))...))
 	st.Equal(t, "assign", post(olga, 2, "assign", api.Assignment{Owner: "vera"}), "")
 	st.Equal(t, "assign to a typo", post(olga, 2, "assign", api.Assignment{Owner: "vrea"}), "invalid_field")
-	st.Equal(t, "resolve", olga.resolve(3, ticketflow.Accept), "")
+	st.Equal(t, "resolve", olga.resolve(3, kinds.Accept), "")
 	st.Equal(t, "comment when closed", post(olga, 3, "comments", api.Comment{Text: "渠道已确认"}), "")
 	st.Equal(t, "a blank comment", post(olga, 3, "comments", api.Comment{Text: " "}), "invalid_field")
 	st.Equal(t, "no reason", post(olga, 2, "resolve", api.Resolution{Action: "accept"}), "invalid_field")
-	st.Equal(t, "no such ticket", olga.resolve(9, ticketflow.Accept), "ticket_not_found")
+	st.Equal(t, "no such ticket", olga.resolve(9, kinds.Accept), "ticket_not_found")
 	st.Equal(t, "findings", olga.show(2).Findings, missing(1, 500))
 
 	for query, want := range map[string]string{
@@ -284,7 +286,7 @@ func TestAReversalAlwaysNeedsASecondPerson(t *testing.T) {
 	st.Equal(t, "an unknown movement", request(anna, "top_up/T2"), "movement_not_found")
 	st.Equal(t, "request", request(anna, "top_up/T1"), "")
 	st.Equal(t, "another's request", request(bo, "top_up/T1"), "ticket_proposed")
-	st.Equal(t, "resolve", anna.resolve(1, ticketflow.Reverse), "ticket_proposed")
+	st.Equal(t, "resolve", anna.resolve(1, kinds.Reverse), "ticket_proposed")
 	st.Equal(t, "her own", anna.approve(1), "own_proposal")
 	st.Equal(t, "reject", bo.reject(), "")
 	o.expect("WALLET_REVERSAL closed rejected")

@@ -103,7 +103,7 @@ func (o office) expect(want ...string) {
 	o.T.Helper()
 	var got []string
 	for _, t := range o.tickets() {
-		text := t.Kind + " " + string(t.State)
+		text := string(t.Kind) + " " + string(t.State)
 		if outcome := t.Resolution + t.Proposal; outcome != "" {
 			text += " " + outcome
 		}

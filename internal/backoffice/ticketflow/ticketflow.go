@@ -1,7 +1,7 @@
 // Package ticketflow turns findings into tickets, repairs the harmless ones, and carries out what people decide.
 //
 // Locks are taken in one order: the desk's own, the brakes, an order and its payments, its ticket, then stock. Filing
-// locks no order, and takes the brakes last. No channel is called with a transaction open.
+// locks no order. No channel is called with a transaction open.
 package ticketflow
 
 import (
@@ -15,29 +15,7 @@ import (
 	"github.com/reconctl/reconctl/fsm/payments"
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
 	"github.com/reconctl/reconctl/internal/wallet"
-	"github.com/reconctl/reconctl/reconcile"
 )
-
-// Policy says what may be done without a second person, or with no person at all. Amounts are in minor units.
-type Policy struct {
-	ApprovalAbove int64 // a resolution of more needs a second person
-	Repair        RepairLimits
-	Brake         BrakeLimits
-}
-
-// RepairLimits cap self-repair.
-type RepairLimits struct {
-	OnlyPropose    bool
-	MaxAmount      int64
-	MaxDailyAmount int64
-}
-
-// BrakeLimits are the most that one account's run may find before its brake is set.
-type BrakeLimits struct {
-	MaxFindings int
-	MaxShare    reconcile.Rate
-	MaxAmount   int64
-}
 
 // Config is what a desk works with.
 type Config struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/reconctl/reconctl/internal/backoffice/staff"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
@@ -36,7 +37,7 @@ type Entry struct {
 // Case is a ticket with all that is known of it.
 type Case struct {
 	tickets.Ticket
-	Actions  []Action            `json:"actions"`  // that fit it; none once it is closed
+	Actions  []kinds.Action      `json:"actions"`  // that fit it now
 	Findings []reconcile.Finding `json:"findings"` // none if no run has seen it
 	History  []Entry             `json:"history"`
 }
@@ -47,7 +48,9 @@ func (d *Desk) Show(ctx context.Context, id int64) (c Case, err error) {
 		if c.Ticket, err = get(ctx, tx, id); err != nil {
 			return err
 		}
-		c.Actions = actionsFor(c.Ticket)
+		if c.Actions, err = actionsFor(ctx, tx, c.Ticket); err != nil {
+			return err
+		}
 		rows, _ := tx.Query(ctx, `SELECT finding FROM ticket_findings WHERE ticket_id = $1 ORDER BY first_day, key`, id)
 		if c.Findings, err = pgx.CollectRows(rows, pgx.RowTo[reconcile.Finding]); err != nil {
 			return err
@@ -133,7 +136,7 @@ func get(ctx context.Context, db tickets.Querier, id int64) (tickets.Ticket, err
 // refuseState tells someone who came second what became of a ticket, and by whom.
 func refuseState(ctx context.Context, db tickets.Querier, t tickets.Ticket) error {
 	if t.State == tickets.Proposed {
-		return errProposed.With("%s has proposed to %s ticket %d; approve or reject that", t.Proposer, t.Proposal, t.ID)
+		return errProposed.With("%s has proposed %s on ticket %d; approve or reject that", t.Proposer, t.Proposal, t.ID)
 	}
 	rows, _ := db.Query(ctx, `
 		SELECT at, author, action, note FROM ticket_history

@@ -81,6 +81,7 @@ func (c *Config) checkFile() error {
 	f.add("repair.max_daily_amount", notNegative(c.Repair.MaxDailyAmount))
 	f.add("brake.max_findings", notNegative(c.Brake.MaxFindings))
 	f.add("brake.max_amount", notNegative(c.Brake.MaxAmount))
+	c.checkCurrencies(func(key string, fault error) { f.add(key, fault) })
 	for i, alert := range c.Alerts {
 		f.add(alertKey(i, "kind"), oneOf(alert.Kind, AlertWeCom, AlertDingTalk, AlertFeishu, AlertWebhook))
 		f.add(alertKey(i, "url"), present(alert.URL.Given()))

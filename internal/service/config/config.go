@@ -27,15 +27,16 @@ type Config struct {
 	LogLevel            slog.Level `toml:"log_level"`
 	Language            string     `toml:"language"` // of reports and alerts: "en" or "zh"
 
-	Accounts map[string]Account `toml:"accounts"` // by their names in the books
-	Renamed  map[string]string  `toml:"-"`        // the name in the books, by the new name of an account that has one
-	Events   Events             `toml:"events"`
-	Nightly  Nightly            `toml:"nightly"`
-	Tickets  Tickets            `toml:"tickets"`
-	Repair   Repair             `toml:"repair"`
-	Brake    Brake              `toml:"brake"`
-	Alerts   []Alert            `toml:"alerts"`
-	Limits   Limits             `toml:"limits"`
+	Accounts   map[string]Account        `toml:"accounts"` // by their names in the books
+	Renamed    map[string]string         `toml:"-"`        // the name in the books, by the new name of an account that has one
+	Events     Events                    `toml:"events"`
+	Nightly    Nightly                   `toml:"nightly"`
+	Tickets    Tickets                   `toml:"tickets"`
+	Repair     Repair                    `toml:"repair"`
+	Brake      Brake                     `toml:"brake"`
+	Currencies map[string]CurrencyLimits `toml:"currencies"`
+	Alerts     []Alert                   `toml:"alerts"`
+	Limits     Limits                    `toml:"limits"`
 }
 
 // Events says where the shop's events are delivered. With no URL the shop polls for them.

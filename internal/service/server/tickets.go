@@ -12,6 +12,7 @@ import (
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 	"github.com/reconctl/reconctl/reports"
 )
@@ -61,13 +62,13 @@ func (s *server) ticketRoutes() []route {
 			method: http.MethodPost, path: "/v1/tickets/{id}/resolve", roles: operators, timeout: channelTimeout,
 			summary: "Carry out an action and close the ticket, or propose it if it needs a second person.",
 		}, func(c *call, id int64, in api.Resolution) (ticketflow.Case, error) {
-			return s.Desk.Resolve(c, id, c.caller, ticketflow.Action(in.Action), in.Reason)
+			return s.Desk.Resolve(c, id, c.caller, kinds.Action(in.Action), in.Reason)
 		}),
 		onTicket(route{
 			method: http.MethodPost, path: "/v1/tickets/{id}/approve", roles: approvers, timeout: channelTimeout,
 			summary: "Carry out what another person proposed, and close the ticket.",
 		}, func(c *call, id int64, in api.Approval) (ticketflow.Case, error) {
-			return s.Desk.Approve(c, id, c.caller, ticketflow.Action(in.Action), in.Reason)
+			return s.Desk.Approve(c, id, c.caller, kinds.Action(in.Action), in.Reason)
 		}),
 		onTicket(route{
 			method: http.MethodPost, path: "/v1/tickets/{id}/reject", roles: approvers,

@@ -15,7 +15,7 @@ func (s *Service) addAudits() error {
 		NextFull: func(last time.Time) time.Time {
 			return s.Settings.Nightly.Schedule.Next(last.In(s.Settings.Zone.Location))
 		},
-		Language: s.Settings.Language, Pool: s.Pool, Wallets: s.Cashier.Wallets(), Alert: s.alert, Now: s.Now, Registry: s.Registry,
+		Language: s.Settings.Language, Pool: s.Pool, Alert: s.alert, Now: s.Now, Registry: s.Registry,
 	})
 	// The auditor keeps its own schedule in the database, so asking it often costs two small reads.
 	s.Jobs.Every(time.Minute, auditTimeout, "audit", func(ctx context.Context) (bool, error) { return false, s.Auditor.RunDue(ctx) })

@@ -30,14 +30,21 @@ func (s *Service) addTickets() error {
 	s.Jobs.AddQueue(queueRepairs, 4)
 	jobs.Handle(s.Jobs, jobs.Timeout, func(ctx context.Context, job repairTicket) error { return s.Desk.Repair(ctx, job.TicketID) })
 	jobs.Sweep(s.Jobs, jobs.Lane{Queue: queueRepairs, Priority: 1}, repairsPerSweep, s.Desk.ClaimRepairs, func(r ticketflow.Repair) repairTicket { return repairTicket(r) })
+	s.Jobs.Every(jobs.SweepInterval, jobs.Timeout, "ticket alerts", func(ctx context.Context) (bool, error) { return false, s.Desk.SendAlerts(ctx) })
 	return s.Registry.Register(s.Desk)
 }
 
 func ticketPolicy(settings *config.Config) ticketflow.Policy {
-	repair, brake := settings.Repair, settings.Brake
-	return ticketflow.Policy{
-		ApprovalAbove: settings.Tickets.ApprovalAbove,
-		Repair:        ticketflow.RepairLimits{OnlyPropose: repair.Mode == config.RepairPropose, MaxAmount: repair.MaxAmount, MaxDailyAmount: repair.MaxDailyAmount},
-		Brake:         ticketflow.BrakeLimits{MaxFindings: brake.MaxFindings, MaxShare: brake.MaxShare.Rate, MaxAmount: brake.MaxAmount},
+	policy := ticketflow.Policy{
+		ApprovalAbove: ticketflow.Limit{},
+		Repair:        ticketflow.RepairLimits{OnlyPropose: settings.Repair.Mode == config.RepairPropose, MaxAmount: ticketflow.Limit{}, MaxDailyAmount: ticketflow.Limit{}},
+		Brake:         ticketflow.BrakeLimits{MaxFindings: settings.Brake.MaxFindings, MaxShare: settings.Brake.MaxShare.Rate, MaxAmount: ticketflow.Limit{}},
 	}
+	for currency, limits := range settings.LimitsByCurrency() {
+		policy.ApprovalAbove[currency] = limits.ApprovalAbove
+		policy.Repair.MaxAmount[currency] = limits.RepairMaxAmount
+		policy.Repair.MaxDailyAmount[currency] = limits.RepairMaxDailyAmount
+		policy.Brake.MaxAmount[currency] = limits.BrakeMaxAmount
+	}
+	return policy
 }

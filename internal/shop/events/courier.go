@@ -15,6 +15,7 @@ import (
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/base/backoff"
 	"github.com/reconctl/reconctl/internal/pg/batch"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
@@ -117,7 +118,7 @@ func (c *Courier) record(ctx context.Context, d Delivery, event Event, failure e
 	statements.Queue(`UPDATE events SET due_at = $2 WHERE position = $1 AND due_at IS NOT NULL`, d.Position, now.Add(wait))
 	if d.Try >= triesBeforeTicket {
 		tickets.Raise(statements, tickets.Ticket{
-			Cause: undelivered, Kind: "EVENTS_UNDELIVERED", Severity: tickets.High, OpenedAt: now,
+			Cause: undelivered, Kind: kinds.EventsUndelivered, OpenedAt: now,
 			Evidence: fmt.Sprintf("The shop has not taken event %s (%s, order %s) in %d tries: %v. Tries go on.", event.ID, event.Type, event.Data.OrderID, d.Try, failure),
 		}, fsm.System)
 	}

@@ -39,7 +39,7 @@ type judgement struct {
 	objections []string
 
 	captures  map[string]sandbox.Capture // by transaction id
-	paidOut   map[string]int64           // by transaction id: what the channel refunded at the service's request
+	paidOut   map[string]int64           // by transaction id: what the channel paid for refunds in the books
 	succeeded map[string]bool            // by refund id, in the channels' books
 	sold      map[string]int64           // by SKU
 	spent     map[string]int64           // by user, from their wallet
@@ -60,7 +60,10 @@ func (j *judgement) isTicketed(id string) bool {
 func (j *judgement) judgeRefunds(atChannels []sandbox.Refund) {
 	for _, sent := range atChannels {
 		row, known := j.db.refunds[sent.RefundID]
+		_, stopped := j.stopped[sent.RefundID]
+		j.expect(!stopped, "refund %s of order %s: the staff stopped it, and the channel has it", sent.RefundID, sent.OrderID)
 		if !known {
+			j.expect(j.portal[sent.RefundID].Amount == 0, "refund %s of order %s: it was made in the portal, and never recorded", sent.RefundID, sent.OrderID)
 			j.expect(j.isTicketed(sent.RefundID), "refund %s of order %s: the channel took it, and it is neither in the books nor on a ticket", sent.RefundID, sent.OrderID)
 			continue
 		}
@@ -72,15 +75,22 @@ func (j *judgement) judgeRefunds(atChannels []sandbox.Refund) {
 	}
 	for id, row := range j.db.refunds {
 		want, kind := "FAILED", "refund.failed"
-		if j.succeeded[id] || row.Channel == "wallet" {
+		if j.succeeded[id] || j.stopped[id] || row.Channel == "wallet" {
 			want, kind = "SUCCEEDED", "refund.succeeded"
 		}
 		j.expect(row.Status == want, "refund %s of order %s: it is %s, and by the channel's books %s", id, row.OrderID, row.Status, want)
 		j.announced[news{kind, row.OrderID, id, row.Amount}]++
-		if row.Automatic {
+		inPortal, isPortals := j.portal[id]
+		switch o := j.orders[row.OrderID]; {
+		case isPortals && row.Automatic:
+		case isPortals:
+			o.refunds[id] = inPortal
+		case row.Automatic:
 			j.announced[news{"payment.returned", row.OrderID, id, row.Amount}]++
-		} else {
-			o := j.orders[row.OrderID]
+			if want == "FAILED" {
+				j.announced[news{"payment.held", row.OrderID, id, j.db.payments[row.TransactionID].Amount}]++
+			}
+		default:
 			j.expect(o != nil && o.refunds[id].Amount == row.Amount, "refund %s of order %s: the shop was never told that it was accepted", id, row.OrderID)
 		}
 	}
@@ -97,6 +107,10 @@ func (j *judgement) judgeCaptures(captures []sandbox.Capture) {
 		} else {
 			j.expect(!j.notices[id], "payment %s of order %s: its notice was acknowledged, and it is lost", id, capture.OrderID)
 		}
+		if o := j.orders[capture.OrderID]; j.unseen[id] || j.notices[id] && (o == nil || o.Amount != capture.Amount) {
+			j.announced[news{"payment.held", capture.OrderID, "", capture.Amount}]++
+		}
+		j.expect(!j.unseen[id] || j.db.orders[capture.OrderID].TransactionID != id, "payment %s: it had gone back, and paid order %s", id, capture.OrderID)
 		kept, returned := j.db.orders[capture.OrderID].TransactionID == id, j.paidOut[id] == capture.Amount
 		j.expect(kept || returned || j.isTicketed(id), "payment %s of order %s: it is neither kept, refunded nor on a ticket", id, capture.OrderID)
 	}
@@ -141,10 +155,13 @@ func (j *judgement) judgePaidOrder(o *order, row orderRow) {
 	for _, item := range o.Items {
 		j.sold[item.SKU] += item.Quantity
 	}
-	var refunded int64
+	var refunded, repaid int64
 	for refundID, refund := range o.refunds {
 		j.expect(j.db.refunds[refundID].OrderID == id, "refund %s of order %s: it was acknowledged, and it is lost", refundID, id)
-		if o.fromWallet || j.succeeded[refundID] {
+		if j.stopped[refundID] {
+			repaid += refund.Amount
+		}
+		if o.fromWallet || j.succeeded[refundID] || j.stopped[refundID] {
 			refunded += refund.Amount
 			for _, item := range refund.Items {
 				j.sold[item.SKU] -= item.Quantity
@@ -156,7 +173,7 @@ func (j *judgement) judgePaidOrder(o *order, row orderRow) {
 	} else {
 		capture, paidOut := j.captures[row.TransactionID], j.paidOut[row.TransactionID]
 		j.expect(capture.OrderID == id && capture.Amount == o.Amount, "order %s: it is for %d, and was paid by %+v", id, o.Amount, capture)
-		j.expect(paidOut == refunded, "order %s: the channel gave back %d of its payment, and the shop asked for %d", id, paidOut, refunded)
+		j.expect(paidOut == refunded-repaid, "order %s: the channel gave back %d of its payment, and the shop asked for %d", id, paidOut, refunded-repaid)
 	}
 	j.expect(refunded <= o.Amount, "order %s: %d of its %d was refunded", id, refunded, o.Amount)
 	j.expect((row.Status == "REFUNDED") == (refunded == o.Amount), "order %s: it is %s with %d of %d refunded", id, row.Status, refunded, o.Amount)

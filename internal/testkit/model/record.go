@@ -14,11 +14,14 @@ import (
 type Record struct {
 	mu        sync.Mutex
 	orders    map[string]*order
-	restocked map[string]int64 // by SKU
-	limits    map[string]int64 // by SKU on sale
-	wallets   map[string]int64 // by user: all but payments and refunds
-	notices   map[string]bool  // by transaction id
-	heard     map[string]news  // by event id
+	restocked map[string]int64         // by SKU
+	limits    map[string]int64         // by SKU on sale
+	wallets   map[string]int64         // by user: all but payments and refunds
+	notices   map[string]bool          // by transaction id
+	heard     map[string]news          // by event id
+	stopped   map[string]bool          // by refund id: whether the buyer was repaid
+	portal    map[string]api.NewRefund // by refund id
+	unseen    map[string]bool          // by transaction id: refunded before the service could know of it
 }
 
 type order struct {
@@ -40,6 +43,7 @@ func New() *Record {
 	return &Record{
 		orders: map[string]*order{}, restocked: map[string]int64{}, limits: map[string]int64{}, wallets: map[string]int64{},
 		notices: map[string]bool{}, heard: map[string]news{},
+		stopped: map[string]bool{}, portal: map[string]api.NewRefund{}, unseen: map[string]bool{},
 	}
 }
 
@@ -76,6 +80,21 @@ func (r *Record) PaidFromWallet(orderID string) {
 // RefundAccepted notes a refund that the shop asked for.
 func (r *Record) RefundAccepted(orderID string, refund api.NewRefund) {
 	r.note(func() { r.orders[orderID].refunds[refund.RefundID] = refund })
+}
+
+// RefundStopped notes that the staff abandoned a refund, or repaid its buyer another way.
+func (r *Record) RefundStopped(refundID string, repaid bool) {
+	r.note(func() { r.stopped[refundID] = repaid })
+}
+
+// RefundedInPortal notes a refund that was made on a channel's own site. The staff must have recorded it by the end.
+func (r *Record) RefundedInPortal(refund api.NewRefund) {
+	r.note(func() { r.portal[refund.RefundID] = refund })
+}
+
+// RefundedUnseen notes a payment that went back before any notice or query had told of it.
+func (r *Record) RefundedUnseen(transactionID string) {
+	r.note(func() { r.unseen[transactionID] = true })
 }
 
 // WalletMoved notes a top-up, a deduction or one side of a transfer.

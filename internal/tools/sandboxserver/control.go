@@ -2,6 +2,7 @@ package sandboxserver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/subtle"
 	"encoding/json"
@@ -30,8 +31,16 @@ type Payment struct {
 
 // RefundEnding ends a refund that hangs or is abnormal.
 type RefundEnding struct {
-	RefundID  string `json:"refund_id"`
-	Succeeded bool   `json:"succeeded"`
+	RefundID   string `json:"refund_id"`
+	Succeeded  bool   `json:"succeeded"`
+	ToMerchant bool   `json:"to_merchant"` // WeChat Pay pays it into the merchant's own account
+}
+
+// PortalRefund is a refund of an order's first payment that a person makes on the channel's own site.
+type PortalRefund struct {
+	OrderID  string `json:"order_id"`
+	RefundID string `json:"refund_id"`
+	Amount   int64  `json:"amount"` // the whole payment if zero
 }
 
 func (s *server) routes() http.Handler {
@@ -39,6 +48,7 @@ func (s *server) routes() http.Handler {
 	routes.Handle("/", s.box)
 	routes.Handle("POST /control/pay", command(s, s.pay))
 	routes.Handle("POST /control/finish-refund", command(s, s.finishRefund))
+	routes.Handle("POST /control/portal-refund", command(s, s.refundInPortal))
 	routes.Handle("POST /control/books", command(s, func(struct{}) (sandbox.Books, error) { return s.box.Books(), nil }))
 	routes.Handle("POST /control/faults", command(s, func(faults Faults) (struct{}, error) {
 		s.faults.Store(&faults)
@@ -90,11 +100,21 @@ func (s *server) pay(payment Payment) (sandbox.Capture, error) {
 
 func (s *server) finishRefund(ending RefundEnding) (struct{}, error) {
 	for _, account := range s.box.Accounts() {
-		if s.box.FinishRefund(account.Name, ending.RefundID, ending.Succeeded) == nil {
+		if ending.ToMerchant && s.box.DivertRefund(account.Name, ending.RefundID) == nil ||
+			!ending.ToMerchant && s.box.FinishRefund(account.Name, ending.RefundID, ending.Succeeded) == nil {
 			return struct{}{}, nil
 		}
 	}
 	return struct{}{}, fmt.Errorf("there is no unfinished refund %q", ending.RefundID)
+}
+
+func (s *server) refundInPortal(refund PortalRefund) (struct{}, error) {
+	for _, paid := range s.box.Books().Captures {
+		if paid.OrderID == refund.OrderID {
+			return struct{}{}, s.box.RefundInPortal(paid.Account, paid.TransactionID, refund.RefundID, cmp.Or(refund.Amount, paid.Amount))
+		}
+	}
+	return struct{}{}, fmt.Errorf("order %q has no payment", refund.OrderID)
 }
 
 // Client commands the sandbox that runs from a folder.
@@ -109,6 +129,11 @@ func (c Client) Pay(ctx context.Context, payment Payment) (capture sandbox.Captu
 // FinishRefund ends an unfinished refund.
 func (c Client) FinishRefund(ctx context.Context, ending RefundEnding) error {
 	return c.send(ctx, "finish-refund", ending, &struct{}{})
+}
+
+// RefundInPortal refunds a payment behind the service's back.
+func (c Client) RefundInPortal(ctx context.Context, refund PortalRefund) error {
+	return c.send(ctx, "portal-refund", refund, &struct{}{})
 }
 
 // SetFaults replaces the faults.

@@ -76,7 +76,7 @@ func TestTheWrittenConfigurationTakesPaymentsAndFaults(t *testing.T) {
 		if capture.Account != account || refund.State != channels.RefundProcessing {
 			t.Fatalf("%+v, %+v, %v", capture, refund, err)
 		}
-		check(t, client.FinishRefund(ctx, RefundEnding{"R_" + account, true}))
+		check(t, client.FinishRefund(ctx, RefundEnding{RefundID: "R_" + account, Succeeded: true}))
 		heard := map[string]int{}
 		for range 4 {
 			notice := <-notices

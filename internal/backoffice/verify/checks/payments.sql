@@ -12,15 +12,18 @@ SELECT format('payment %s of order %s', transaction_id, order_id), problem FROM 
     UNION ALL
     SELECT p.transaction_id, p.order_id, CASE
         WHEN p.status = 'RETURNED' AND returned <> p.amount THEN format('is RETURNED, but %s of %s has gone back', returned, p.amount)
-        WHEN p.status = 'RETURNING' AND on_its_way <> p.amount THEN format('is RETURNING, but %s of %s is on its way', on_its_way, p.amount)
+        WHEN p.status = 'RETURNING' AND (on_its_way = 0 OR returned + on_its_way <> p.amount)
+            THEN format('is RETURNING, but %s of %s is on its way', on_its_way, p.amount - returned)
         WHEN p.status IN ('RETURNED', 'RETURNING') THEN NULL
-        WHEN returned + on_its_way > 0 THEN format('is %s, and is refunded as well', p.status)
+        -- A part of it may have been refunded in the channel's portal.
+        WHEN returned + on_its_way > recorded OR returned = p.amount THEN format('is %s, and is refunded as well', p.status)
         WHEN p.status = 'HELD' AND open_tickets = 0 THEN 'is HELD with no open ticket'
         WHEN p.status = 'WRITTEN_OFF' AND all_tickets = 0 THEN 'is WRITTEN_OFF with no ticket'
         WHEN p.status NOT IN ('HELD', 'WRITTEN_OFF') THEN format('has the unknown status %s', p.status)
     END
     FROM payments p,
     LATERAL (SELECT coalesce(sum(amount) FILTER (WHERE status = 'SUCCEEDED'), 0) AS returned,
+                    coalesce(sum(amount) FILTER (WHERE ending = 'recorded'), 0) AS recorded,
                     coalesce(sum(amount) FILTER (WHERE status = 'PENDING'), 0) AS on_its_way
              FROM refunds WHERE (transaction_id, channel) = (p.transaction_id, p.channel)) r,
     LATERAL (SELECT count(*) FILTER (WHERE state <> 'closed') AS open_tickets, count(*) AS all_tickets

@@ -5,7 +5,7 @@ SELECT format('refund %s of order %s', id, order_id), problem FROM (
         WHEN r.amount <= 0 THEN format('is for %s', r.amount)
         WHEN r.status = 'FAILED' THEN NULL
         WHEN r.unfailed > p.amount THEN format('is among refunds of %s, from a payment of %s', r.unfailed, p.amount)
-        WHEN r.automatic AND p.status = 'KEPT' THEN 'returns a payment that its order kept'
+        WHEN r.automatic AND p.status = 'KEPT' AND r.ending <> 'recorded' THEN 'returns a payment that its order kept'
         WHEN NOT r.automatic AND p.status <> 'KEPT' THEN 'is the shop''s refund of a payment that no order kept'
     END AS problem
     FROM (SELECT *, sum(amount) FILTER (WHERE status <> 'FAILED') OVER (PARTITION BY transaction_id, channel) AS unfailed FROM refunds) r
