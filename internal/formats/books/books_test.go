@@ -149,6 +149,7 @@ func TestOrders(t *testing.T) {
 		"a negative amount":        {header + "A1,PAID,wechat,-1,2026-03-14\n", "is negative"},
 		"an unknown currency":      {"currency," + header + "XYZ," + row, `"XYZ" is not a currency`},
 		"a rounded id":             {header + "2.02603E+17" + row[2:], "a spreadsheet has rounded"},
+		"an id in thousands":       {header + `"2,026,001"` + row[2:], "with thousands separators"},
 		"several faults":           {header + "A1,PAID,wechat,1.2.3,2026-03-14\n" + row + ",INIT,,1,\n", "export the file again\n"},
 	} {
 		t.Run(name, func(t *testing.T) {

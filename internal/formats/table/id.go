@@ -21,6 +21,9 @@ const roundedAdvice = "its last digits are lost: use the file as it was exported
 // scientific leaves out the likes of 12E345, which is an ordinary hexadecimal id.
 var scientific = regexp.MustCompile(`^\d([.,]\d+[eE]\+?|[eE]\+)\d+$`)
 
+// grouped is a number with thousands separators. Shorter ones with points or spaces are ordinary codes of goods.
+var grouped = regexp.MustCompile(`^[1-9]\d{0,2}((,\d{3})+|([.'\pZ]\d{3}){4,})$`)
+
 // ID gives a cell that must hold an id.
 func (r *Rows) ID(c *Column) []byte {
 	if id := r.Raw(c.Index); isPlainID(id) {
@@ -100,7 +103,7 @@ func IsNull(cell []byte) bool {
 func (r *Rows) saysNone(c *Column) bool { return slices.Contains(c.None, string(r.Cell(c))) }
 
 // CheckIDs refuses columns of ids that a spreadsheet has rounded and then written out in full: in the
-// first rows, every long number has only zeros after its fifteenth digit.
+// first rows, every long number has only zeros after its fifteenth digit. It also refuses ids with thousands separators.
 func (t *Table) CheckIDs(columns ...*Column) error {
 	// So many zeros are a coincidence once in a million files.
 	const telling = 6
@@ -113,6 +116,11 @@ func (t *Table) CheckIDs(columns ...*Column) error {
 				continue
 			}
 			id := line.Cells[c.Index]
+			if grouped.MatchString(id) {
+				faults = append(faults, &Error{File: t.Name, Line: line.Number, Column: c.Name, Value: id,
+					Problem: "is an id that was saved as a number, with thousands separators", Advice: "export the column as text"})
+				break
+			}
 			if len(id) <= keptDigits || id[0] == '0' || !allDigits([]byte(id)) {
 				continue
 			}
