@@ -126,11 +126,11 @@ func (s style) isFigure() bool { return s.format == formatCount || s.format == f
 
 // width is how many digits' room the cell needs. A Chinese character takes two, capitals run wide and small letters narrow.
 func (c cell) width() float64 {
-	if c.role == roleInput { // room to type; what is there already need not fit
+	if c.role == roleInput { // room to type; a long key that is there already need not fit
 		if c.format == formatProse {
 			return 24
 		}
-		return 10
+		return min(max(10, textCell(c.text).width()), 24)
 	}
 	switch c.format {
 	case formatCount:

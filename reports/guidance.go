@@ -2,6 +2,7 @@ package reports
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/reconctl/reconctl/internal/base/text"
 	"github.com/reconctl/reconctl/reconcile"
@@ -45,12 +46,12 @@ func (l Language) suggestion(s *reconcile.Suggestion) string {
 	if s == nil {
 		return ""
 	}
-	record := sum(s.Other.Amount, s.Other.Currency)
+	record := strings.TrimSpace(l.account(s.Other.Account) + " " + sum(s.Other.Amount, s.Other.Currency))
 	if !s.Other.Time.IsZero() {
-		record += l.say(text.Comma) + reconcile.DayOf(s.Other.Time).String()
+		record += " " + reconcile.DayOf(s.Other.Time).String()
 	}
 	if id := cmp.Or(s.NearID, s.Other.TransactionID); id != "" {
-		record += l.say(text.Comma) + id
+		record += " " + id
 	}
 	why := term(l, text.Bases, s.Basis)
 	if s.Difference != 0 {

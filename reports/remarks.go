@@ -27,11 +27,12 @@ func (l Language) remarks(r *reconcile.Result) (remarks []remark) {
 			remarks = append(remarks, remark{label, strings.Join(details, l.say(text.Semicolon))})
 		}
 	}
-	add(text.DueButNotChecked, l.dues(r)...)
+	add(text.DueButNotChecked, l.dues(r, false)...)
+	add(text.FromStoredValue, l.dues(r, true)...)
 	add(text.DecidedFindings, l.decisions(r)...)
 	add(text.UnclaimedCredits, l.unclaimed(r)...)
 	add(text.Reversals, each(r.Reversals, func(v reconcile.BankReversal) string {
-		return v.Reversal.Day.String() + " " + sum(v.Reversal.Amount, v.Reversal.Currency)
+		return l.say(text.Bracketed, sum(v.Reversal.Amount, v.Reversal.Currency), v.Reversal.Day)
 	})...)
 	add(text.Prefixes, l.prefixes(r)...)
 	add(text.FindingsSetAside, each(r.SetAside, l.subject)...)
@@ -62,8 +63,12 @@ func (l Language) total(t reconcile.Total, currency string) string {
 	return l.say(text.CountAndSum, grouped(t.Count), sum(t.Amount, currency))
 }
 
-func (l Language) dues(r *reconcile.Result) (lines []string) {
+// dues says what the books had due where nothing was checked: on stored value, where that is ordinary, or on the other accounts.
+func (l Language) dues(r *reconcile.Result, storedValue bool) (lines []string) {
 	for _, check := range r.Checks {
+		if (check.Account == reconcile.ChannelWallet) != storedValue {
+			continue
+		}
 		for _, due := range check.Due {
 			lines = append(lines, l.say(text.Bracketed, term(l, text.Legs, check.Leg), l.account(check.Account))+l.say(text.Comma)+l.total(due.Total, due.Currency))
 		}

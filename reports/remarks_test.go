@@ -12,7 +12,7 @@ func shopResult() *reconcile.Result {
 	credit := reconcile.BankLine{Account: "bank", Day: today - 4, Age: 4, Key: "B77", Amount: 50000, Currency: "CNY", Counterparty: "湖滨茶楼"}
 	missing := finding{
 		Kind: reconcile.PaymentMissing, Key: "payment/SO17", Day: today, Account: "bank", OrderID: "SO17", Amount: 50000, Currency: "CNY",
-		Suggestion: &reconcile.Suggestion{With: "B77", Basis: reconcile.BasisNearID, NearID: "SO71", Other: reconcile.Evidence{Amount: 50000, Currency: "CNY", Time: noon}},
+		Suggestion: &reconcile.Suggestion{With: "B77", Basis: reconcile.BasisNearID, NearID: "SO71", Other: reconcile.Evidence{Account: "bank", Amount: 50000, Currency: "CNY", Time: noon}},
 	}
 	fee := finding{Kind: reconcile.FeeMismatch, Key: "fee/SO2", Day: today, OrderID: "SO2", Amount: 3, Currency: "CNY"}
 	return &reconcile.Result{
@@ -38,9 +38,9 @@ func TestTheSummaryShowsWhatIsNoFinding(t *testing.T) {
 	for language, lines := range map[Language][]string{
 		English: {
 			"Decided: 1.", "Books: top-ups", "70.00 30.00 100.00 0.00", "Due, and not checked: Payments (Alipay), 2 for 30.00 CNY",
-			"Decided: FEE_MISMATCH SO2 (Write off, Lina)", "Unclaimed credits: 1 for 500.00 CNY, the oldest 4 days old", "Reversals: 2026-03-14 -9.00 CNY",
+			"Decided: FEE_MISMATCH SO2 (Write off, Lina)", "Unclaimed credits: 1 for 500.00 CNY, the oldest 4 days old", "Reversals: -9.00 CNY (2026-03-14)",
 			"Prefixes: not POS", "Findings set aside: ORDER_MISSING POS1", "Rates on the bills: WeChat Pay 0.6%", "5 rows made 2 orders; 金额 is summed",
-			"PAYMENT_MISSING SO17 may pair with 500.00 CNY, 2026-03-14, SO71. The same amount, and nearly the same id.",
+			"PAYMENT_MISSING SO17 may pair with Bank 500.00 CNY 2026-03-14 SO71. The same amount, and nearly the same id.",
 		},
 		Chinese: {"手续费不符 SO2（核销，Lina）", "待认领来款：1 笔，共 500.00 CNY，最早的一笔已有 4 天", "金额相同，单号相近"},
 	} {
@@ -69,5 +69,5 @@ func TestTheWorkbookListsWhatIsNoFinding(t *testing.T) {
 	}
 	lists, err := file.GetDataValidations("Open by age")
 	must(t, err)
-	equal(t, lists[0].Sqref+lists[0].Formula1, `H2:H2"Accept,Write off,Pair"`)
+	equal(t, lists[0].Sqref+lists[0].Formula1, `I2:I2"Accept,Write off,Pair"`)
 }

@@ -18,7 +18,7 @@ func (w *workbook) addOpen(toFillIn bool) {
 		return cmp.Or(cmp.Compare(b.Age, a.Age), cmp.Compare(urgency(a.Kind.Severity()), urgency(b.Kind.Severity())))
 	})
 	identity := []column[finding]{c.age, c.severity, c.name, c.order}
-	printed := slices.Concat(identity, []column[finding]{c.atStake, c.currency, c.suggestion})
+	printed := slices.Concat(identity, []column[finding]{c.account, c.atStake, c.currency, c.suggestion})
 	if toFillIn {
 		printed = append(printed,
 			column[finding]{text.Decision, func(*finding) cell { return textCell("").as(roleInput) }},
@@ -34,7 +34,7 @@ func (w *workbook) addOpen(toFillIn bool) {
 	})
 	listing[finding]{
 		name: text.OpenByAge, rows: rows, pinned: len(identity), printed: len(printed),
-		columns: slices.Concat(printed, []column[finding]{c.reported, c.account, c.books, c.statement, c.side, c.details, c.meaning}, c.evidence),
+		columns: slices.Concat(printed, []column[finding]{c.reported, c.books, c.statement, c.side, c.details, c.meaning}, c.evidence),
 		choices: map[text.Phrase][]string{text.Decision: choices},
 	}.addTo(w)
 }

@@ -48,7 +48,7 @@ func reconcileFlags() []cli.Flag {
 		list("ignore-prefix", "set aside every order whose id starts with `PREFIX`"),
 		&cli.StringFlag{Name: "zone", Value: "Asia/Shanghai", Usage: "the business's time `ZONE`"},
 		&cli.DurationFlag{Name: "grace", Value: reconcile.DefaultGrace, Usage: "a record in this last `STRETCH` of the day may wait for the next"},
-		&cli.IntFlag{Name: "payout-days", Value: reconcile.DefaultPayoutDays, Usage: "the `DAYS` within which a payout must reach the bank"},
+		&cli.IntFlag{Name: "payout-days", Value: reconcile.DefaultPayoutDays, Usage: "the working `DAYS` within which a payout must reach the bank"},
 		&cli.BoolFlag{Name: "allow-unbalanced", Usage: "use a statement that disagrees with its own totals, and say so in the report"},
 
 		&cli.StringFlag{Name: "mapping", Usage: "a `FILE` that names the books' columns and words"},

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/xuri/excelize/v2"
+
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -23,5 +25,23 @@ func TestOneStatementCannotServeTwoAccounts(t *testing.T) {
 		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "copy.csv is a copy of") {
 			t.Errorf("%s: got %v", name, err)
 		}
+	}
+}
+
+func TestASheetThatLacksAColumnMakesTheDayIncomplete(t *testing.T) {
+	book, path := excelize.NewFile(), filepath.Join(t.TempDir(), "orders.xlsx")
+	header := []string{"order_id", "status", "channel", "paid_at", "amount"}
+	must(t, book.SetSheetRow("Sheet1", "A1", &header))
+	_, err := book.NewSheet("More")
+	must(t, err)
+	must(t, book.SetSheetRow("More", "A1", new(header[:4])))
+	must(t, book.SetSheetRow("More", "A2", &[]string{"SO1", "PAID", "wechat", "2026-03-14 12:00:00"}))
+	must(t, book.SaveAs(path))
+
+	day, _ := reconcile.ParseDay("2026-03-14")
+	result, err := Run(t.Context(), Job{Engine: reconcile.Options{Day: day, Zone: time.UTC}, Orders: []string{path}, NoTrades: []string{"wechat"}})
+	must(t, err)
+	if result.Complete() || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0].Text, "More") {
+		t.Errorf("complete: %t, with the warnings %v", result.Complete(), result.Warnings)
 	}
 }

@@ -125,6 +125,11 @@ var Kinds = map[string]Guidance{
 		phrase("Money left the channel's balance, and is no refund, fee or payout to your bank.", "渠道余额有支出，却不是退款、手续费或提现。"),
 		phrase("Look the rows up at the channel, and find out who ordered them. If nobody did, change the account's keys and passwords at once. If the type is ordinary business, name it with `--expect-funds`.", "到渠道后台查询这些流水，查明由谁发起；若无人发起，立即更换账户的密钥和密码。若该类型属于日常业务，用 `--expect-funds` 指明。"),
 	},
+	"CHARGEBACK": {
+		phrase("Chargeback", "拒付"),
+		phrase("The buyer's bank or the channel took a payment back.", "买家的发卡行或渠道撤回了一笔收款。"),
+		phrase("Do not refund the order as well. Answer the dispute at the channel before its deadline. If the money comes back, the finding clears; if not, write it off.", "不要再对该订单退款。请在期限内到渠道后台申诉；款项退回后差异会自动销账，否则请核销。"),
+	},
 	"BALANCE_BREAK": {
 		phrase("Break in the balance", "余额不连续"),
 		phrase("The account's balance does not follow from the one before.", "账户余额与上一笔余额衔接不上。"),

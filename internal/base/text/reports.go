@@ -128,6 +128,7 @@ var (
 	PayoutID               = phrase("Payout id", "提现单号")
 	PayoutSource           = phrase("Payout: source", "提现来源")
 	Payouts                = phrase("Payouts", "提现到账")
+	FromStoredValue        = phrase("Stored value used", "储值余额收付")
 	Prefixes               = phrase("Prefixes", "订单号前缀")
 	Product                = phrase("Product", "产品")
 	RateOnBill             = phrase("Rate on the bill", "账单费率")

@@ -36,6 +36,13 @@ var Classes = Terms{
 	"small":         phrase("Differences within the tolerance", "容差内的小额差异"),
 	"accepted":      phrase("Accepted by a person", "已确认无误"),
 	"written_off":   phrase("Written off", "已核销"),
+
+	// The steps of a fund flow.
+	"conversion":     phrase("Currency conversion", "换汇"),
+	"holds":          phrase("Holds and reserves", "冻结及保证金"),
+	"charges":        phrase("Charges that belong to no trade", "非交易类费用"),
+	"expected_funds": phrase("Expected outflow", "已知的日常支出"),
+	"other_in":       phrase("Other money in", "其他收入"),
 }
 
 // WaitReasons names why a record waits.
@@ -80,6 +87,9 @@ var Accounts = Terms{
 	"alipay":   phrase("Alipay", "支付宝"),
 	"unionpay": phrase("UnionPay", "银联"),
 	"bank":     phrase("Bank", "银行"),
+	"stripe":   Verbatim("Stripe"),
+	"paypal":   Verbatim("PayPal"),
+	"adyen":    Verbatim("Adyen"),
 	"wallet":   phrase("Stored value", "储值余额"),
 }
 
@@ -144,6 +154,7 @@ var ChineseWarnings = map[string]string{
 	"empty_scope":             "按订单号前缀排除后，没有可核对的记录。请检查前缀的拼写和大小写。",
 	"left_waiting":            "有 {count} 笔记录要等之后的日期才能核对，但本次未保存结转文件。请加上 --carry-dir 重新对账。",
 	"unread":                  "{file} 不完整，或有内容未参与核对：{text}",
+	"funds_gap":               "{account} 自 {days} 起共有 {count} 天缺少资金账单，而其前后的日期都有。请补齐后从该日起重新对账。",
 	"run_again":               "本日更正之前，之后的日期已经对过账。请按顺序重新对 {days} 的账。",
 	"stale_carry":             "更早的日期已更正，前一日的结转文件已过时。请按顺序重新对 {days} 的账。",
 	"reversal_unmatched":      "{file} 中有 {count} 笔冲正或退回，既未注明订单，也找不到对应的来款。请向银行核实。",
