@@ -52,6 +52,9 @@ func (d *decider) take(decisions []Decision) error {
 			old.given = true
 			continue
 		}
+		if found := d.open[decision.Key]; decision.IfKnown && found != nil && d.rulings[floodKey(found[0])].isOf(&decision) {
+			continue // a report lists the findings of a day and kind one by one
+		}
 		r := &ruling{Decision: decision, Day: d.To, About: d.seen(decision.Key), isNew: true, given: true}
 		var err *InputError
 		switch {
