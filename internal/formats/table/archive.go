@@ -40,6 +40,10 @@ func (f *File) unpack(e *Entry, depth int) error {
 		return f.unpackZip(e, depth)
 	case bytes.HasPrefix(start, []byte("PAR1")):
 		return f.addParquet(e)
+	case bytes.HasPrefix(start, []byte(compoundFileMagic)):
+		return f.addBinaryWorkbook(e)
+	case isMarkup(start):
+		return f.addMarkup(e)
 	case len(start) == 0 && e.Name == f.Name:
 		return e.Fail("is empty", "export or download it again")
 	}
@@ -128,7 +132,6 @@ func IsJunk(name string) bool {
 
 // foreignFormats are known by their first bytes, so that they can be refused by name.
 var foreignFormats = []struct{ magic, problem, advice string }{
-	{"\xd0\xcf\x11\xe0", "is an old binary .xls workbook, or a workbook protected by a password", "open it in a spreadsheet and save it as .xlsx or CSV, without a password"},
 	{"%PDF-", "is a PDF", "download the CSV or Excel form of it instead"},
 	{"Rar!\x1a", "is a RAR archive", "unpack it first"},
 	{"7z\xbc\xaf", "is a 7z archive", "unpack it first"},
@@ -148,14 +151,8 @@ func (e *Entry) foreign(start []byte) *Error {
 			return e.Fail(format.problem, format.advice)
 		}
 	}
-	text := strings.ToLower(strings.TrimLeft(string(start), "\ufeff \t\r\n"))
-	switch {
-	case len(start) > 262 && string(start[257:262]) == "ustar":
+	if len(start) > 262 && string(start[257:262]) == "ustar" {
 		return e.Fail("is a tar archive", "unpack it first")
-	case !strings.HasPrefix(text, "<"):
-		return nil
-	case strings.Contains(text, "<html"), strings.Contains(text, "<table"), strings.Contains(text, "<workbook"):
-		return e.Fail("is a web page or an XML spreadsheet, as some sites send under the name .xls", "open it in a spreadsheet and save it as .xlsx or CSV")
 	}
 	return nil
 }

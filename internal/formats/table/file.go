@@ -1,4 +1,4 @@
-// Package table reads tables as people save them: CSV, TSV, xlsx or Parquet, bare, gzipped or zipped.
+// Package table reads tables as people save them: CSV, TSV, xlsx, xls or Parquet, bare, gzipped or zipped.
 //
 // A File unpacks into Entries. An Entry whose header is found is a Table, whose Rows are cut into chunks
 // at line ends and parsed on every core. Sheets and Parquet files are turned into text on the way in, so
