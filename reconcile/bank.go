@@ -48,9 +48,10 @@ func (l *bankLine) sentIn(currency string) (int64, string) {
 func (r *run) listBankLines() error {
 	type sighting struct {
 		account string
+		partial bool
 		Movement
 	}
-	seen := map[sighting]Source{}
+	seen, advised := map[sighting]Source{}, r.listAdvices()
 	for _, credit := range r.settlement.Credits {
 		credit.carried, r.bankLines = true, append(r.bankLines, credit)
 	}
@@ -60,12 +61,15 @@ func (r *run) listBankLines() error {
 		}
 		var lines []*bankLine
 		for _, m := range f.movements {
+			if advised.repeats(f, &m.Movement) {
+				continue
+			}
 			day, from := f.dayOf(m.Time), Source{r.sources.values[m.source].file, m.Row}
 			if day > r.last || day < r.first && (len(r.settlement.Payouts) == 0 && r.settlement.BankSeen == 0 || day <= r.settlement.BankSeen) {
 				continue
 			}
 			m.Row = 0
-			if other, twice := seen[sighting{f.account.name, m.Movement}]; twice {
+			if other, twice := seen[sighting{f.account.name, f.statement.Partial, m.Movement}]; twice {
 				return fmt.Errorf("%s is also on %s: the statement is given twice; give each bank account's day once", from, other)
 			}
 			lines = append(lines, &bankLine{
@@ -79,7 +83,7 @@ func (r *run) listBankLines() error {
 		for _, m := range f.movements {
 			from := Source{r.sources.values[m.source].file, m.Row}
 			m.Row = 0
-			seen[sighting{f.account.name, m.Movement}] = from
+			seen[sighting{f.account.name, f.statement.Partial, m.Movement}] = from
 		}
 		r.bankLines = append(r.bankLines, lines...)
 	}
@@ -125,23 +129,16 @@ func (t *today) bankSince() Day {
 	return since
 }
 
-// payerNames are what a channel is called on a bank statement, besides its own name.
-var payerNames = map[string][]string{
-	ChannelWeChat:   {"财付通", "微信", "tenpay", "weixin"},
-	ChannelAlipay:   {"支付宝"},
-	ChannelUnionPay: {"银联"},
-}
-
-func (l *bankLine) isFrom(channel string) bool {
+// isFrom reports whether the line names the channel that made a payout.
+func (r *run) isFrom(l *bankLine, p *payout) bool {
 	text := strings.ToLower(l.Counterparty + " " + l.Reference + " " + l.Text)
-	return strings.Contains(text, strings.ToLower(channel)) ||
-		slices.ContainsFunc(payerNames[channel], func(name string) bool { return strings.Contains(text, name) })
+	return TraitsOf(p.Channel).isNamedIn(text, p.Channel) || r.accountNamed(p.Sent.Account).traits.isNamedIn(text, p.Channel)
 }
 
 func (l *bankLine) isFromAChannel() bool {
-	party := bankLine{BankLine: BankLine{Counterparty: cmp.Or(l.Counterparty, l.Text)}}
-	for channel := range payerNames {
-		if party.isFrom(channel) {
+	party := strings.ToLower(cmp.Or(l.Counterparty, l.Text))
+	for channel, traits := range channelTraits {
+		if traits.isNamedIn(party, channel) {
 			return true
 		}
 	}

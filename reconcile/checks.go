@@ -115,9 +115,9 @@ func (r *run) checkSettlement() {
 		switch {
 		case given == 0:
 			continue
-		case a.channel == ChannelUnionPay:
+		case a.traits.Settles == SettlesByDailyNet:
 			source = func(t *today) need { return need{RoleStatement, t.has(a, CoversTrades)} }
-		case a.channel == ChannelWeChat || a.channel == ChannelAlipay || given&CoversFunds != 0:
+		case a.traits.Settles == SettlesByFundFlow || given&CoversFunds != 0:
 			r.result.Checks = append(r.result.Checks, r.check(LegSettlement, a.name, func(t *today) string {
 				return firstMissing(source(t), need{RoleStatement, t.has(a, CoversTrades)})
 			}))

@@ -2,9 +2,6 @@ package reconcile
 
 import "time"
 
-// unionPayZone has its midnight at 23:00 Beijing time, where UnionPay's clearing day ends.
-var unionPayZone = time.FixedZone("UnionPay", 9*60*60)
-
 // clock turns times into days, quickly for the days of the run.
 type clock struct {
 	zone   *time.Location

@@ -67,15 +67,21 @@ type MovementKind uint8
 
 // The kinds of movement. Zero is none of them.
 const (
-	MovementPayment MovementKind = iota + 1 // a buyer's payment
-	MovementRefund                          // a refund, net of the fee returned or not
-	MovementFee                             // a trade's fee, charged or returned
-	MovementPayout                          // a withdrawal or settlement to the bank; positive if it came back
-	MovementOther                           // anything else, and every row of a bank statement
+	MovementPayment    MovementKind = iota + 1 // a buyer's payment
+	MovementRefund                             // a refund, net of the fee returned or not
+	MovementFee                                // a trade's fee, charged or returned
+	MovementPayout                             // a withdrawal or settlement to the bank; positive if it came back
+	MovementOther                              // anything else, and every row of a bank statement
+	MovementCharge                             // a fee that belongs to no trade
+	MovementHold                               // money put into a hold or a reserve, or released from one
+	MovementConversion                         // one side of an exchange of currencies
+	MovementChargeback                         // a payment that the buyer's bank or the channel took back; positive if it was restored
 )
 
+func (k MovementKind) isTrade() bool { return k <= MovementFee }
+
 func (k MovementKind) String() string {
-	return nameOf(k, "PAYMENT", "REFUND", "FEE", "PAYOUT", "OTHER")
+	return nameOf(k, "PAYMENT", "REFUND", "FEE", "PAYOUT", "OTHER", "CHARGE", "HOLD", "CONVERSION", "CHARGEBACK")
 }
 
 // Reversal says whether a bank's entry undoes an earlier one.

@@ -12,6 +12,7 @@ import (
 type account struct {
 	number        int
 	name, channel string
+	traits        Traits
 	clock         *clock
 	covers        []Coverage // for each day of the run
 	terms         []FeeTerm
@@ -33,7 +34,7 @@ func (r *run) openAccounts() error {
 			return fmt.Errorf("the account %s has statements of two channels, %s (%s) and %s (%s); give each its own account",
 				s.Account, other.statement.Name, other.statement.Channel, s.Name, s.Channel)
 		}
-		if s.Channel != "" {
+		if s.Channel != "" && (channels[s.Account] == nil || !f.declared) {
 			channels[s.Account] = f
 		}
 	}
@@ -41,11 +42,11 @@ func (r *run) openAccounts() error {
 	r.Engine.accounts.number(ChannelWallet)
 	for number, name := range r.Engine.accounts.values {
 		a := &account{number: number, name: name, channel: name, clock: r.clock, covers: make([]Coverage, r.dayCount())}
-		if f := channels[name]; f != nil {
-			a.channel = f.statement.Channel
+		if a.traits = TraitsOf(name); channels[name] != nil {
+			a.channel, a.traits = channels[name].statement.Channel, channels[name].statement.traits()
 		}
-		if a.channel == ChannelUnionPay {
-			a.clock = newClock(unionPayZone, r.first, r.last)
+		if a.traits.Zone != nil {
+			a.clock = newClock(a.traits.Zone, r.first, r.last)
 		}
 		a.implied = number == wallet
 		a.terms = r.options.termsOf(name)
@@ -72,7 +73,8 @@ func (r *run) accountNamed(name string) *account { return r.accounts[r.Engine.ac
 func (r *run) coverDays() error {
 	var errs []error
 	var undated []*Feed
-	for _, f := range r.feeds {
+	for i, f := range r.feeds {
+		f.sortIntoDays()
 		if f.from, f.to = r.daysOf(f); f.from == 0 {
 			undated = append(undated, f)
 			continue
@@ -82,7 +84,9 @@ func (r *run) coverDays() error {
 				f.statement.Name, span(f.from, f.to), span(r.first, r.last)))
 			continue
 		}
-		errs = append(errs, r.cover(f))
+		if r.cover(f); f.statement.Covers&CoversFunds != 0 {
+			errs = append(errs, r.refuseRepeatedFunds(f, r.feeds[:i]))
+		}
 	}
 	for _, f := range undated {
 		r.coverEmptyDays(f, undated)
@@ -90,13 +94,26 @@ func (r *run) coverDays() error {
 	return errors.Join(errs...)
 }
 
-func (r *run) cover(f *Feed) error {
-	for day := max(f.from, r.first); day <= min(f.to, r.last); day++ {
-		covers := &f.account.covers[day-r.first]
-		if *covers&f.statement.Covers&CoversFunds != 0 {
-			return fmt.Errorf("%s: the fund flow of %s on %s is given twice; give it once, or name each file's account", f.statement.Name, f.account.name, day)
+// refuseRepeatedFunds stops a balance's movements from counting twice.
+func (r *run) refuseRepeatedFunds(f *Feed, earlier []*Feed) error {
+	for _, other := range earlier {
+		ours, theirs := &f.statement, &other.statement
+		from, to := max(f.from, other.from, r.first), min(f.to, other.to, r.last)
+		switch {
+		case other.account != f.account || theirs.Covers&CoversFunds == 0 || other.from == 0 || from > to:
+		case ours.Partial && theirs.Partial, (ours.Partial || theirs.Partial) && ours.Covers != theirs.Covers:
+		case f.account.traits.Settles != SettlesInOneFile:
+			return fmt.Errorf("%s: the fund flow of %s on %s is given twice; give it once, or name each file's account", ours.Name, f.account.name, from)
+		case f.times.first <= other.times.last && other.times.first <= f.times.last:
+			return fmt.Errorf("%s and %s both hold the rows of %s on %s; give one kind of report, in periods that do not overlap", ours.Name, theirs.Name, f.account.name, from)
 		}
-		*covers |= f.coverage()
+	}
+	return nil
+}
+
+func (r *run) cover(f *Feed) {
+	for day := max(f.from, r.first); day <= min(f.to, r.last); day++ {
+		f.account.covers[day-r.first] |= f.coverage()
 	}
 	var outside int64
 	for day, rows := range f.days {
@@ -107,7 +124,6 @@ func (r *run) cover(f *Feed) error {
 	if outside > 0 {
 		r.result.Warnings = append(r.result.Warnings, Warning{Code: WarnRowsOutsideDays, Account: f.account.name, File: f.statement.Name, Count: outside})
 	}
-	return nil
 }
 
 // coverEmptyDays lets a statement with no rows and no date stand for the days that have no other.
@@ -153,7 +169,7 @@ func (r *run) daysOf(f *Feed) (from, to Day) {
 		return other != f && !other.declared && other.account == f.account && other.statement.Covers&f.statement.Covers != 0
 	})
 	switch oneDay := r.first == r.last; {
-	case f.statement.Covers&CoversTrades == 0:
+	case f.statement.Covers&CoversTrades == 0, f.account.traits.Settles == SettlesInOneFile:
 	case oneDay && f.days[r.first].all > 0 && !f.reachesBeyond(r.first):
 		return r.first, r.first
 	case len(inner) == 1 && (oneDay || hasSibling) && !f.reachesBeyond(inner[0]):

@@ -181,7 +181,7 @@ func (s *settler) listBank() {
 
 // mayYetPay reports whether a credit could still find its counterpart. A channel's can only be a payout that is known by now.
 func (s *settler) mayYetPay(credit *bankLine) bool {
-	return !credit.isFromAChannel() || slices.ContainsFunc(s.Payouts, func(p *payout) bool { return p.admits(credit) && credit.isFrom(p.Channel) })
+	return !credit.isFromAChannel() || slices.ContainsFunc(s.Payouts, func(p *payout) bool { return p.admits(credit) && s.isFrom(credit, p) })
 }
 
 func (l *bankLine) listed(today Day) BankLine {

@@ -17,7 +17,7 @@ type Feed struct {
 	declared  bool // by NoTrades
 
 	mu        sync.Mutex
-	days      map[Day]dayRows
+	slots     map[Day]*daySlots // by the business day
 	orderless []lineNumbers
 	movements []heldMovement // every row but the fund flow's trades
 	balances  map[balanceKey]*balanceDay
@@ -25,22 +25,9 @@ type Feed struct {
 	// Known once every statement is in.
 	account  *account
 	from, to Day
+	days     map[Day]dayRows // by the account's day
+	times    timeSpan
 }
-
-// dayRows counts a statement's rows by the day of their own time, and says in which parts of it they and the payments among them lie.
-type dayRows struct {
-	all             int64
-	parts, payments dayParts
-}
-
-// dayParts is a set of the parts of a day: the grace at either end, and the rest.
-type dayParts uint8
-
-const (
-	dayStart dayParts = 1 << iota
-	dayMiddle
-	dayEnd
-)
 
 // lineNumbers are those of a line that does not name its order.
 type lineNumbers struct{ refundID, transactionID string }
@@ -52,7 +39,7 @@ type heldMovement struct {
 
 // NewFeed starts a statement. Add its rows, and Describe it before or after.
 func (e *Engine) NewFeed() *Feed {
-	f := &Feed{engine: e, days: map[Day]dayRows{}, balances: map[balanceKey]*balanceDay{}}
+	f := &Feed{engine: e, slots: map[Day]*daySlots{}, balances: map[balanceKey]*balanceDay{}}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.feeds = append(e.feeds, f)
@@ -108,28 +95,7 @@ func (f *Feed) addLines(in *intake) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.orderless = append(f.orderless, orderless...)
-	f.countDays(at, kind)
-}
-
-// countDays serves lines and movements alike: a payment has the same code in both.
-func (f *Feed) countDays(times []arrow.Timestamp, kinds []uint8) {
-	clock, grace := f.engine.clock, f.engine.grace
-	for i := 0; i < len(times); {
-		day := clock.dayOf(int64(times[i]))
-		start, end, rows := clock.start(day), clock.start(day+1), f.days[day]
-		for first := i; i < len(times) && (i == first || start <= int64(times[i]) && int64(times[i]) < end); i++ {
-			part := dayMiddle
-			if at := int64(times[i]); at < start+grace {
-				part = dayStart
-			} else if at >= end-grace {
-				part = dayEnd
-			}
-			rows.all++
-			rows.parts |= part
-			rows.payments |= part * dayParts(bit(LineKind(kinds[i]) == LinePayment))
-		}
-		f.days[day] = rows
-	}
+	f.noteTimes(at, kind)
 }
 
 func (f *Feed) addMovements(in *intake) {
@@ -144,7 +110,7 @@ func (f *Feed) addMovements(in *intake) {
 	in.magnitude = magnitude // balances are never added up
 	in.codes("has_balance", 0, 1)
 	in.codes("reversal", 0, uint8(Returned))
-	at, kind := in.times("time"), in.codes("kind", 1, uint8(MovementOther))
+	at, kind := in.times("time"), in.codes("kind", 1, uint8(MovementChargeback))
 	if in.err != nil {
 		return
 	}
@@ -153,8 +119,8 @@ func (f *Feed) addMovements(in *intake) {
 	defer f.mu.Unlock()
 	for m := range Rows[Movement](in.record) {
 		currency := in.currencies.number(m.Currency)
-		f.noteBalance(balanceKey{f.engine.clock.dayOf(m.Time), currency}, m, in.file)
-		if m.Kind == MovementPayout || m.Kind == MovementOther {
+		f.noteBalance(m, currency, in)
+		if !m.Kind.isTrade() {
 			cloneAll(&m.OrderID, &m.TransactionID, &m.Reference, &m.Text, &m.Counterparty, &m.BankAccount, &m.Currency, &m.Type, &m.InstructedCurrency)
 			f.movements = append(f.movements, heldMovement{*m, in.source})
 			continue
@@ -163,7 +129,7 @@ func (f *Feed) addMovements(in *intake) {
 		row.packedHead = newHead(tableFunds, uint8(m.Kind), m.OrderID, m.Row)
 		row.amount, row.time, row.source, row.currency = m.Amount, m.Time, in.source, currency
 	}
-	f.countDays(at, kind)
+	f.noteTimes(at, kind)
 }
 
 // cloneAll parts texts from the memory that they are views of.

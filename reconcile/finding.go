@@ -57,6 +57,10 @@ type Finding struct {
 	Statement *Evidence   `json:"statement,omitempty"`
 	Stock     *Quantities `json:"stock,omitempty"`
 
+	// Type is the channel's word for the rows of a CHARGEBACK or a FUNDS_UNEXPLAINED, and Rows lists the latter's.
+	Type string     `json:"type,omitempty"`
+	Rows []FundsRow `json:"rows,omitempty"`
+
 	// NeedsCarry marks a finding of the day's first minutes, in a run with no carry: the day before may explain it.
 	NeedsCarry bool `json:"needs_carry,omitempty"`
 	// Repaid marks a payment that the statement itself refunds in full. Nobody must refund it again.

@@ -34,6 +34,7 @@ const (
 	FundsUnknown         = kinds.FundsUnknown
 	FundsAmountMismatch  = kinds.FundsAmountMismatch
 	FundsUnexplained     = kinds.FundsUnexplained
+	Chargeback           = kinds.Chargeback
 	BalanceBreak         = kinds.BalanceBreak
 	PayoutMissing        = kinds.PayoutMissing
 	PayoutAmountMismatch = kinds.PayoutAmountMismatch

@@ -27,6 +27,7 @@ func (r *Result) add(part *Result) {
 	r.Cleared, r.Dropped = append(r.Cleared, part.Cleared...), append(r.Dropped, part.Dropped...)
 	r.Waiting, r.Stock = append(r.Waiting, part.Waiting...), append(r.Stock, part.Stock...)
 	r.Settlements, r.Payouts = append(r.Settlements, part.Settlements...), append(r.Payouts, part.Payouts...)
+	r.FundsSteps = append(r.FundsSteps, part.FundsSteps...)
 	r.Unassigned, r.Inputs = append(r.Unassigned, part.Unassigned...), append(r.Inputs, part.Inputs...)
 	r.SetAside, r.Decided = append(r.SetAside, part.SetAside...), append(r.Decided, part.Decided...)
 	r.Unclaimed, r.Reversals = append(r.Unclaimed, part.Unclaimed...), append(r.Reversals, part.Reversals...)
@@ -116,6 +117,7 @@ func (r *Result) sort() {
 			cmp.Or(a.Statement, a.Books, &Evidence{}).Source.compare(cmp.Or(b.Statement, b.Books, &Evidence{}).Source))
 	})
 	sortList(&r.Settlements, compareSettlements)
+	sortList(&r.FundsSteps, compareFundsSteps)
 	sortList(&r.Payouts, func(a, b Payout) int {
 		return cmp.Or(strings.Compare(a.Account, b.Account), cmp.Compare(a.Day, b.Day), a.Sent.Time.Compare(b.Sent.Time),
 			strings.Compare(a.Sent.Currency, b.Sent.Currency), a.Sent.Source.compare(b.Sent.Source))

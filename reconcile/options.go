@@ -11,7 +11,7 @@ import (
 const (
 	DefaultGrace      = 10 * time.Minute
 	DefaultMemory     = 1 << 30
-	DefaultPayoutDays = 3 // a Friday's payout reaches the bank on Monday
+	DefaultPayoutDays = 3
 )
 
 // Options says what to reconcile. Day and Zone are needed.
@@ -26,7 +26,7 @@ type Options struct {
 	BooksUntil Day
 
 	Grace       time.Duration   // how near to the day's end a record may wait; zero means DefaultGrace, negative means none
-	PayoutDays  int             // the days after a payout in which the bank must credit it; zero means DefaultPayoutDays
+	PayoutDays  int             // the working days after a payout in which the bank must credit it; zero means DefaultPayoutDays
 	FeeRates    map[string]Rate // by account; with none, a fee is checked against the rate that its own line states
 	FeeTerms    []FeeTerm       // rates that start on a date or are for one product; they outrank FeeRates
 	Tolerance   Tolerance       // a pair that differs by no more than this is no finding

@@ -22,6 +22,7 @@ type Result struct {
 	Bridges     []Bridge       `json:"bridges"`
 	Stock       []SKUTotal     `json:"stock"`
 	Settlements []Settlement   `json:"settlements"`
+	FundsSteps  []FundsStep    `json:"funds_steps"`
 	Payouts     []Payout       `json:"payouts"`
 	Unassigned  []BankLine     `json:"unassigned"` // the bank's rows of these days that pay no order and are no payout
 	Unclaimed   []BankLine     `json:"unclaimed"`  // the credits among them, and those of the 90 days before, that are still tried each day
@@ -91,6 +92,7 @@ const (
 	WarnUnusedFeeRate        WarningCode = "unused_fee_rate"         // Account has a fee rate, and nothing else names it
 	WarnEmptyScope           WarningCode = "empty_scope"             // the prefixes left nothing to match
 	WarnLeftWaiting          WarningCode = "left_waiting"            // Count records wait for a later day, and no carry is kept
+	WarnFundsGap             WarningCode = "funds_gap"               // Account has no fund flow on Count days from Day, between days that have one
 	WarnReversalUnmatched    WarningCode = "reversal_unmatched"      // Count entries of File take money back, and name no order or known credit
 	WarnDecisionOutdated     WarningCode = "decision_outdated"       // Count decisions of File are about a kind or amount that has changed
 )
@@ -183,6 +185,8 @@ type Settlement struct {
 	Refunds  int64 `json:"refunds"`
 	Fees     int64 `json:"fees"`
 	Net      int64 `json:"net"`
+	// FeesPayable is what the trade statements have shown and the balance has not yet paid, at the end of the last day.
+	FeesPayable int64 `json:"fees_payable"`
 
 	// By the fund flow, if HasFunds: Opening + Trades + Other - PaidOut + Breaks is Closing.
 	HasFunds bool  `json:"has_funds"`

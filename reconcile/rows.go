@@ -91,7 +91,7 @@ type Movement struct {
 
 	Type               string   `column:"type"`                // fund flow: the channel's own word for the row, such as 商家转账
 	Reversal           Reversal `column:"reversal"`            // bank
-	Charges            int64    `column:"charges"`             // bank: what the statement says that the bank kept; Amount plus Charges is what was sent
-	Instructed         int64    `column:"instructed"`          // bank: what the payer sent, if it was in another currency; positive
-	InstructedCurrency string   `column:"instructed_currency"` // bank: that currency
+	Charges            int64    `column:"charges"`             // what the row says that the bank or channel kept; Amount plus Charges is what was sent
+	Instructed         int64    `column:"instructed"`          // what the payer sent or got back, if it was in another currency; positive
+	InstructedCurrency string   `column:"instructed_currency"` // that currency
 }

@@ -164,7 +164,7 @@ func (j *judge) mismatch(tender *entry, own []*entry) Kind {
 		// The books cannot know a bank's own id for a credit, and may not know which bank took it.
 		byBank := line.Credit != "" && tender.account.channel == ChannelBank
 		sameAccount = sameAccount && (line.account == tender.account || line.Paired || byBank)
-		sameID = sameID || line.TransactionID == tender.TransactionID || line.TransactionID == "" || line.Paired || byBank
+		sameID = sameID || line.TransactionID == tender.TransactionID || line.TransactionID == "" || areOfTwoObjects(line.TransactionID, tender.TransactionID) || line.Paired || byBank
 	}
 	switch {
 	case tender.Currency != own[0].Currency:

@@ -98,12 +98,12 @@ func (t *today) covered(a *account, payments bool) bool {
 func (t *today) checked(e *entry) bool { return t.covered(e.account, e.isPayment()) }
 
 func (t *today) nearEnd(a *account, unix int64) bool {
-	return unix >= a.clock.start(t.day+1)-t.grace || a.until != 0 && unix >= a.until
+	return unix >= min(a.clock.start(t.day+1), t.clock.start(t.day+1))-t.grace || a.until != 0 && unix >= a.until
 }
 
 // lacksCarry reports whether the day before, of which nothing is known, could explain a record.
 func (t *today) lacksCarry(a *account, unix int64) bool {
-	return t.options.Carry == nil && t.day == t.first && unix < a.clock.start(t.day)+t.grace
+	return t.options.Carry == nil && t.day == t.first && unix < max(a.clock.start(t.day), t.clock.start(t.day))+t.grace
 }
 
 // matchOrders judges every order, each on one of the lanes.

@@ -9,17 +9,19 @@ import (
 
 // carriedSettlement is the settlement leg's share of the carry.
 type carriedSettlement struct {
-	Trades   []*openTrade `json:"trades,omitempty"`
-	Balances []Evidence   `json:"balances,omitempty"` // at the end of the day
-	Debts    []Evidence   `json:"debts,omitempty"`    // UnionPay days that netted below zero
-	Payouts  []*payout    `json:"payouts,omitempty"`
-	Credits  []*bankLine  `json:"credits,omitempty"` // the bank's, of the last 90 days
-	Open     []Finding    `json:"open,omitempty"`    // of balances and payouts
-	BankSeen Day          `json:"bank_seen,omitzero"`
+	Trades   []*openTrade        `json:"trades,omitempty"`
+	Balances []Evidence          `json:"balances,omitempty"` // at the end of the day
+	Debts    []Evidence          `json:"debts,omitempty"`    // days that netted below zero
+	Payouts  []*payout           `json:"payouts,omitempty"`
+	Credits  []*bankLine         `json:"credits,omitempty"` // the bank's, of the last 90 days
+	Open     []Finding           `json:"open,omitempty"`    // of balances and payouts
+	Payable  []*feePayable       `json:"payable,omitempty"`
+	Unseen   map[string]fundsGap `json:"unseen,omitempty"` // by account
+	BankSeen Day                 `json:"bank_seen,omitzero"`
 }
 
 func (c *carriedSettlement) isWhole() bool {
-	return !slices.Contains(c.Payouts, nil) && !slices.ContainsFunc(c.Credits, func(l *bankLine) bool { return l == nil || slices.Contains(l.Payouts, nil) }) &&
+	return !slices.Contains(c.Payouts, nil) && !slices.Contains(c.Payable, nil) && !slices.ContainsFunc(c.Credits, func(l *bankLine) bool { return l == nil || slices.Contains(l.Payouts, nil) }) &&
 		!slices.ContainsFunc(c.Trades, func(t *openTrade) bool { return t == nil || len(t.Key) > spool.MaxKey })
 }
 
@@ -51,6 +53,10 @@ type settler struct {
 	*carriedSettlement
 	verdict
 	summaries map[purse]*Settlement
+	funds     map[Day]map[purse]*balanceDay
+	fundsRows map[Day][]fundsMovement // all but the trades'
+	steps     map[stepKey]*FundsStep
+	restored  map[string]bool // the keys of the chargebacks that were reversed today
 }
 
 func (s *settler) summary(account, currency string) *Settlement {
@@ -63,31 +69,38 @@ func (s *settler) summary(account, currency string) *Settlement {
 
 // settle runs the settlement leg: trades against the fund flow, the balance from day to day, and payouts against the bank.
 func (r *run) settle(ctx context.Context) error {
-	if err := r.matchFunds(ctx); err != nil {
+	fees, err := r.matchFunds(ctx)
+	if err != nil {
 		return err
 	}
-	s := &settler{carriedSettlement: &r.settlement, summaries: map[purse]*Settlement{}}
+	s := &settler{carriedSettlement: &r.settlement, summaries: map[purse]*Settlement{}, steps: map[stepKey]*FundsStep{}}
+	s.funds, s.fundsRows = r.fundsByDay(), r.fundsRowsByDay()
 	for i := range r.days {
 		s.today = &r.days[i]
 		s.reset()
 		s.followBalances()
+		s.followFeesPayable(fees)
+		s.followOtherFunds()
 		s.followPayouts()
-		// Only a late credit settles one of these findings.
-		s.Open = s.review(s.day, s.Open, func(f *Finding) bool { return f.Kind != PayoutMissing })
+		s.Open = s.review(s.day, s.Open, s.staysOpen)
 		s.Open = slices.DeleteFunc(s.Open, func(f Finding) bool { return s.isRetired(&f) })
 		s.forgetOldPayouts()
 		r.result.addVerdict(&s.verdict)
 	}
 	s.listPayoutsOnTheWay()
 	s.listBank()
+	s.listFundsSteps()
+	for _, payable := range s.Payable {
+		if payable.Amount != 0 {
+			s.summary(payable.Account, payable.Currency).FeesPayable = payable.Amount
+		}
+	}
 	r.result.Open = append(r.result.Open, s.Open...)
 
 	for at, sums := range r.trades {
-		summary := s.summary(at.account.name, at.currency)
-		summary.Payments += sums.payments
-		summary.Refunds += sums.refunds
-		summary.Fees += sums.fees
-		summary.Net += sums.net()
+		if at.account.traits.Settles != SettlesInOneFile {
+			s.summary(at.account.name, at.currency).addTrades(sums)
+		}
 	}
 	for _, summary := range s.summaries {
 		r.result.Settlements = append(r.result.Settlements, *summary)
@@ -96,4 +109,21 @@ func (r *run) settle(ctx context.Context) error {
 		r.result.Carry.Settlement = state
 	}
 	return nil
+}
+
+// staysOpen reports whether a finding that was not raised again today is still open.
+func (s *settler) staysOpen(f *Finding) bool {
+	switch f.Kind {
+	case PayoutMissing:
+		return false
+	case Chargeback:
+		return !s.restored[f.Key]
+	case FundsUnexplained:
+		return !s.options.expects(f.Type)
+	}
+	return true
+}
+
+func (s *Settlement) addTrades(sums tradeSums) {
+	s.Payments, s.Refunds, s.Fees, s.Net = s.Payments+sums.payments, s.Refunds+sums.refunds, s.Fees+sums.fees, s.Net+sums.net()
 }

@@ -15,7 +15,7 @@ func (s *settler) pairCredits() (credits []*bankLine) {
 		}
 	}
 	sameAmount := func(p *payout, credit *bankLine) bool {
-		return s.options.Tolerance.allows(credit.Amount+credit.Charges-p.Sent.Amount, credit.Currency) && credit.isFrom(p.Channel)
+		return s.options.Tolerance.allows(credit.Amount+credit.Charges-p.Sent.Amount, credit.Currency) && s.isFrom(credit, p)
 	}
 	s.pairByHand(credits)
 	for _, fits := range []func(*payout, *bankLine) bool{
@@ -64,7 +64,7 @@ func (s *settler) pairByHand(credits []*bankLine) {
 // payoutsSummingTo gives the consecutive payouts of one account that a credit from their channel adds up to, as after a weekend.
 func (s *settler) payoutsSummingTo(credit *bankLine) []*payout {
 	for i, first := range s.Payouts {
-		if !first.admits(credit) || !credit.isFrom(first.Channel) {
+		if !first.admits(credit) || !s.isFrom(credit, first) {
 			continue
 		}
 		var together []*payout
@@ -128,7 +128,7 @@ func (s *settler) undoArrivals() {
 func (s *settler) suggestNearest(p *payout, credits []*bankLine) *Suggestion {
 	var nearest *bankLine
 	for _, credit := range credits {
-		if p.admits(credit) && credit.isFrom(p.Channel) && (nearest == nil || abs(credit.Amount-p.Sent.Amount) < abs(nearest.Amount-p.Sent.Amount)) {
+		if p.admits(credit) && s.isFrom(credit, p) && (nearest == nil || abs(credit.Amount-p.Sent.Amount) < abs(nearest.Amount-p.Sent.Amount)) {
 			nearest = credit
 		}
 	}

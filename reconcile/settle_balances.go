@@ -6,15 +6,20 @@ import (
 	"strings"
 )
 
+// balanceKey is a quarter of an hour, which lies within one day in every zone.
 type balanceKey struct {
-	day      Day
+	quarter  int64
 	currency uint16
 }
+
+const quarterSeconds = 15 * 60
 
 // balanceDay sums one day of a fund flow. Rows come in any order, and a file may run oldest first or newest first,
 // so it keeps the day's first and last row as each of the two would have them.
 type balanceDay struct {
-	trades, payouts, other   int64
+	trades                   tradeSums
+	payouts, other           int64
+	converted                Total // of the rows that were in another currency for the buyer; it is part of other
 	oldestFirst, newestFirst dayEnds
 	hasBalances              bool
 }
@@ -26,24 +31,61 @@ type balanceRow struct {
 	source              Source
 }
 
-func (f *Feed) noteBalance(at balanceKey, m *Movement, file string) {
-	day := f.balances[at]
-	if day == nil {
-		day = &balanceDay{}
-		f.balances[at] = day
+func (f *Feed) balanceAt(unix int64, currency uint16) *balanceDay {
+	at := balanceKey{unix / quarterSeconds, currency}
+	if f.balances[at] == nil {
+		f.balances[at] = &balanceDay{}
 	}
-	switch m.Kind {
-	case MovementPayout:
-		day.payouts += m.Amount
-	case MovementOther:
-		day.other += m.Amount
-	default:
-		day.trades += m.Amount
-	}
+	return f.balances[at]
+}
+
+// noteBalance counts a row that the channel converted in the buyer's currency, and its conversion in both.
+func (f *Feed) noteBalance(m *Movement, currency uint16, in *intake) {
+	day := f.balanceAt(m.Time, currency)
 	if m.HasBalance {
-		row := balanceRow{m.Time, m.Balance - m.Amount, m.Balance, Source{file, m.Row}}
+		row := balanceRow{m.Time, m.Balance - m.Amount, m.Balance, Source{in.file, m.Row}}
 		day.widen(dayEnds{row, row}, dayEnds{row, row})
 	}
+	if m.Kind.isTrade() {
+		day.trades.fees += m.Charges
+	} else {
+		day.other -= m.Charges
+	}
+	amount, ownCurrency := m.gross()
+	if ownCurrency != m.Currency {
+		day.convert(m.Amount + m.Charges)
+		day = f.balanceAt(m.Time, in.currencies.number(ownCurrency))
+		day.convert(-amount)
+	}
+	switch m.Kind {
+	case MovementPayment:
+		day.trades.payments += amount
+	case MovementRefund:
+		day.trades.refunds -= amount
+	case MovementFee:
+		day.trades.fees -= amount
+	case MovementPayout:
+		day.payouts += amount
+	default:
+		day.other += amount
+	}
+}
+
+// gross gives a fund flow's row before its charges: in the buyer's currency, if it has a buyer.
+func (m *Movement) gross() (int64, string) {
+	amount := m.Amount + m.Charges
+	switch {
+	case m.Instructed == 0 || !m.Kind.isTrade() && m.Kind != MovementChargeback:
+		return amount, m.Currency
+	case amount < 0:
+		return -m.Instructed, m.InstructedCurrency
+	}
+	return m.Instructed, m.InstructedCurrency
+}
+
+func (d *balanceDay) convert(amount int64) {
+	d.other += amount
+	d.converted.add(Total{1, amount})
 }
 
 func (d *balanceDay) widen(oldestFirst, newestFirst dayEnds) {
@@ -66,7 +108,7 @@ func (e *dayEnds) widen(other *dayEnds, direction int) {
 	}
 }
 
-func (d *balanceDay) moved() int64 { return d.trades + d.payouts + d.other }
+func (d *balanceDay) moved() int64 { return d.trades.net() + d.payouts + d.other }
 
 // ends gives the first and last row, by whichever reading of the file adds up.
 func (d *balanceDay) ends() dayEnds {
@@ -77,18 +119,22 @@ func (d *balanceDay) ends() dayEnds {
 	return d.oldestFirst
 }
 
-// fundsOn gives each purse's fund flow on the day.
-func (s *settler) fundsOn() map[purse]*balanceDay {
-	days := map[purse]*balanceDay{}
-	for _, f := range s.feeds {
+// fundsByDay gives each purse's fund flow on each day.
+func (r *run) fundsByDay() map[Day]map[purse]*balanceDay {
+	days := map[Day]map[purse]*balanceDay{}
+	for _, f := range r.feeds {
+		if f.statement.Covers&CoversFunds == 0 {
+			continue
+		}
 		for at, part := range f.balances {
-			if f.statement.Covers&CoversFunds == 0 || min(max(at.day, f.from), f.to) != s.day {
-				continue
+			on, whose := f.dayOf(at.quarter*quarterSeconds), purse{f.account.name, r.currencies.values[at.currency]}
+			if days[on] == nil {
+				days[on] = map[purse]*balanceDay{}
 			}
-			whose := purse{f.account.name, s.currencies.values[at.currency]}
-			day := cmp.Or(days[whose], &balanceDay{})
-			day.trades, day.payouts, day.other = day.trades+part.trades, day.payouts+part.payouts, day.other+part.other
-			if days[whose] = day; part.hasBalances {
+			day := cmp.Or(days[on][whose], &balanceDay{})
+			day.trades, day.payouts, day.other = day.trades.plus(part.trades), day.payouts+part.payouts, day.other+part.other
+			day.converted.add(part.converted)
+			if days[on][whose] = day; part.hasBalances {
 				day.widen(part.oldestFirst, part.newestFirst)
 			}
 		}
@@ -96,14 +142,58 @@ func (s *settler) fundsOn() map[purse]*balanceDay {
 	return days
 }
 
-// followBalances checks that each day opens as the one before closed, and closes by its own movements.
-func (s *settler) followBalances() {
-	// After a day with no fund flow the balance may be anything.
-	s.Balances = slices.DeleteFunc(s.Balances, func(b Evidence) bool { return !s.has(s.accountNamed(b.Account), CoversFunds) })
-	for _, b := range s.Balances {
-		s.open(b.Account, b.Currency, b.Amount)
+// fundsGap is the days since an account's last fund flow. Its fields are the carry's format.
+type fundsGap struct {
+	Since Day   `json:"since"`
+	First Day   `json:"first,omitzero"` // of those that may have had trades
+	Days  int64 `json:"days,omitempty"`
+}
+
+// watchGaps notes the days on which an account with a known balance has no fund flow, and warns of them once it has one again.
+// A day that is known to have had no trades needs none: channels then issue no bill, and the next balance vouches for it.
+func (s *settler) watchGaps() {
+	for _, a := range s.run.accounts {
+		gap := s.Unseen[a.name]
+		isOf := func(b Evidence) bool { return b.Account == a.name }
+		switch {
+		case s.has(a, CoversFunds):
+			if delete(s.Unseen, a.name); gap.Days > 0 {
+				s.result.Warnings = append(s.result.Warnings, Warning{Code: WarnFundsGap, Account: a.name, Day: gap.First, Count: gap.Days, Incomplete: true})
+			}
+		case gap.Since != 0 && s.day-gap.Since >= memoryDays:
+			delete(s.Unseen, a.name)
+			s.Balances = slices.DeleteFunc(s.Balances, isOf)
+		case slices.ContainsFunc(s.Balances, isOf):
+			if gap.Since = cmp.Or(gap.Since, s.day); a.traits.Settles != SettlesInOneFile && !s.isQuiet(a) {
+				gap.First, gap.Days = cmp.Or(gap.First, s.day), gap.Days+1
+			}
+			if s.Unseen == nil {
+				s.Unseen = map[string]fundsGap{}
+			}
+			s.Unseen[a.name] = gap
+		}
 	}
-	for whose, day := range s.fundsOn() {
+}
+
+// isQuiet reports whether the account's day was declared to have had no trades.
+func (s *settler) isQuiet(a *account) bool {
+	for at := range s.trades {
+		if at.account == a && at.day == s.day {
+			return false
+		}
+	}
+	return slices.ContainsFunc(s.feeds, func(f *Feed) bool { return f.account == a && f.declared })
+}
+
+// followBalances checks that each day opens as the last one with a fund flow closed, and closes by its own movements.
+func (s *settler) followBalances() {
+	s.watchGaps()
+	for _, b := range s.Balances {
+		if s.has(s.accountNamed(b.Account), CoversFunds) {
+			s.open(b.Account, b.Currency, b.Amount)
+		}
+	}
+	for whose, day := range s.funds[s.day] {
 		summary := s.summary(whose.account, whose.currency)
 		known := slices.IndexFunc(s.Balances, func(b Evidence) bool { return b.Account == whose.account && b.Currency == whose.currency })
 		balance := func(row balanceRow, amount int64) Evidence {
@@ -111,7 +201,13 @@ func (s *settler) followBalances() {
 		}
 		ends := day.ends()
 		s.open(whose.account, whose.currency, ends.first.before)
-		summary.Trades, summary.Other, summary.PaidOut = summary.Trades+day.trades, summary.Other+day.other, summary.PaidOut-day.payouts
+		summary.Trades, summary.Other, summary.PaidOut = summary.Trades+day.trades.net(), summary.Other+day.other, summary.PaidOut-day.payouts
+		if s.accountNamed(whose.account).traits.Settles == SettlesInOneFile {
+			summary.addTrades(day.trades)
+		}
+		if day.converted.Count > 0 {
+			s.step(stepKey{whose, ClassConversion, ""}).add(day.converted)
+		}
 		if !day.hasBalances {
 			if summary.Closing += day.moved(); known >= 0 {
 				s.Balances[known].Amount += day.moved()

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/reconctl/reconctl/internal/base/workdays"
 )
 
 // payout is money that left a channel and has not been seen at the bank. Its fields are the carry's format.
@@ -15,14 +18,26 @@ type payout struct {
 	Sent    Evidence `json:"sent"`
 	Watched bool     `json:"watched,omitempty"` // a bank statement was given on a day when it could have arrived
 	Overdue Day      `json:"overdue,omitzero"`  // since
+
+	due Day // once it has been worked out
 }
 
-func (s *settler) deadline(p *payout) Day { return p.Day + Day(s.options.PayoutDays) }
+// deadline counts from the payout's own time, which in a batch may be after the days of its trades.
+func (s *settler) deadline(p *payout) Day {
+	if p.due == 0 {
+		sent := p.Day
+		if a := s.accountNamed(p.Sent.Account); a.traits.Settles == SettlesInOneFile {
+			sent = max(sent, a.clock.dayOf(p.Sent.Time.Unix()))
+		}
+		p.due = DayOf(workdays.After(sent.Start(time.UTC), s.options.PayoutDays, p.Sent.Currency))
+	}
+	return p.due
+}
 
 // followPayouts adds the day's payouts, pairs what it can with the bank's credits, and raises what is overdue.
 func (s *settler) followPayouts() {
 	s.addWithdrawals()
-	s.addUnionPayDays()
+	s.addDailyNets()
 	s.undoArrivals()
 	hasBank := s.hasBank()
 	if hasBank {
@@ -50,14 +65,11 @@ func (s *settler) followPayouts() {
 
 func (s *settler) addWithdrawals() {
 	var rows []Evidence
-	for _, f := range s.feeds {
-		for _, m := range f.movements {
-			if m.Kind == MovementPayout && f.statement.Covers&CoversFunds != 0 && f.dayOf(m.Time) == s.day {
-				rows = append(rows, Evidence{
-					Account: f.account.name, TransactionID: m.TransactionID, Status: m.Kind.String(), Amount: -m.Amount,
-					Currency: m.Currency, Time: s.clock.time(m.Time), Source: Source{s.sources.values[m.source].file, m.Row},
-				})
-			}
+	for _, m := range s.fundsRows[s.day] {
+		if m.Kind == MovementPayout {
+			sent := s.movementEvidence(m)
+			sent.Amount = -m.Amount - m.Charges
+			rows = append(rows, *sent)
 		}
 	}
 	slices.SortFunc(rows, func(a, b Evidence) int {
@@ -96,11 +108,11 @@ func (s *settler) takeBack(back Evidence) {
 	}
 }
 
-// addUnionPayDays makes a payout of each clearing day's net. A day below zero is taken from the next.
-func (s *settler) addUnionPayDays() {
+// addDailyNets makes a payout of each clearing day's net. A day below zero is taken from the next.
+func (s *settler) addDailyNets() {
 	var nets []Evidence
 	for at, sums := range s.trades {
-		if at.day == s.day && at.account.channel == ChannelUnionPay {
+		if at.day == s.day && at.account.traits.Settles == SettlesByDailyNet {
 			end := s.clock.time(at.account.clock.start(s.day + 1))
 			nets = append(nets, Evidence{Account: at.account.name, Status: MovementPayout.String(), Amount: sums.net(), Currency: at.currency, Time: end})
 		}

@@ -30,7 +30,7 @@ func TestTradesAgainstTheFundFlow(t *testing.T) {
 			on("", inputs{funds: []Movement{}}),
 		}},
 		{name: "another amount", options: noBooks, days: []day{
-			on("FUNDS_AMOUNT_MISMATCH", inputs{lines: []Line{line}, funds: []Movement{in(noon)}}),
+			on("FUNDS_AMOUNT_MISMATCH", inputs{lines: []Line{line}, funds: []Movement{moved(MovementPayment, "T1", 9000, 9000, noon)}}),
 		}},
 		{name: "across midnight", options: noBooks, days: []day{
 			on("waits:in_transit", inputs{lines: []Line{charge("T1", late)}, funds: []Movement{}}),
@@ -45,10 +45,10 @@ func TestTradesAgainstTheFundFlow(t *testing.T) {
 			on("BALANCE_BREAK", inputs{funds: []Movement{other(5, 111, at(2, "12:00:00"))}}),
 			on("", inputs{funds: []Movement{other(5, 116, at(3, "12:00:00"))}}),
 		}},
-		{name: "but not over a day with no fund flow", options: noBooks, days: []day{
+		{name: "and over a day with no fund flow", options: noBooks, days: []day{
 			on("", inputs{funds: []Movement{other(5, 105, noon)}}),
 			on("", inputs{}),
-			on("", inputs{funds: []Movement{other(5, 999, at(2, "12:00:00"))}}),
+			on("BALANCE_BREAK", inputs{funds: []Movement{other(5, 999, at(2, "12:00:00"))}}),
 		}},
 		{name: "a break within a day", options: noBooks, days: []day{
 			on("BALANCE_BREAK", inputs{funds: []Movement{other(5, 105, noon), other(5, 111, noon+1)}}),
@@ -74,10 +74,10 @@ func TestPayouts(t *testing.T) {
 		}},
 		{name: "an amount alone proves nothing, and a late credit clears", days: []day{
 			on("waits:in_transit", inputs{funds: []Movement{out}, bank: []Movement{credit(0, 5000, "a customer", "")}}),
-			quiet(2, "waits:in_transit"),
+			quiet(3, "waits:in_transit"),
 			on("PAYOUT_MISSING", inputs{bank: []Movement{}}),
 			on("", inputs{bank: []Movement{}}),
-			on("cleared:PAYOUT_MISSING", inputs{bank: []Movement{credit(5, 5000, tenpay, "")}}),
+			on("cleared:PAYOUT_MISSING", inputs{bank: []Movement{credit(6, 5000, tenpay, "")}}),
 		}},
 		{name: "another amount under its number", days: []day{
 			on("PAYOUT_AMOUNT_MISMATCH", inputs{funds: []Movement{out}, bank: []Movement{credit(0, 4000, "", "提现W123456")}}),
@@ -89,7 +89,7 @@ func TestPayouts(t *testing.T) {
 		}},
 		{name: "no bank statement in its days, no finding", days: []day{
 			on("waits:in_transit", inputs{funds: []Movement{out}}),
-			quiet(2, "waits:in_transit"),
+			quiet(3, "waits:in_transit"),
 			quiet(2, ""),
 			on("", inputs{bank: []Movement{}}),
 		}},

@@ -57,13 +57,18 @@ func (w *worker) noteTrades() {
 		}
 		*l.lastSums = l.lastSums.plus(sums)
 
-		if w.on(line.Day).has(line.account, CoversFunds|CoversTrades) {
-			row := pack[packedMoney](w.lane.byTransaction, transactionKey(line.TransactionID, w.story.id), w.story.id, "")
+		if w.on(line.Day).comparesFunds(line.account) {
+			row := pack[packedLine](w.lane.byTransaction, transactionKey(line.TransactionID, w.story.id), w.story.id, "")
 			row.packedHead = newHead(tableLines, line.Code, w.story.id, line.Source.Row)
-			row.amount, row.time = sums.net(), line.Time
+			row.amount, row.time, row.fee = sums.net(), line.Time, line.fee
 			row.source, row.currency = line.source, line.currency
 		}
 	}
+}
+
+// comparesFunds reports whether the account has a trade statement and a fund flow, and they are two things.
+func (t *today) comparesFunds(a *account) bool {
+	return t.has(a, CoversFunds|CoversTrades) && a.traits.Settles != SettlesInOneFile
 }
 
 // openTrade is a transaction whose lines and movements have not yet come to the same sum.
@@ -76,7 +81,12 @@ type openTrade struct {
 	Movements  *Evidence `json:"movements,omitempty"`
 	WaitsSince Day       `json:"waits_since,omitzero"`
 	Open       []Finding `json:"open,omitempty"`
+
+	Fees  int64 `json:"fees,omitempty"`  // by the lines
+	Moved uint8 `json:"moved,omitempty"` // a bit for each kind of movement
 }
+
+const movedByFee = 1 << MovementFee
 
 func compareTrades(a, b *openTrade) int {
 	return cmp.Or(strings.Compare(a.Key, b.Key), strings.Compare(a.Account, b.Account), strings.Compare(a.Currency, b.Currency))
@@ -89,6 +99,7 @@ type fundsWorker struct {
 	rows  []fundsRow
 	found Result
 	left  []*openTrade
+	fees  feeDays
 }
 
 // fundsRow is a line's or a movement's effect on the balance.
@@ -97,25 +108,27 @@ type fundsRow struct {
 	orderID string
 }
 
-func (r *run) matchFunds(ctx context.Context) error {
+func (r *run) matchFunds(ctx context.Context) (feeDays, error) {
 	for i, trade := range r.settlement.Trades {
 		*pack[packedHead](r.lanes[0].byTransaction, trade.Key, "", "") = newHead(tableCarried, 0, "", int64(i))
 	}
 	workers := make([]fundsWorker, len(r.lanes))
 	visitors := make([]spool.Visit, len(r.lanes))
 	for i := range workers {
-		workers[i].run, visitors[i] = r, workers[i].visit
+		workers[i].run, workers[i].fees, visitors[i] = r, feeDays{}, workers[i].visit
 	}
 	if err := r.byTransaction.Each(ctx, visitors); err != nil {
-		return err
+		return nil, err
 	}
 	r.settlement.Trades = nil
+	fees := feeDays{}
 	for i := range workers {
+		fees.add(workers[i].fees)
 		r.result.add(&workers[i].found)
 		r.settlement.Trades = append(r.settlement.Trades, workers[i].left...)
 	}
 	slices.SortFunc(r.settlement.Trades, compareTrades)
-	return nil
+	return fees, nil
 }
 
 func (w *fundsWorker) visit(key string, values [][]byte) {
@@ -128,12 +141,17 @@ func (w *fundsWorker) visit(key string, values [][]byte) {
 		}
 		packed, orderID, _ := unpack[packedMoney](value)
 		row := grow(&w.rows)
+		if packed.table == tableLines {
+			var line *packedLine
+			line, orderID, _ = unpack[packedLine](value)
+			row.fee = line.fee
+		}
 		w.unpackMoney(&row.entry, packed, orderIDOf(key), "")
-		if row.orderID = orderID; !w.includes(row.Day) || !w.on(row.Day).has(row.account, CoversFunds|CoversTrades) {
+		if row.orderID = orderID; !w.includes(row.Day) || !w.on(row.Day).comparesFunds(row.account) {
 			w.rows = w.rows[:len(w.rows)-1]
 		}
 	}
-	if trades == nil && agreeAtOnce(w.rows) {
+	if trades == nil && w.agreeAtOnce(w.rows) {
 		return
 	}
 	slices.SortFunc(w.rows, func(a, b fundsRow) int { return compareAges(&a.entry, &b.entry) })
@@ -151,18 +169,26 @@ func (row *fundsRow) isOf(trade *openTrade) bool {
 	return row.Account == trade.Account && row.Currency == trade.Currency
 }
 
-// agreeAtOnce reports whether the rows are of one account, currency and day, and come to the same on both sides.
-func agreeAtOnce(rows []fundsRow) bool {
-	var lead int64
+// agreeAtOnce reports whether the rows are of one account, currency and day, and come to the same on both sides
+// but for a fee that is put off.
+func (w *fundsWorker) agreeAtOnce(rows []fundsRow) bool {
+	var lead, fees int64
+	var moved uint8
 	for i := range rows {
 		row := &rows[i]
 		if row.account != rows[0].account || row.Currency != rows[0].Currency || row.Day != rows[0].Day {
 			return false
 		}
-		lead += row.weight()
+		lead, fees, moved = lead+row.weight(), fees+row.fee, moved|row.moved()
+	}
+	if fees > 0 && lead == -fees && moved != 0 && moved&movedByFee == 0 {
+		w.fees.on(rows[0].Day).putOff[purse{rows[0].Account, rows[0].Currency}] += fees
+		return true
 	}
 	return lead == 0
 }
+
+func (row *fundsRow) moved() uint8 { return bit(row.table != tableLines) << row.Code }
 
 func (w *fundsWorker) follow(trade *openTrade) {
 	a, rows := w.accountNamed(trade.Account), w.rows
@@ -179,9 +205,11 @@ func (w *fundsWorker) follow(trade *openTrade) {
 			continue
 		}
 		w.reset()
-		checked := t.has(a, CoversFunds|CoversTrades)
+		checked := t.comparesFunds(a)
 		switch {
 		case !checked:
+		case trade.Open == nil && w.leaveToFeesPayable(trade, t.day, early):
+			trade.WaitsSince = 0
 		case trade.surplus() == 0 || a.scope.excludes(trade.OrderID):
 			trade.WaitsSince = 0
 		case late && len(trade.Open) == 0 && trade.WaitsSince == 0:
@@ -193,7 +221,7 @@ func (w *fundsWorker) follow(trade *openTrade) {
 		trade.Open = w.review(t.day, trade.Open, func(*Finding) bool { return !checked })
 		w.found.addVerdict(&w.verdict)
 		if trade.WaitsSince == 0 && (len(trade.Open) == 0 || t.isRetired(&trade.Open[0])) {
-			trade.Lines, trade.Movements, trade.Open = nil, nil, nil
+			trade.Lines, trade.Movements, trade.Open, trade.Fees, trade.Moved = nil, nil, nil, 0, 0
 		}
 	}
 	if trade.Lines == nil && trade.Movements == nil {
@@ -209,7 +237,24 @@ func (w *fundsWorker) follow(trade *openTrade) {
 	}
 }
 
+// leaveToFeesPayable takes a trade that differs by just its fee, or that is only a fee, and reports whether it is one.
+func (w *fundsWorker) leaveToFeesPayable(trade *openTrade, day Day, early bool) bool {
+	unpaid := trade.Fees != 0 && trade.surplus() == trade.Fees && trade.Moved != 0 && trade.Moved&movedByFee == 0
+	switch {
+	case unpaid && trade.Fees > 0:
+		w.fees.on(day).putOff[purse{trade.Account, trade.Currency}] += trade.Fees
+	case !unpaid && (trade.Lines != nil || trade.Moved != movedByFee || trade.surplus() == 0), w.accountNamed(trade.Account).scope.excludes(trade.OrderID):
+		return false
+	default:
+		f := trade.finding(early)
+		f.Key += key("", day.String())
+		w.fees.on(day).loose = append(w.fees.on(day).loose, f)
+	}
+	return true
+}
+
 func (w *fundsWorker) addRow(trade *openTrade, row *fundsRow) {
+	trade.Fees, trade.Moved = trade.Fees+row.fee, trade.Moved|row.moved()
 	side := &trade.Movements
 	if row.table == tableLines {
 		side = &trade.Lines

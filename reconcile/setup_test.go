@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	beijing  = time.FixedZone("CST", 8*60*60)
-	firstDay = DayOf(time.Date(2026, 3, 14, 0, 0, 0, 0, beijing))
+	inBeijing = time.FixedZone("CST", 8*60*60)
+	firstDay  = DayOf(time.Date(2026, 3, 14, 0, 0, 0, 0, inBeijing))
 )
 
 // at gives a time of day, the given number of days after the first.
@@ -23,7 +23,7 @@ func at(days int, clock string) int64 {
 	if err != nil {
 		panic(err)
 	}
-	return firstDay.Start(beijing).Unix() + int64(days*86400+t.Hour()*3600+t.Minute()*60+t.Second())
+	return firstDay.Start(inBeijing).Unix() + int64(days*86400+t.Hour()*3600+t.Minute()*60+t.Second())
 }
 
 var noon = at(0, "12:00:00")
@@ -121,7 +121,7 @@ func (in inputs) feed(e *Engine, options Options) error {
 
 func defaults() Options {
 	return Options{
-		Day: firstDay, Zone: beijing, Workers: 1, FeeRates: map[string]Rate{"wechat": 6000},
+		Day: firstDay, Zone: inBeijing, Workers: 1, FeeRates: map[string]Rate{"wechat": 6000},
 		Books: Books{Orders: true, Items: true, Refunds: true, Stock: true, AllRefunds: true},
 	}
 }

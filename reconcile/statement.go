@@ -2,15 +2,6 @@ package reconcile
 
 import "time"
 
-// The channels that the engine treats in a way of their own, or that readers name. Any other name is an ordinary channel.
-const (
-	ChannelWeChat   = "wechat"
-	ChannelAlipay   = "alipay"
-	ChannelUnionPay = "unionpay" // its day ends at 23:00, and it pays each day's net to the bank
-	ChannelBank     = "bank"     // its credits pay the orders that they name
-	ChannelWallet   = "wallet"   // stored value, a gift card or points
-)
-
 // Coverage is the set of things that a statement holds in full.
 type Coverage uint8
 
@@ -37,4 +28,8 @@ type Statement struct {
 	From, To Day
 	// Until is when the statement was made, if that was before its last day ended. Later records of the account wait.
 	Until time.Time
+	// Partial says that it is one batch of its days' rows, so that other statements may be of the same days.
+	Partial bool
+	// Traits says how its channel behaves. Nil means as [TraitsOf] gives.
+	Traits *Traits `json:"-"`
 }

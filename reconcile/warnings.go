@@ -21,7 +21,7 @@ func (r *Result) sortWarnings() {
 		return cmp.Or(strings.Compare(string(a.Code), string(b.Code)), strings.Compare(a.Account, b.Account), strings.Compare(a.File, b.File),
 			cmp.Compare(bit(a.Incomplete), bit(b.Incomplete)), strings.Compare(a.ownText(), b.ownText()))
 	}, func(w, other *Warning) {
-		if w.Code == WarnReversalUnmatched || w.Code == WarnDecisionOutdated {
+		if w.Code == WarnReversalUnmatched || w.Code == WarnDecisionOutdated || w.Code == WarnFundsGap {
 			w.Count += other.Count
 		}
 	})
@@ -50,6 +50,8 @@ func (w *Warning) wording() string {
 			text += fmt.Sprintf(" (%d such days in all)", w.Count)
 		}
 		return text + ". Run that day again with its statement, then the days after it."
+	case WarnFundsGap:
+		return fmt.Sprintf("%s has no fund flow for %s, between days that have one (%d such days in all). Give it, and run the days again from there.", w.Account, w.Day, w.Count)
 	case WarnLeftWaiting:
 		return fmt.Sprintf("Records that wait for a later day: %d. No carry is kept, so nothing will check them.", w.Count)
 	case WarnReversalUnmatched:

@@ -45,6 +45,7 @@ var stages = []stage{
 	{text.Overdue, roleBody, needsBank, func(j *journey) int64 { return -j.Overdue }},
 	{text.EarlierPayouts, roleBody, needsBank, func(j *journey) int64 { return j.Arrived + j.InTransit + j.Overdue - j.PaidOut }},
 	{text.ArrivedAtBank, roleTotal, needsBank, func(j *journey) int64 { return j.Arrived }},
+	{text.FeesPayable, roleBody, needsFunds, func(j *journey) int64 { return j.FeesPayable }},
 }
 
 func (w *workbook) journeys() []journey {
@@ -67,6 +68,9 @@ func (w *workbook) journeys() []journey {
 func (w *workbook) addSettlement() {
 	if len(w.result.Settlements) > 0 {
 		w.addJourneys()
+	}
+	if len(w.result.FundsSteps) > 0 {
+		w.addFundsSteps()
 	}
 	if len(w.result.Payouts) > 0 {
 		w.addPayouts()

@@ -20,11 +20,7 @@ func (w *workbook) addBridge() {
 		b := &w.result.Bridges[i]
 		rows = append(rows, bridgeRow{b, w.say(text.TotalInBooks), roleOpening, b.Books})
 		for _, step := range b.Steps {
-			label := w.say(text.Classes[string(step.Class)])
-			if label == "" {
-				label = Explain(reconcile.Kind(step.Class), w.Language).Name
-			}
-			rows = append(rows, bridgeRow{b, label, roleBody, step.Total})
+			rows = append(rows, bridgeRow{b, w.class(step.Class), roleBody, step.Total})
 		}
 		rows = append(rows, bridgeRow{b, w.say(text.TotalOnStatement), roleTotal, b.Statement})
 	}
@@ -101,4 +97,12 @@ func (w *workbook) addInputs() {
 		{text.Notes, func(in *input) cell { return proseCell(strings.Join(in.Notes, "\n")) }},
 		{text.Verbatim("SHA-256"), func(in *input) cell { return textCell(in.SHA256) }},
 	}}.addTo(w)
+}
+
+// class names a step, which may be a kind of finding.
+func (w *workbook) class(class reconcile.Class) string {
+	if label := w.say(text.Classes[string(class)]); label != "" {
+		return label
+	}
+	return Explain(reconcile.Kind(class), w.Language).Name
 }

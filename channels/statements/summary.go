@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
-	"github.com/reconctl/reconctl/internal/base/beijing"
 	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 )
@@ -33,8 +32,8 @@ type Summary struct {
 	// Gaps name money that is left unread or unsettled, such as a missing page. A day that has one is not complete.
 	Gaps []string `json:"gaps,omitempty"`
 
-	statesDays bool
-	imbalance  error
+	statesDays, partial bool
+	imbalance           error
 }
 
 // Total sums one currency, in minor units. Money in and out are both positive.
@@ -65,7 +64,10 @@ func (s *Summary) Err() error { return s.imbalance }
 
 // Statement describes the file to the engine, as a statement of an account.
 func (s *Summary) Statement(account string) reconcile.Statement {
-	described := reconcile.Statement{Name: s.File, Account: account, Channel: s.Channel, Format: s.Format, Covers: s.Covers}
+	described := reconcile.Statement{
+		Name: s.File, Account: account, Channel: s.Channel, Format: s.Format, Covers: s.Covers,
+		Partial: s.partial, Traits: new(reconcile.TraitsOf(s.Channel)),
+	}
 	if s.statesDays {
 		described.From, described.To = s.From, s.To
 	}
@@ -75,7 +77,7 @@ func (s *Summary) Statement(account string) reconcile.Statement {
 func (f *File) summarise(out *statement.Output) (*Summary, error) {
 	s := &Summary{
 		File: f.Name, Format: f.Format, Channel: f.Channel, Covers: out.Covers, Merchants: slices.Sorted(slices.Values(out.Merchants)),
-		From: out.From, To: out.To, statesDays: out.From != 0, Totals: []Total{}, Columns: out.Columns, Notes: out.Notes, Gaps: out.Gaps,
+		From: out.From, To: out.To, statesDays: out.From != 0, partial: out.Partial, Totals: []Total{}, Columns: out.Columns, Notes: out.Notes, Gaps: out.Gaps,
 		imbalance: table.Join(out.Imbalances),
 	}
 	if !s.statesDays && out.Span.First != 0 {
@@ -100,8 +102,5 @@ func (f *File) summarise(out *statement.Output) (*Summary, error) {
 
 // zone is that in which the statement's days are counted.
 func (f *File) zone() *time.Location {
-	if f.Channel == reconcile.ChannelBank {
-		return f.details[0].Options().Zone
-	}
-	return beijing.Zone
+	return cmp.Or(reconcile.TraitsOf(f.Channel).Zone, f.details[0].Options().Zone)
 }

@@ -69,7 +69,7 @@ func TestAMonthGivesEachFaultDayByDayAndAsARange(t *testing.T) {
 	}
 	chained := reconcile.Chain(results...)
 	for _, kind := range reconcile.Kinds() {
-		if kind != reconcile.FundsUnexplained && !slices.ContainsFunc(chained.Findings, func(f reconcile.Finding) bool { return f.Kind == kind }) {
+		if kind != reconcile.Chargeback && !slices.ContainsFunc(chained.Findings, func(f reconcile.Finding) bool { return f.Kind == kind }) {
 			t.Errorf("the month has no %s", kind)
 		}
 	}

@@ -34,6 +34,7 @@ const (
 	FundsUnknown         Kind = "FUNDS_UNKNOWN"          // a payment, refund or fee in the fund flow with no trade
 	FundsAmountMismatch  Kind = "FUNDS_AMOUNT_MISMATCH"  // a trade that moved the balance by another amount
 	FundsUnexplained     Kind = "FUNDS_UNEXPLAINED"      // money that left the balance, and is no refund, fee or payout
+	Chargeback           Kind = "CHARGEBACK"             // a payment that the buyer's bank or the channel took back
 	BalanceBreak         Kind = "BALANCE_BREAK"          // a balance that does not follow from the one before
 	PayoutMissing        Kind = "PAYOUT_MISSING"         // a payout that never reached the bank
 	PayoutAmountMismatch Kind = "PAYOUT_AMOUNT_MISMATCH" // a payout that reached the bank as another amount

@@ -58,6 +58,7 @@ var table = []traits{
 	{FundsUnknown, LegSettlement, Medium, NoSide, onLoss, 0},
 	{FundsAmountMismatch, LegSettlement, High, NoSide, onLoss, 0},
 	{FundsUnexplained, LegSettlement, High, Short, onLoss, noBrake},
+	{Chargeback, LegSettlement, High, Short, onLoss, noBrake},
 	{BalanceBreak, LegSettlement, High, NoSide, onLoss, noBrake},
 	{PayoutMissing, LegSettlement, High, Short, onLoss, atBank | noBrake},
 	{PayoutAmountMismatch, LegSettlement, High, NoSide, onLoss, atBank | noBrake},

@@ -205,12 +205,18 @@ func classify(kind, remark string, outward bool) reconcile.MovementKind {
 			return reconcile.MovementRefund
 		}
 	case "收费", "服务费", "交易服务费", "退费", "退服务费":
-		if !strings.Contains(remark, "提现") && !strings.Contains(remark, "转账") {
-			return reconcile.MovementFee
+		if statement.IsOwnCharge(remark) {
+			return reconcile.MovementCharge
 		}
+		return reconcile.MovementFee
 	default:
-		if statement.IsPayout(kind, outward) {
+		switch {
+		case statement.IsPayout(kind, outward):
 			return reconcile.MovementPayout
+		case statement.IsHold(kind):
+			return reconcile.MovementHold
+		case strings.HasSuffix(kind, "服务费") || strings.HasSuffix(kind, "手续费"):
+			return reconcile.MovementCharge
 		}
 	}
 	return reconcile.MovementOther

@@ -115,7 +115,7 @@ func (r *camtReader) document() error {
 		start, _ := token.(xml.StartElement)
 		switch start.Name.Local {
 		case "BkToCstmrDbtCdtNtfctn":
-			r.out.Advice = true
+			r.out.Partial = true
 			r.out.Notef("%s is a debit and credit advice: it has no balances, and may list only some of the account's entries", r.entry.Name)
 		case "MsgPgntn":
 			err = r.decode(&r.paging, start)

@@ -65,7 +65,15 @@ func (f *FundFlow) Finish() error {
 var (
 	payoutWords   = regexp.MustCompile(`提现|结算到|[转到]银行卡|转账到卡|^(自动)?结算$`)
 	returnedWords = regexp.MustCompile(`退[票回汇款]|失败`)
+	chargeWords   = regexp.MustCompile(`提现|转账|付款到|企业付款|代发|分账|红包|充值`)
+	holdWords     = regexp.MustCompile(`^(资金|余额|交易|保证金)?(冻结|解冻)$|^保证金(缴纳|缴存|退回|退还)?$`)
 )
+
+// IsOwnCharge reports whether the words beside a fee name some other service than a trade.
+func IsOwnCharge(words string) bool { return words != "" && chargeWords.MatchString(words) }
+
+// IsHold reports whether a row's type names money that is frozen or pledged, and is still the merchant's.
+func IsHold(kind string) bool { return holdWords.MatchString(kind) }
 
 // IsPayout reports whether a row's type names money sent to the bank, or such money coming back.
 func IsPayout(kind string, outward bool) bool {

@@ -50,7 +50,7 @@ type Output struct {
 	Notes     []string               // whatever was left out harmlessly or is worth knowing
 	Gaps      []string               // whatever holds money and was not read
 
-	Advice bool // a bank's statement of the same days may hold its rows again
+	Partial bool // it is one batch or advice among the statements of its days
 
 	Checked    bool           // the file has a footer or balances
 	Imbalances []*table.Error // where they disagree with its rows

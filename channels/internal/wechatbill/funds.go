@@ -136,9 +136,10 @@ func classify(name, kind string, outward bool) reconcile.MovementKind {
 	ofTrade := name == "交易" || name == "退款"
 	switch {
 	case strings.Contains(kind, "手续费"):
-		if ofTrade || strings.Contains(kind, "交易") {
-			return reconcile.MovementFee
+		if !ofTrade && !strings.Contains(kind, "交易") && statement.IsOwnCharge(name+kind) {
+			return reconcile.MovementCharge
 		}
+		return reconcile.MovementFee
 	case kind == "交易" && !outward:
 		return reconcile.MovementPayment
 	case kind == "退款", kind == "退款关闭" && !outward:
@@ -147,6 +148,8 @@ func classify(name, kind string, outward bool) reconcile.MovementKind {
 		return reconcile.MovementPayout
 	case strings.Contains(name, "提现") && !strings.Contains(kind, "充值") && statement.IsPayout(name+kind, outward):
 		return reconcile.MovementPayout
+	case statement.IsHold(kind):
+		return reconcile.MovementHold
 	}
 	return reconcile.MovementOther
 }

@@ -69,7 +69,7 @@ func (in *Inspection) noteTimes(record arrow.Record) {
 	kinds := column("kind").(*array.Uint8).Uint8Values()
 	for i, stamp := range column("time").(*array.Timestamp).TimestampValues() {
 		at := int64(stamp)
-		in.rowsByDay[reconcile.Day((at+8*3600)/(24*3600))]++ // in Beijing
+		in.rowsByDay[reconcile.DayOf(time.Unix(at, 0).In(beijing.Zone))]++
 		if kinds[i] == uint8(reconcile.LinePayment) {
 			if in.firstPaid == 0 || at < in.firstPaid {
 				in.firstPaid = at
