@@ -14,8 +14,8 @@ import (
 	"github.com/reconctl/reconctl/internal/pg/batch"
 )
 
-// Story is an order with each state that it has had and each movement of its stock.
-type Story struct {
+// OrderDetail is an order with each state that it has had and each movement of its stock.
+type OrderDetail struct {
 	Order
 	History []Step
 	Flow    []Flow
@@ -29,11 +29,11 @@ type Step struct {
 }
 
 // Order reads an order. For an id with payments but no order, it gives those with ErrOrderNotFound.
-func (m *Machine) Order(ctx context.Context, id string) (Story, error) {
+func (m *Machine) Order(ctx context.Context, id string) (OrderDetail, error) {
 	if refusal.CheckText("order_id", id, 64) != nil {
-		return Story{}, ErrOrderNotFound
+		return OrderDetail{}, ErrOrderNotFound
 	}
-	var story Story
+	var detail OrderDetail
 	orders := ordersByID{id: {ID: id}}
 	statements := batch.Statements()
 	orders.read(statements, "")
@@ -41,17 +41,17 @@ func (m *Machine) Order(ctx context.Context, id string) (Story, error) {
 		func(row pgx.Rows) error {
 			var s Step
 			err := row.Scan(&s.At, &s.From, &s.To, &s.Origin.Cause, &s.Origin.Author)
-			story.History = append(story.History, s)
+			detail.History = append(detail.History, s)
 			return err
 		})
-	readFlow(statements, id, &story.Flow)
+	readFlow(statements, id, &detail.Flow)
 	err := pgx.BeginTxFunc(ctx, m.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		return tx.SendBatch(ctx, statements).Close()
 	})
-	if story.Order = *orders[id]; err == nil && !story.exists() {
+	if detail.Order = *orders[id]; err == nil && !detail.exists() {
 		err = ErrOrderNotFound
 	}
-	return story, err
+	return detail, err
 }
 
 // lockSubjects locks the events' orders and reads all that their decisions need.

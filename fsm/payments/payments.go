@@ -21,11 +21,11 @@ func (c *Cashier) StartPayment(ctx context.Context, accountName string, request 
 	if err != nil {
 		return channels.Checkout{}, fsm.Order{}, err
 	}
-	story, err := c.machine.Order(ctx, request.OrderID)
+	detail, err := c.machine.Order(ctx, request.OrderID)
 	if err != nil {
 		return channels.Checkout{}, fsm.Order{}, err
 	}
-	order := story.Order
+	order := detail.Order
 	if !account.Accepts(order.Currency) {
 		return channels.Checkout{}, order, ErrUnsupportedCurrency.With("account %s cannot take the order's currency, %s", account.Name, order.Currency).At("channel")
 	}

@@ -68,14 +68,14 @@ func (c *Cashier) workRefund(ctx context.Context, orderID, refundID string, call
 
 // pendingRefund gives no refund if it has finished.
 func (c *Cashier) pendingRefund(ctx context.Context, orderID, refundID string) (fsm.Order, *fsm.Refund, error) {
-	story, err := c.machine.Order(ctx, orderID)
+	detail, err := c.machine.Order(ctx, orderID)
 	if err != nil && !errors.Is(err, fsm.ErrOrderNotFound) { // a payment with no order can be refunded too
 		return fsm.Order{}, nil, err
 	}
-	if refund := story.Refund(refundID); refund != nil && refund.Status == fsm.RefundPending {
-		return story.Order, refund, nil
+	if refund := detail.Refund(refundID); refund != nil && refund.Status == fsm.RefundPending {
+		return detail.Order, refund, nil
 	}
-	return story.Order, nil, nil
+	return detail.Order, nil, nil
 }
 
 func requestFor(order fsm.Order, refund *fsm.Refund) channels.RefundRequest {

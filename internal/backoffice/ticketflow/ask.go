@@ -64,11 +64,11 @@ func (d *Desk) channelOf(t tickets.Ticket) (payments.Account, error) {
 
 // askUnrecorded gives nil if the books have the ticket's payment, and errUnconfirmed if the channel does not have it either.
 func (d *Desk) askUnrecorded(ctx context.Context, t tickets.Ticket) (*fsm.Pay, error) {
-	story, err := d.config.Machine.Order(ctx, t.OrderID)
+	detail, err := d.config.Machine.Order(ctx, t.OrderID)
 	if err != nil && !errors.Is(err, fsm.ErrOrderNotFound) {
 		return nil, err
 	}
-	if story.Payment(t.Account, t.TransactionID) != nil {
+	if detail.Payment(t.Account, t.TransactionID) != nil {
 		return nil, nil
 	}
 	account, err := d.channelOf(t)

@@ -26,7 +26,7 @@ func SummaryOf(o fsm.Order) OrderSummary {
 }
 
 // OrderOf gives an order with its records.
-func OrderOf(order fsm.Story) Order {
+func OrderOf(order fsm.OrderDetail) Order {
 	return Order{
 		OrderSummary: SummaryOf(order.Order),
 		History: each(order.History, func(s fsm.Step) Step {
