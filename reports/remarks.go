@@ -34,6 +34,9 @@ func (l Language) remarks(r *reconcile.Result) (remarks []remark) {
 	add(text.Reversals, each(r.Reversals, func(v reconcile.BankReversal) string {
 		return l.say(text.Bracketed, sum(v.Reversal.Amount, v.Reversal.Currency), v.Reversal.Day)
 	})...)
+	add(text.OtherMovements, each(r.FundsSteps, func(s reconcile.FundsStep) string {
+		return l.say(text.Bracketed, l.class(s.Class), strings.TrimSpace(l.account(s.Account)+" "+s.Type)) + l.say(text.Comma) + l.total(s.Total, s.Currency)
+	})...)
 	add(text.Prefixes, l.prefixes(r)...)
 	add(text.FindingsSetAside, each(r.SetAside, l.subject)...)
 	add(text.RatesSeen, l.rates(r)...)

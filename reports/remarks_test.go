@@ -71,3 +71,17 @@ func TestTheWorkbookListsWhatIsNoFinding(t *testing.T) {
 	must(t, err)
 	equal(t, lists[0].Sqref+lists[0].Formula1, `I2:I2"Accept,Write off,Pair"`)
 }
+
+func TestOtherMovementsAreListedWithTheirTypeAndRows(t *testing.T) {
+	row := reconcile.FundsRow{Evidence: reconcile.Evidence{Amount: -900, Currency: "CNY", Time: noon}, Counterparty: "湖滨茶楼"}
+	file := open(t, workbookBytes(t, &reconcile.Result{
+		Findings: []finding{{Kind: reconcile.FundsUnexplained, Type: "商家转账"}},
+		FundsSteps: []reconcile.FundsStep{{
+			Account: "wechat", Currency: "CNY", Class: reconcile.ClassExpectedFunds, Type: "分账",
+			Total: reconcile.Total{Count: 1, Amount: -900}, Rows: []reconcile.FundsRow{row},
+		}},
+	}, WorkbookOptions{}))
+	wantRow(t, file, "New findings", "商家转账")
+	wantRow(t, file, "Summary", "Expected outflow (WeChat Pay 分账), 1 for -9.00 CNY")
+	wantRow(t, file, "Other movements", "2026-03-14|-9.00|湖滨茶楼")
+}

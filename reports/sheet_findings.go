@@ -94,6 +94,9 @@ func (w *workbook) details(f *finding) string {
 	if comparison, ok := text.Comparisons[string(f.Kind)]; ok {
 		lines = append(lines, w.say(comparison))
 	}
+	if f.Type != "" {
+		lines = append(lines, f.Type)
+	}
 	contrast := func(books, statement string) {
 		if books != statement && books != "" && statement != "" {
 			lines = append(lines, w.say(text.BooksLabel)+books, w.say(text.StatementLabel)+statement)

@@ -100,9 +100,9 @@ func (w *workbook) addInputs() {
 }
 
 // class names a step, which may be a kind of finding.
-func (w *workbook) class(class reconcile.Class) string {
-	if label := w.say(text.Classes[string(class)]); label != "" {
+func (l Language) class(class reconcile.Class) string {
+	if label := l.say(text.Classes[string(class)]); label != "" {
 		return label
 	}
-	return Explain(reconcile.Kind(class), w.Language).Name
+	return Explain(reconcile.Kind(class), l).Name
 }
