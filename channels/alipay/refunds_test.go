@@ -52,3 +52,26 @@ func TestARefusedRefundIsJudgedByItsCodeAndAQuery(t *testing.T) {
 		}
 	}
 }
+
+// numbered shows a refund under one number alone.
+type numbered struct {
+	alipay wire.Signer
+	number string
+}
+
+func (n numbered) RoundTrip(r *http.Request) (*http.Response, error) {
+	answer := `{"code":"10000"}`
+	if strings.Contains(r.PostFormValue("biz_content"), `"out_request_no":"`+n.number+`"`) {
+		answer = `{"code":"10000","refund_status":"REFUND_SUCCESS","refund_amount":5,"out_request_no":"` + n.number + `"}`
+	}
+	return scripted{n.alipay, map[string]string{"alipay.trade.fastpay.refund.query": answer}}.RoundTrip(r)
+}
+
+func TestARefundBilledUnderItsTradesNumberIsFoundUnderItsOrders(t *testing.T) {
+	f := newFixture(t)
+	f.caller = wire.NewCaller(numbered{f.alipay, "ORDER_1"}, 0, false)
+	result, err := f.QueryRefund(t.Context(), channels.RefundRequest{RefundID: "2024001", TransactionID: "2024001", OrderID: "ORDER_1"})
+	if err != nil || result.State != channels.RefundSucceeded || result.RefundID != "2024001" || result.Amount != 5_00 {
+		t.Errorf("%+v, %v", result, err)
+	}
+}
