@@ -21,8 +21,8 @@ func (w *world) answerCall(ctx context.Context, call sandbox.Call) sandbox.Fault
 	if call.Operation == sandbox.OpRefund {
 		w.mustNotBeBraked(call.RefundID)
 	}
-	if _, starved := w.starved.Load(call.RefundID); starved {
-		return sandbox.FaultLowBalance
+	if fault, stuck := w.stuck.Load(call.RefundID); stuck {
+		return fault.(sandbox.Fault)
 	}
 	if call.Account == w.slowAccount && w.stormy() && w.takeLong(call) {
 		return sandbox.FaultAnswerLost

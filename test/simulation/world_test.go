@@ -53,7 +53,7 @@ type world struct {
 	// The percentages of commits, channel calls and notices that go wrong. Some seeds are calm in each.
 	commitFaults, callFaults, noticeFaults float64
 	slowAccount                            string   // its calls take seconds; none if empty
-	starved                                sync.Map // the ids of refunds that meet a low balance
+	stuck                                  sync.Map // by refund id, the sandbox.Fault that each of its calls meets
 	clerk, manager                         string   // their tokens
 
 	elapsed atomic.Int64

@@ -61,14 +61,14 @@ func (j *judgement) judgeRefunds(atChannels []sandbox.Refund) {
 	for _, sent := range atChannels {
 		row, known := j.db.refunds[sent.RefundID]
 		_, stopped := j.stopped[sent.RefundID]
-		j.expect(!stopped, "refund %s of order %s: the staff stopped it, and the channel has it", sent.RefundID, sent.OrderID)
+		j.expect(stopped == sent.ToMerchant, "refund %s of order %s: stopped by the staff is %t, and the channel has %+v", sent.RefundID, sent.OrderID, stopped, sent)
 		if !known {
 			j.expect(j.portal[sent.RefundID].Amount == 0, "refund %s of order %s: it was made in the portal, and never recorded", sent.RefundID, sent.OrderID)
 			j.expect(j.isTicketed(sent.RefundID), "refund %s of order %s: the channel took it, and it is neither in the books nor on a ticket", sent.RefundID, sent.OrderID)
 			continue
 		}
 		j.expect(row.TransactionID == sent.TransactionID && row.Amount == sent.Amount, "refund %s: the books have %+v, the channel %+v", sent.RefundID, row, sent)
-		if sent.State == channels.RefundSucceeded {
+		if sent.State == channels.RefundSucceeded && !sent.ToMerchant {
 			j.succeeded[sent.RefundID] = true
 			j.paidOut[sent.TransactionID] += sent.Amount
 		}
