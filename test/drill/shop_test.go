@@ -138,7 +138,7 @@ func (d *drill) payAtChannel(order api.NewOrder) {
 		return
 	}
 	if _, err := d.box.Pay(account, order.OrderID); err == nil && chance(20) && d.sleep(200*time.Millisecond) {
-		d.askForRefunds(order)
+		d.askForRefunds(order, account)
 	}
 }
 
@@ -154,17 +154,21 @@ func (d *drill) payFromWallet(order api.NewOrder) {
 	if postTwice(d, "/v1/orders/"+order.OrderID+"/payments", api.NewPayment{Account: "wallet"}) {
 		d.record.PaidFromWallet(order.OrderID)
 		if chance(10) {
-			d.askForRefunds(order)
+			d.askForRefunds(order, "wallet")
 		}
 	}
 }
 
 // askForRefunds sends two at once, which together may be less than the payment, all of it, or too much.
-func (d *drill) askForRefunds(order api.NewOrder) {
+func (d *drill) askForRefunds(order api.NewOrder, account string) {
+	second := max(1, order.Amount-order.Amount/2+rand.N[int64](3)-1)
+	if account == "wechat" {
+		second = order.Amount // only one fits, since the other would have to wait a minute
+	}
 	var both sync.WaitGroup
 	for _, refund := range []api.NewRefund{
 		{RefundID: fmt.Sprintf("R%d", d.refundNumber.Add(1)+1e6), Amount: order.Amount / 2, Items: order.Items[:1]},
-		{RefundID: fmt.Sprintf("R%d", d.refundNumber.Add(1)+1e6), Amount: max(1, order.Amount-order.Amount/2+rand.N[int64](3)-1)},
+		{RefundID: fmt.Sprintf("R%d", d.refundNumber.Add(1)+1e6), Amount: second},
 	} {
 		both.Go(func() {
 			if postTwice(d, "/v1/orders/"+order.OrderID+"/refunds", refund) {
