@@ -4,6 +4,7 @@ import (
 	"compress/gzip"
 	"io"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/tickets"
+	"github.com/reconctl/reconctl/reports"
 	"github.com/reconctl/reconctl/sql"
 )
 
@@ -48,6 +50,14 @@ func TestTheFirstReleasesDatabaseOpensWholeAndGoesOnWorking(t *testing.T) {
 	st.Equal(t, "the ticket's order", open[0].OrderID, "STRAY_1")
 	day := reconcile.DayOf(st.Start)
 	st.Equal(t, "the run's finding", st.Must(w.Runs.Result(ctx, day, day))(t).Findings[0].Kind, reconcile.OrderMissing)
+	var orders strings.Builder
+	st.Equal(t, "exporting its batches", w.Files.Export(ctx, day, reports.CSV, func(name string, fill func(io.Writer) error) error {
+		if name == "orders.csv" {
+			return fill(&orders)
+		}
+		return fill(io.Discard)
+	}), nil)
+	st.Equal(t, orders.String(), strings.Contains(orders.String(), "\nPAID_1,PAID,"), true)
 	st.Equal(t, "verify", st.Must(verify.Run(ctx, w.Pool, w.Now()))(t).OK, true)
 
 	w.Pass(24 * time.Hour)

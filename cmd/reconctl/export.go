@@ -18,9 +18,9 @@ func init() { commands = append(commands, exportCommand) }
 func exportCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "export",
-		Usage: "write a day's orders, items, refunds and stock flow as CSV or Parquet",
+		Usage: "write a day's books, with the bills and findings of its run",
 		Description: `For a day that was run, these are the books as the run read them, with its bills, carry and findings.
-For any other day they are the books as they stand now.
+For any other day they are the books as they stand now. Another system's books are written as they came.
 
 Examples:
   reconctl export --date 2026-03-14

@@ -21,12 +21,15 @@ An existing file is never overwritten.
 
 Examples:
   reconctl init
+  reconctl init --books files
   reconctl init --config /etc/reconctl/reconctl.toml`,
-		Flags:  []cli.Flag{configFlag()},
+		Flags: []cli.Flag{configFlag(), &cli.StringFlag{
+			Name: "books", Value: string(config.BooksOwn), Usage: "the books' `SOURCE`: service, or, for your own order system, files or sql",
+		}},
 		Before: noArguments,
 		Action: func(c *cli.Context) error {
-			path := configPath(c)
-			if err := config.WriteStarter(path); errors.Is(err, fs.ErrExist) {
+			path, source := configPath(c), config.BooksSource(c.String("books"))
+			if err := config.WriteStarter(path, source); errors.Is(err, fs.ErrExist) {
 				return fmt.Errorf("%s exists and was left as it is; name another file with --config", path)
 			} else if err != nil {
 				return err
@@ -35,8 +38,12 @@ Examples:
 			if path != config.DefaultFile {
 				flag = " --config " + path
 			}
-			fmt.Fprintf(c.App.Writer, "Wrote %s, with the shop's token in api_token.\n"+
-				"Add your accounts to it, or try those of `reconctl sandbox`. Then run `reconctl serve%s`.\n", path, flag)
+			next := map[config.BooksSource]string{
+				config.BooksOwn:   "Add your accounts to it, or try those of `reconctl sandbox`.",
+				config.BooksFiles: "Remove the accounts that you do not have. Exports and bills go into the folder inbox.",
+				config.BooksSQL:   "Set BOOKS_URL, fit the query to your tables, and check both with `reconctl doctor`.",
+			}[source]
+			fmt.Fprintf(c.App.Writer, "Wrote %s, with the shop's token in api_token.\n%s Then run `reconctl serve%s`.\n", path, next, flag)
 			return nil
 		},
 	}

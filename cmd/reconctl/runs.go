@@ -37,12 +37,28 @@ Examples:
   reconctl runs start --date 2026-03-14 --wait`,
 			Flags: remoteFlags(dateFlag(), langFlag("from the locale"), jsonFlag(),
 				&cli.BoolFlag{Name: "wait", Usage: "wait until the day is finished or lacks a bill, and show it"}),
+		}, {
+			Name: "findings", Usage: "list a day's findings, a page at a time", ArgsUsage: "DATE", Action: listFindings,
+			Description: "Examples:\n  reconctl runs findings 2026-03-14\n  reconctl runs findings 2026-03-14 --list open --cursor 100",
+			Flags: remoteFlags(dateFlag(), &cli.StringFlag{Name: "list", Value: "new", Usage: "which `LIST`: new, open, decided or cleared"},
+				&cli.IntFlag{Name: "limit", Value: 100, Usage: "list at most `N`, up to 1000"}, cursorFlag(), jsonFlag()),
+		}, {
+			Name: "skip", Usage: "leave a day that keeps failing as not checked, so that later days can run", ArgsUsage: "DATE",
+			Description: `It takes the role approve. "reconctl runs start" takes the day up again.
+
+Examples:
+  reconctl runs skip 2026-03-14 --reason "Its bill is too large for this server"`,
+			Flags: remoteFlags(dateFlag(), reasonFlag(), jsonFlag()), Before: needsFlag("reason"), Action: skipRun,
 		}},
 	}
 }
 
 func dateFlag() cli.Flag {
 	return &cli.StringFlag{Name: "date", Usage: "the `DAY`, such as 2026-03-14"}
+}
+
+func cursorFlag() cli.Flag {
+	return &cli.StringFlag{Name: "cursor", Usage: "start at the `CURSOR` that the page before ended with"}
 }
 
 func langFlag(fallback string) cli.Flag {
@@ -140,4 +156,41 @@ func awaitRun(c *cli.Context, client api.Client, status runs.Status) error {
 		}
 	}
 	return nil
+}
+
+func listFindings(c *cli.Context) error {
+	date, err := dateGiven(c)
+	if err != nil {
+		return err
+	}
+	query := url.Values{"list": {c.String("list")}, "limit": {strconv.Itoa(c.Int("limit"))}, "cursor": {c.String("cursor")}}
+	return withClient(c, func(client api.Client) error {
+		page, err := api.Get[api.Findings](c.Context, client, "/v1/runs/"+url.PathEscape(date)+"/findings?"+query.Encode())
+		switch {
+		case err != nil:
+			return err
+		case c.Bool("json"):
+			return printJSON(c, page)
+		}
+		printFindings(c, page)
+		return nil
+	})
+}
+
+func skipRun(c *cli.Context) error {
+	date, err := dateGiven(c)
+	if err != nil {
+		return err
+	}
+	return withClient(c, func(client api.Client) error {
+		status, err := api.Post[runs.Status](c.Context, client, "/v1/runs/"+url.PathEscape(date)+"/skip", api.Grounds{Reason: c.String("reason")})
+		switch {
+		case err != nil:
+			return err
+		case c.Bool("json"):
+			return printJSON(c, api.Run{Day: status})
+		}
+		printRunDay(c, status)
+		return nil
+	})
 }

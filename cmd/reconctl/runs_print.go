@@ -8,15 +8,16 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/reconcile/runs"
 )
 
-var runHeader = []string{"Version", "New findings", "Open", "Checked", "Bills awaited", "Finished"}
+var runHeader = []string{"Version", "New findings", "Open", "Checked", "Awaited", "Finished"}
 
 func runRow(run runs.Run) []string {
 	var awaited []string
 	for _, bill := range run.Awaited {
-		awaited = append(awaited, bill.Account+" "+bill.Kind)
+		awaited = append(awaited, strings.TrimSpace(bill.Account+" "+bill.Kind))
 	}
 	return []string{
 		strconv.Itoa(run.Version), strconv.Itoa(run.Findings), strconv.Itoa(run.Open),
@@ -24,14 +25,22 @@ func runRow(run runs.Run) []string {
 	}
 }
 
+// stateOf keeps a day that is finished, but not clean, from reading as if it were.
+func stateOf(day runs.Status) string {
+	if day.State == runs.Finished && day.Runs[0].Incomplete {
+		return "finished, incomplete"
+	}
+	return string(day.State)
+}
+
 func printRunDays(c *cli.Context, days []runs.Status) {
 	if len(days) == 0 {
-		fmt.Fprintln(c.App.Writer, "No day has been run yet. The first is run in the night after the first order.")
+		fmt.Fprintln(c.App.Writer, "No day has been run yet. The first is run in the night after the first order, or when books are imported.")
 		return
 	}
 	rows := [][]string{append([]string{"Date", "State"}, runHeader...)}
 	for _, day := range days {
-		row := []string{day.Day.String(), string(day.State)}
+		row := []string{day.Day.String(), stateOf(day)}
 		if len(day.Runs) > 0 {
 			row = append(row, runRow(day.Runs[0])...)
 		}
@@ -41,22 +50,37 @@ func printRunDays(c *cli.Context, days []runs.Status) {
 }
 
 func printRunDay(c *cli.Context, day runs.Status) {
-	notes := [][]string{{day.Day.String() + ": " + string(day.State)}}
+	notes := [][]string{{day.Day.String() + ": " + stateOf(day)}}
 	if day.Problem != "" {
 		notes = append(notes, []string{"A step failed, and is being tried again: " + day.Problem})
 	}
-	for _, bill := range day.Unfetched {
-		notes = append(notes, []string{fmt.Sprintf("The %s bill of %s was not fetched: %s", bill.Kind, bill.Account, bill.Problem)})
+	if skip := day.Skip; skip != nil {
+		notes = append(notes, []string{fmt.Sprintf("%s skipped it on %s: %s", skip.By, localTime(skip.At), skip.Reason)})
+	}
+	addLines := func(text string) {
+		for line := range strings.Lines(text) {
+			notes = append(notes, []string{line})
+		}
+	}
+	for _, awaited := range day.Unfetched {
+		if awaited.IsBooks() {
+			addLines("It waits for its books: " + awaited.Problem)
+		} else {
+			addLines(fmt.Sprintf("The %s bill of %s was not fetched: %s", awaited.Kind, awaited.Account, awaited.Problem))
+		}
+	}
+	if day.Refused != "" {
+		addLines("The last export that was given for it was refused: " + day.Refused)
 	}
 	printRows(c, notes)
-	versions, bills := [][]string{runHeader}, [][]string{{"Account", "Bill", "File", "Rows", "Origin", "SHA-256"}}
+	versions, bills := [][]string{runHeader}, [][]string{{"Account", "Bill", "File", "Rows", "Origin", "SHA-256", "Id"}}
 	for _, run := range day.Runs {
 		versions = append(versions, runRow(run))
 	}
 	for _, bill := range day.Bills {
 		bills = append(bills, []string{
 			bill.Account, string(bill.Kind), cmp.Or(bill.Name, "(no trades)"), strconv.FormatInt(bill.Rows, 10),
-			string(bill.Origin) + " " + bill.Author, fmt.Sprintf("%.12s", bill.SHA256),
+			string(bill.Origin) + " " + bill.Author, fmt.Sprintf("%.12s", bill.SHA256), strconv.FormatInt(bill.ID, 10),
 		})
 	}
 	for _, rows := range [][][]string{versions, bills} {
@@ -65,6 +89,36 @@ func printRunDay(c *cli.Context, day runs.Status) {
 			printRows(c, rows)
 		}
 	}
+	if len(day.Books) > 0 {
+		fmt.Fprintln(c.App.Writer)
+		printBooks(c, day.Books)
+	}
+}
+
+func printBooks(c *cli.Context, books []runs.Export) {
+	rows := [][]string{{"Table", "File", "Rows", "Origin", "SHA-256"}}
+	for _, file := range books {
+		rows = append(rows, []string{file.Role, file.Name, strconv.FormatInt(file.Rows, 10), string(file.Origin) + " " + file.Author, fmt.Sprintf("%.12s", file.SHA256)})
+	}
+	printRows(c, rows)
+}
+
+func printFindings(c *cli.Context, page api.Findings) {
+	rows := [][]string{{"Day", "Kind", "Account", "Order", "Amount", "Key"}}
+	for _, f := range page.Findings {
+		rows = append(rows, []string{f.Day.String(), string(f.Kind), f.Account, f.OrderID, ticketMoney(f.Amount, f.Currency), f.Key})
+	}
+	if len(rows) > 1 {
+		printRows(c, rows)
+	}
+	printPageEnd(c, len(page.Findings), int64(page.Total), page.NextCursor)
+}
+
+func printPageEnd(c *cli.Context, shown int, total int64, cursor string) {
+	if fmt.Fprintf(c.App.Writer, "Shown: %d of %d.", shown, total); cursor != "" {
+		fmt.Fprint(c.App.Writer, " For more, add --cursor ", cursor)
+	}
+	fmt.Fprintln(c.App.Writer)
 }
 
 func printReceipt(c *cli.Context, receipt runs.Receipt) {

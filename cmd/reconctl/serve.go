@@ -69,6 +69,9 @@ func serve(c *cli.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.Close()) }()
+	if err := server.Runs.CheckDatabase(c.Context); err != nil {
+		return err
+	}
 	// A switch counts as on until it has been read, and a restore has turned deliveries off.
 	if err := server.Limiter.Refresh(c.Context); err != nil {
 		return err

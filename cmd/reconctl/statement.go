@@ -22,7 +22,7 @@ func init() { commands = append(commands, statementCommand) }
 func statementCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "statement",
-		Usage: "look at a channel's or a bank's statement, or give one to the service",
+		Usage: "look at a channel's or a bank's statement, download one, or give one to the service",
 		Subcommands: []*cli.Command{{
 			Name:      "inspect",
 			Usage:     "show a statement's format, days and totals, and whether it balances",
@@ -37,7 +37,7 @@ Examples:
 				&cli.StringFlag{Name: "zone", Value: "Asia/Shanghai", Usage: "time `ZONE` of a bank's times that have no offset"},
 			}, tableFlags()...),
 			Action: inspectStatement,
-		}, statementImportCommand()},
+		}, statementImportCommand(), statementWithdrawCommand(), statementFetchCommand()},
 	}
 }
 

@@ -22,6 +22,7 @@ func statementImportCommand() *cli.Command {
 		ArgsUsage: "FILE",
 		Description: `The file takes the place of any earlier one, and the days that it covers are run again.
 A channel's bill must be of one day. A bank's statement may cover many.
+An empty bill, or --no-trades, is refused in place of a bill that has trades.
 
 Examples:
   reconctl statement import wechat-2026-03-14.csv
@@ -71,6 +72,39 @@ func importStatement(c *cli.Context) error {
 			return printJSON(c, receipt)
 		}
 		printReceipt(c, receipt)
+		return nil
+	})
+}
+
+func statementWithdrawCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "withdraw",
+		Usage:     "set aside a statement that was imported by mistake",
+		ArgsUsage: "ID",
+		Description: `Its days are run again with the bill before it, or with the channel's own. "reconctl runs show" lists each statement's id.
+
+Examples:
+  reconctl statement withdraw 12 --reason "It is the other shop's bill"`,
+		Flags:  remoteFlags(reasonFlag(), jsonFlag()),
+		Before: needsFlag("reason"),
+		Action: withdrawStatement,
+	}
+}
+
+func withdrawStatement(c *cli.Context) error {
+	id, err := onlyArgument(c)
+	if err != nil {
+		return err
+	}
+	return withClient(c, func(client api.Client) error {
+		receipt, err := api.Post[runs.Receipt](c.Context, client, "/v1/statements/"+url.PathEscape(id)+"/withdraw", api.Grounds{Reason: c.String("reason")})
+		switch {
+		case err != nil:
+			return err
+		case c.Bool("json"):
+			return printJSON(c, receipt)
+		}
+		fmt.Fprintf(c.App.Writer, "Statement %s is withdrawn. Days that a running server will reconcile again: %d.\n", id, len(receipt.Days))
 		return nil
 	})
 }

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -24,19 +26,24 @@ Examples:
   reconctl tickets show 12
   reconctl tickets resolve 12 --action refund --reason "The buyer paid a stale price"`,
 		Subcommands: []*cli.Command{{
-			Name: "list", Usage: "list tickets, oldest first", Before: noArguments, Action: listTickets,
-			Description: "Examples:\n  reconctl tickets list --owner lina\n  reconctl tickets list --date 2026-03-14 --state all --json",
-			Flags:       remoteFlags(append(ticketFilterFlags(), jsonFlag())...),
+			Name: "list", Usage: "list tickets", Before: noArguments, Action: listTickets,
+			Description: "Examples:\n  reconctl tickets list --owner lina\n  reconctl tickets list --date 2026-03-14 --state all --json\n  reconctl tickets list --sort amount --limit 20",
+			Flags: remoteFlags(append(ticketFilterFlags(),
+				&cli.StringFlag{Name: "sort", Value: "age", Usage: "the `ORDER`: age, which is oldest first, newest or amount"},
+				&cli.IntFlag{Name: "limit", Usage: "list one page of at most `N`, up to 1000", DefaultText: "all"}, cursorFlag(), jsonFlag())...),
 		}, {
 			Name: "show", Usage: "show a ticket's evidence and history, and what to do", ArgsUsage: "ID", Action: showTicket,
 			Description: "Examples:\n  reconctl tickets show 12 --lang zh",
 			Flags:       remoteFlags(&cli.StringFlag{Name: "lang", Usage: "the advice's `LANGUAGE`, en or zh (default: from the locale)"}, jsonFlag()),
 		}, {
-			Name: "assign", Usage: "give a ticket an owner", ArgsUsage: "ID",
-			Description: "Examples:\n  reconctl tickets assign 12 --to lina\n  reconctl tickets assign 12 --to \"\"",
-			Flags:       remoteFlags(&cli.StringFlag{Name: "to", Usage: "the owner's `NAME`, or nothing for no owner"}, jsonFlag()),
+			Name: "assign", Usage: "give tickets an owner", ArgsUsage: "ID...",
+			Description: "Examples:\n  reconctl tickets assign 12 --to lina\n  reconctl tickets assign 12 --to \"\"\n  reconctl tickets assign --account wechat --to lina",
+			Flags:       manyFlags(&cli.StringFlag{Name: "to", Usage: "the owner's `NAME`, or nothing for no owner"}),
 			Before:      needsFlag("to"),
-			Action:      changeTicket("assign", func(c *cli.Context) api.Assignment { return api.Assignment{Owner: c.String("to")} }),
+			Action: oneOrMany(changeTicket("assign", func(c *cli.Context) api.Assignment { return api.Assignment{Owner: c.String("to")} }),
+				"assign", "assigned", func(c *cli.Context, s ticketflow.Selection) api.ManyAssignment {
+					return api.ManyAssignment{Selection: s, Owner: c.String("to")}
+				}),
 		}, {
 			Name: "comment", Usage: "add to a ticket's history", ArgsUsage: "ID",
 			Description: "Examples:\n  reconctl tickets comment 12 --text \"Asked the channel; their case is 8841\"",
@@ -44,7 +51,7 @@ Examples:
 			Before:      needsFlag("text"),
 			Action:      changeTicket("comments", func(c *cli.Context) api.Comment { return api.Comment{Text: c.String("text")} }),
 		}, {
-			Name: "resolve", Usage: "carry out an action and close the ticket", ArgsUsage: "ID",
+			Name: "resolve", Usage: "carry out an action and close the ticket", ArgsUsage: "ID...",
 			Description: `The actions are:
   apply      pay the order with the payment, whatever its amount
   refund     return the payment in full
@@ -53,32 +60,43 @@ Examples:
   record     book a refund that was made in the channel's portal
   release    give back the stock that the order should not hold
   deduct     take the stock that the order lacks
+  pair       join a missing payment, refund or payout with the suggestion, or with what --with names
   write_off  bear the difference, and leave the money where it is
   accept     nothing is wrong, or it was put right elsewhere; a stuck refund goes on being tried
 
 With more at stake than tickets.approval_above, it is only proposed, and another person approves it.
 So are abandon and repaid, whatever the amount. Have repaid approved before you send the money.
+Several ids, or the filters of a list, accept or write off many tickets at once. The limit then applies to their sum.
 
 Examples:
-  reconctl tickets resolve 12 --action refund --reason "The buyer paid a stale price"`,
-			Flags:  remoteFlags(&cli.StringFlag{Name: "action", Usage: "the `ACTION`"}, reasonFlag(), jsonFlag()),
+  reconctl tickets resolve 12 --action refund --reason "The buyer paid a stale price"
+  reconctl tickets resolve 12 --action pair --with ticket/15 --reason "The payer mistyped the order number"
+  reconctl tickets resolve --kind FEE_MISMATCH --date 2026-03-14 --action accept --reason "The rate changed that day"`,
+			Flags: manyFlags(&cli.StringFlag{Name: "action", Usage: "the `ACTION`"}, reasonFlag(),
+				&cli.StringSliceFlag{Name: "with", Usage: "for pair, a `COUNTERPART`: ticket/ID, a finding's key or an unclaimed credit's id; may be repeated"}),
 			Before: needsFlag("action", "reason"),
-			Action: changeTicket("resolve", func(c *cli.Context) api.Resolution {
-				return api.Resolution{Action: actionOf(c), Reason: c.String("reason")}
-			}),
+			Action: oneOrMany(changeTicket("resolve", func(c *cli.Context) api.Resolution {
+				return api.Resolution{Action: actionOf(c), Reason: c.String("reason"), With: c.StringSlice("with")}
+			}), "resolve", "closed", manyDecision),
 		}, {
-			Name: "approve", Usage: "carry out what another person proposed", ArgsUsage: "ID",
-			Description: "Examples:\n  reconctl tickets list --state proposed\n  reconctl tickets approve 12 --action refund",
-			Flags:       remoteFlags(&cli.StringFlag{Name: "action", Usage: "refuse unless this is the proposed `ACTION`"}, reasonFlag(), jsonFlag()),
-			Action: changeTicket("approve", func(c *cli.Context) api.Approval {
+			Name: "approve", Usage: "carry out what another person proposed", ArgsUsage: "ID...",
+			Description: "Examples:\n  reconctl tickets list --state proposed\n  reconctl tickets approve 12 --action refund\n  reconctl tickets approve --kind FEE_MISMATCH --action accept",
+			Flags:       manyFlags(&cli.StringFlag{Name: "action", Usage: "refuse unless this is the proposed `ACTION`; many tickets need it"}, reasonFlag()),
+			Action: oneOrMany(changeTicket("approve", func(c *cli.Context) api.Approval {
 				return api.Approval{Action: actionOf(c), Reason: c.String("reason")}
-			}),
+			}), "approve", "closed", manyDecision),
 		}, {
-			Name: "reject", Usage: "turn a proposal down", ArgsUsage: "ID",
+			Name: "reject", Usage: "turn a proposal down", ArgsUsage: "ID...",
 			Description: "Examples:\n  reconctl tickets reject 12 --reason \"The goods have been shipped\"",
+			Flags:       manyFlags(reasonFlag()),
+			Before:      needsFlag("reason"),
+			Action:      oneOrMany(changeTicket("reject", groundsOf), "reject", "open again", manyDecision),
+		}, {
+			Name: "reopen", Usage: "take back a decision to accept, write off or pair", ArgsUsage: "ID",
+			Description: "It takes the role approve.\n\nExamples:\n  reconctl tickets reopen 12 --reason \"The buyer has called\"",
 			Flags:       remoteFlags(reasonFlag(), jsonFlag()),
 			Before:      needsFlag("reason"),
-			Action:      changeTicket("reject", func(c *cli.Context) api.Grounds { return api.Grounds{Reason: c.String("reason")} }),
+			Action:      changeTicket("reopen", groundsOf),
 		}, {
 			Name: "reverse", Usage: "propose to undo a wallet's top-up, deduction or transfer", ArgsUsage: "MOVEMENT",
 			Description: "Another person must approve it, whatever the amount.\n\nExamples:\n  reconctl tickets reverse top_up/T1001 --reason \"Credited to the wrong user\"",
@@ -94,6 +112,8 @@ Examples:
 func reasonFlag() cli.Flag {
 	return &cli.StringFlag{Name: "reason", Usage: "`WHY`, for the record"}
 }
+
+func groundsOf(c *cli.Context) api.Grounds { return api.Grounds{Reason: c.String("reason")} }
 
 // needsFlag is a flag's Required without the page of help.
 func needsFlag(names ...string) cli.BeforeFunc {
@@ -120,11 +140,12 @@ func ticketFilterFlags() []cli.Flag {
 		&cli.StringFlag{Name: "owner", Usage: "a person's `NAME`"},
 		&cli.StringFlag{Name: "date", Usage: "the `DAY` whose run found them"},
 		&cli.StringFlag{Name: "older-than-days", Usage: "opened more than `N` days ago"},
+		&cli.StringFlag{Name: "search", Usage: "a ticket's number, or the start of any `ID` on it"},
 	}
 }
 
 func listTickets(c *cli.Context) error {
-	query := url.Values{"limit": {"1000"}}
+	query := url.Values{"limit": {strconv.Itoa(cmp.Or(c.Int("limit"), 1000))}, "sort": {c.String("sort")}, "cursor": {c.String("cursor")}}
 	for _, flag := range ticketFilterFlags() {
 		if name := flag.Names()[0]; c.String(name) != "" {
 			query.Set(strings.ReplaceAll(name, "-", "_"), c.String(name))
@@ -137,13 +158,16 @@ func listTickets(c *cli.Context) error {
 			if err != nil {
 				return err
 			}
-			all.Tickets, more = append(all.Tickets, page.Tickets...), page.NextCursor != ""
+			all = api.Tickets{Tickets: append(all.Tickets, page.Tickets...), Total: page.Total, NextCursor: page.NextCursor}
+			more = page.NextCursor != "" && c.Int("limit") == 0
 			query.Set("cursor", page.NextCursor)
 		}
 		if c.Bool("json") {
 			return printJSON(c, all)
 		}
-		printTickets(c, all.Tickets)
+		if printTickets(c, all.Tickets); len(all.Tickets) > 0 {
+			printPageEnd(c, len(all.Tickets), all.Total, all.NextCursor)
+		}
 		return nil
 	})
 }

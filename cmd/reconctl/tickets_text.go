@@ -44,6 +44,7 @@ func printCase(c *cli.Context, t ticketflow.Case) error {
 		{"Ticket", fmt.Sprint(t.ID)}, {"Kind", string(t.Kind) + ": " + guidance.Name}, {"Severity", string(t.Severity)}, {"State", ticketState(t.Ticket)},
 		{"Owner", t.Owner}, {"Account", t.Account}, {"Order", t.OrderID}, {"Transaction", t.TransactionID}, {"Refund", t.RefundID}, {"SKU", t.SKU},
 		{"Movement", t.MovementID}, {"Amount", ticketMoney(t.Amount, t.Currency)}, {"Evidence", t.Evidence},
+		{"Suggestion", suggestionOf(t)}, {"Paired with", strings.Join(t.PairedWith, " ")},
 		{"Meaning", guidance.Meaning}, {"What to do", guidance.Action}, {"Actions", strings.Trim(fmt.Sprint(t.Actions), "[]")},
 	} {
 		if row[1] != "" {
@@ -78,6 +79,15 @@ func printCase(c *cli.Context, t ticketflow.Case) error {
 		}
 	}
 	return nil
+}
+
+func suggestionOf(t ticketflow.Case) string {
+	for _, f := range t.Findings {
+		if f.Suggestion != nil && t.State == tickets.Open {
+			return f.Suggestion.With + ": " + f.Suggestion.Why
+		}
+	}
+	return ""
 }
 
 func printChange(c *cli.Context, t ticketflow.Case) {

@@ -31,12 +31,13 @@ type TopUp struct {
 	Amount   int64
 	Currency string
 	Reason   string
+	Account  string // that took the money, under ID as its order number; empty for a gift
 }
 
 // TopUp returns once the money is in the wallet. The outcome is fsm.Applied or fsm.Repeated.
 func (w *Wallets) TopUp(ctx context.Context, t TopUp) (fsm.Outcome, error) {
 	receipt, err := w.ledger.Move(ctx, wallet.Movement{
-		Kind: wallet.TopUp, Cause: t.ID, From: wallet.Funding, To: wallet.User(t.UserID), Amount: t.Amount, Currency: t.Currency, Author: "shop", Reason: t.Reason,
+		Kind: wallet.TopUp, Cause: t.ID, From: wallet.Funding, To: wallet.User(t.UserID), Amount: t.Amount, Currency: t.Currency, Account: t.Account, Author: "shop", Reason: t.Reason,
 	})
 	switch {
 	case err != nil:

@@ -73,7 +73,7 @@ type Movement struct {
 	Amount   int64
 	Currency string
 	OrderID  string // of a payment or refund
-	Account  string // the configured account, of a payment or refund
+	Account  string // the configured account of a payment or refund, or the one that took a top-up's money
 	Author   string
 	Reason   string
 	At       time.Time

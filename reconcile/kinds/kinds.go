@@ -99,5 +99,6 @@ const (
 	Deduct   Action = "deduct"    // take the stock that the order lacks
 	WriteOff Action = "write_off" // bear the difference, and leave the money where it is
 	Accept   Action = "accept"    // nothing is wrong, or it was put right elsewhere
+	Pair     Action = "pair"      // join a record with the counterpart that a person names
 	Reverse  Action = "reverse"   // undo a wallet's movement
 )

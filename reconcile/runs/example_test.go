@@ -21,8 +21,10 @@ func (printer) Passed(_ context.Context, _ pgx.Tx, pass runs.Pass) error {
 	fmt.Println(pass.Day, "version", pass.Version, "has", pass.Findings, "findings")
 	return nil
 }
-func (printer) Overdue(context.Context, pgx.Tx, runs.Status) error { return nil }
-func (printer) Verify(context.Context) error                       { return nil }
+func (printer) Overdue(context.Context, pgx.Tx, runs.Status) error           { return nil }
+func (printer) Stalled(context.Context, pgx.Tx, reconcile.Day, string) error { return nil }
+func (printer) Resumed(context.Context, pgx.Tx, reconcile.Day, string) error { return nil }
+func (printer) Verify(context.Context) error                                 { return nil }
 
 // One process with no job queue runs a day twice. The second time changes nothing.
 func Example() {

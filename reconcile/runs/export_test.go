@@ -28,6 +28,18 @@ func (s *shop) export(day reconcile.Day, format, folder string) error {
 	return err
 }
 
+// repeatFromExport gives the file command all that a day's export holds.
+func (s *shop) repeatFromExport(day reconcile.Day) *reconcile.Result {
+	s.T.Helper()
+	folder := s.T.TempDir()
+	must(s.T, s.export(day, "csv", folder))
+	in := func(pattern string) []string { return st.Must(filepath.Glob(filepath.Join(folder, pattern)))(s.T) }
+	return st.Must(files.Run(s.T.Context(), files.Job{
+		Engine: reconcile.Options{Day: day, Zone: beijing}, Orders: in("orders*"), TopUps: in("top-ups*"), Items: in("items*"), Refunds: in("refunds*"),
+		Stock: in("stock*"), Statements: in("statements"), Decisions: in("decisions.csv"), CarryIn: strings.Join(in("carry-in.jsonl"), ""),
+	}))(s.T)
+}
+
 func TestTheFileCommandRepeatsARunFromItsExport(t *testing.T) {
 	s := newShop(t, smallPartitions)
 	for day := first; day <= first+1; day++ {

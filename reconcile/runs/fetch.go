@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -15,72 +18,50 @@ import (
 	"github.com/reconctl/reconctl/internal/base/beijing"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/bills"
+	"github.com/reconctl/reconctl/reconcile/runs/internal/original"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/snapshot"
 )
 
 const (
-	// A bill that has not come is asked for every few minutes on the day after its own, and then each hour.
-	soonAgain, laterAgain = 2 * time.Minute, time.Hour
+	// A bill that has not come is asked for every few minutes on the day after its own. After that, or once
+	// the channel has said that there is none, it is asked for as often as WeChat Pay advises.
+	soonAgain, laterAgain = 2 * time.Minute, 30 * time.Minute
 	// The days for which a bill is asked for. The channels keep bills for three months,
 	// and a merchant may not be allowed the fund flow at all.
-	tradePatience, otherPatience = 90, 7
+	tradeBillDays, otherBillDays = 90, 7
 
 	downloadsAtOnce = 4
 	downloadTimeout = 15 * time.Minute
 )
 
-// Awaited is a bill that has not come.
-type Awaited struct {
-	Account string `json:"account"`
-	Kind    string `json:"kind"`              // trade or funds
-	Problem string `json:"problem,omitempty"` // when it was last asked for
-}
+var errTradesInBooks = errors.New("the books have trades, so it is asked again")
 
-// currentBills gives the bills that count on a day. One that came before the day ended holds only a part of it,
-// and counts only until then.
-func (r *Runner) currentBills(ctx context.Context, db bills.DB, day reconcile.Day) ([]bills.Bill, error) {
-	var since time.Time
-	if end := (day + 1).Start(r.zone); !r.now().Before(end) {
-		since = end
-	}
-	return bills.Current(ctx, db, day, since)
-}
-
-// published lists the bills that the channels publish for each day, and that want says are wanted.
-func (r *Runner) published(held []bills.Bill, want func(kind bills.Kind, held *bills.Bill) bool) []Awaited {
-	wanted := []Awaited{}
-	for _, kind := range []bills.Kind{bills.Trade, bills.Funds} {
-		for _, a := range r.options.Accounts {
-			if a.FetchBill != nil && want(kind, bills.Find(held, a.Name, kind)) {
-				wanted = append(wanted, Awaited{Account: a.Name, Kind: string(kind)})
-			}
-		}
-	}
-	return wanted
-}
-
-// fetch asks the channels for a day's bills. What a person has imported is never replaced.
+// fetch asks the channels for a day's bills. What a person has imported is replaced only if it is empty and the bill is not.
 func (r *Runner) fetch(ctx context.Context, task Task) error {
 	age := reconcile.DayOf(r.now()) - task.Day
-	stillAsked := func(kind bills.Kind, held *bills.Bill) bool {
-		if held == nil && kind == bills.Trade {
-			return age <= tradePatience
+	stillAsked := func(a Account, kind bills.Kind, held *bills.Bill) bool {
+		if a.FetchBill == nil {
+			return false
+		} else if held == nil && kind == bills.Trade {
+			return age <= tradeBillDays
 		}
-		return age <= otherPatience && (held == nil || held.Origin == bills.Presumed)
+		return age <= otherBillDays && (held == nil || held.Origin == bills.Presumed || held.Origin == bills.Imported && held.Rows == 0)
 	}
 	held, err := r.currentBills(ctx, r.pool, task.Day)
 	if err != nil {
 		return err
 	}
-	wanted := r.published(held, func(kind bills.Kind, held *bills.Bill) bool {
-		return stillAsked(kind, held) || task.Step == stepFetch && (held == nil || held.Origin != bills.Imported)
+	wanted := r.published(held, func(a Account, kind bills.Kind, held *bills.Bill) bool {
+		return stillAsked(a, kind, held) || a.FetchBill != nil && task.Step == stepFetch && (held == nil || held.Origin != bills.Imported || held.Rows == 0)
 	})
+	var soon atomic.Bool
 	var downloads errgroup.Group
 	downloads.SetLimit(downloadsAtOnce)
 	for i := range wanted {
 		downloads.Go(func() error {
 			if err := r.fetchBill(ctx, r.account(wanted[i].Account), bills.Kind(wanted[i].Kind), task.Day); err != nil {
 				wanted[i].Problem = brief(err)
+				soon.CompareAndSwap(false, age <= 1 && !errors.Is(err, errTradesInBooks))
 			}
 			return ctx.Err()
 		})
@@ -97,7 +78,7 @@ func (r *Runner) fetch(ctx context.Context, task Task) error {
 		}
 		if len(r.published(held, stillAsked)) > 0 {
 			wait := laterAgain
-			if age <= 1 && len(problems) > 0 {
+			if soon.Load() {
 				wait = soonAgain
 			}
 			if err := putTask(ctx, tx, Task{Day: task.Day, Step: stepAwait}, r.now().Add(wait)); err != nil {
@@ -120,71 +101,110 @@ func (r *Runner) fetch(ctx context.Context, task Task) error {
 }
 
 func (r *Runner) fetchBill(ctx context.Context, a Account, kind bills.Kind, day reconcile.Day) error {
-	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
-	defer cancel()
-	bill, file, err := r.download(ctx, a, kind, day)
-	if err != nil {
+	asked := r.now()
+	bill, file, err := download(ctx, a, kind, day, r.zone)
+	if isNoBill(err) {
+		if traded, failure := r.hasTrades(ctx, a.Name, day); failure != nil {
+			return failure
+		} else if traded {
+			return fmt.Errorf("%w; %w", err, errTradesInBooks)
+		}
+		bill = bills.Bill{Account: a.Name, Kind: kind, From: day, To: day, Origin: bills.Fetched}
+		if errors.Is(err, channels.ErrBillAbsent) {
+			bill.Origin = bills.Presumed
+		}
+	} else if err != nil {
 		return err
 	}
 	return r.plan(ctx, func(tx pgx.Tx) error {
 		current, err := r.currentBills(ctx, tx, day)
-		if err != nil {
+		if held := bills.Find(current, a.Name, kind); err != nil || held != nil && !outranks(bill, *held) {
 			return err
 		}
-		// A channel that no longer has a bill has not withdrawn it.
-		if held := bills.Find(current, a.Name, kind); held != nil && (held.Origin == bills.Imported || held.SHA256 == bill.SHA256 || file == nil) {
-			return nil
-		}
-		bill.ReceivedAt = r.now()
-		return bills.Keep(ctx, tx, &bill, file)
+		bill.MadeAt, bill.ReceivedAt = asked, r.now()
+		return bills.Keep(ctx, tx, &bill, file.Packed)
 	})
 }
 
-// download gives no file for a day without trades.
-func (r *Runner) download(ctx context.Context, a Account, kind bills.Kind, day reconcile.Day) (bills.Bill, *bills.File, error) {
-	empty := bills.Bill{Account: a.Name, Kind: kind, From: day, To: day, Origin: bills.Fetched}
-	var file bills.File
-	start := day.Start(beijing.Zone)
-	switch err := a.FetchBill(ctx, channels.BillRequest{Kind: channels.BillKind(kind), Day: start}, &file); {
-	case errors.Is(err, channels.ErrNoTrades):
-		return empty, nil, nil
-	case errors.Is(err, channels.ErrBillAbsent):
-		if traded, failure := r.hasTrades(ctx, a.Name, day); traded || failure != nil {
-			return empty, nil, errors.Join(failure, fmt.Errorf("%w; the books have trades", err))
-		}
-		empty.Origin = bills.Presumed
-		return empty, nil, nil
-	case err != nil:
-		return empty, nil, err
+// outranks reports whether what a channel has just given takes the place of the bill that is held.
+func outranks(fetched, held bills.Bill) bool {
+	switch {
+	case held.Origin == bills.Imported:
+		return held.Rows == 0 && fetched.Rows > 0
+	case fetched.Name == "": // a channel that no longer has a bill has not withdrawn it
+		return held.Origin == bills.Presumed && fetched.Origin == bills.Fetched
 	}
-	found, err := bills.Inspect(ctx, fmt.Sprintf("%s-%s-%s%s", a.Name, kind, day, file.Extension()), &file, r.zone)
+	return held.SHA256 != fetched.SHA256
+}
+
+func isNoBill(err error) bool {
+	return errors.Is(err, channels.ErrNoTrades) || errors.Is(err, channels.ErrBillAbsent)
+}
+
+// Download asks an account's channel for one bill, and checks that it is whole, and of that merchant and day.
+// It needs no database.
+func Download(ctx context.Context, a Account, kind channels.BillKind, day reconcile.Day) (Bill, io.Reader, error) {
+	bill, file, err := download(ctx, a, bills.Kind(kind), day, beijing.Zone)
 	if err != nil {
-		return empty, nil, err
+		return bill, nil, err
+	}
+	content, err := file.Open()
+	return bill, content, err
+}
+
+func download(ctx context.Context, a Account, kind bills.Kind, day reconcile.Day, zone *time.Location) (bills.Bill, original.File, error) {
+	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
+	defer cancel()
+	file, err := original.Take(func(w io.Writer) error {
+		return a.FetchBill(ctx, channels.BillRequest{Kind: channels.BillKind(kind), Day: day.Start(beijing.Zone)}, w)
+	})
+	if err != nil {
+		return bills.Bill{}, file, err
+	}
+	extension := ".zip"
+	if file.Gzipped {
+		extension = ".csv"
+	}
+	found, err := bills.Inspect(ctx, fmt.Sprintf("%s-%s-%s%s", a.Name, kind, day, extension), file, zone)
+	if err != nil {
+		return bills.Bill{}, file, err
 	}
 	if found.Kind != kind {
-		return empty, nil, fmt.Errorf("%s is a %s bill", found.Name, found.Kind)
+		return bills.Bill{}, file, fmt.Errorf("%s is a %s bill", found.Name, found.Kind)
 	}
 	bill, err := found.Accept(a.Name, a.Channel, a.Merchant, day)
 	bill.Origin = bills.Fetched
-	return bill, &file, err
+	return bill, file, err
 }
 
 // hasTrades reports whether the books call for a line in a day's bill. A refund that ran over midnight does,
-// unless the bill of the day before has it.
+// unless an earlier day's bill has it.
 func (r *Runner) hasTrades(ctx context.Context, account string, day reconcile.Day) (bool, error) {
-	traded, unbilled, err := snapshot.HasTrades(ctx, r.pool, account, day.Start(beijing.Zone), (day + 1).Start(beijing.Zone))
-	if traded || len(unbilled) == 0 {
-		return traded, err
+	if r.options.Outside != nil {
+		accounts, err := tradedOutside(ctx, r.pool, day)
+		return slices.Contains(accounts, account), err
 	}
-	held, err := r.currentBills(ctx, r.pool, day-1)
-	if before := bills.Find(held, account, bills.Trade); before != nil {
-		err = bills.Read(ctx, r.pool, *before, r.zone, func(lines arrow.Record) error {
-			refundIDs := lines.Column(lines.Schema().FieldIndices("refund_id")[0])
-			for i := range refundIDs.Len() {
-				unbilled = slices.DeleteFunc(unbilled, func(id string) bool { return id == refundIDs.ValueStr(i) })
-			}
-			return nil
-		})
+	trades, err := snapshot.TradesOf(ctx, r.pool, account, day.Start(beijing.Zone), (day + 1).Start(beijing.Zone))
+	if trades.Any || err != nil {
+		return trades.Any, err
 	}
-	return len(unbilled) > 0, err
+	unbilled := trades.Straddling
+	for earlier := reconcile.DayOf(trades.Since.In(beijing.Zone)); earlier < day && len(unbilled) > 0; earlier++ {
+		held, err := r.currentBills(ctx, r.pool, earlier)
+		if bill := bills.Find(held, account, bills.Trade); bill != nil {
+			var mu sync.Mutex
+			err = bills.Read(ctx, r.pool, *bill, r.zone, func(lines arrow.Record) error {
+				mu.Lock()
+				defer mu.Unlock()
+				for line := range reconcile.Rows[reconcile.Line](lines) {
+					unbilled = slices.DeleteFunc(unbilled, func(id string) bool { return id == line.RefundID })
+				}
+				return nil
+			})
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return len(unbilled) > 0, nil
 }

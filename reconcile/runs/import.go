@@ -11,12 +11,19 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/reconctl/reconctl/internal/base/beijing"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/bills"
+	"github.com/reconctl/reconctl/reconcile/runs/internal/original"
 )
 
-var errBillRefused = refusal.New(refusal.Invalid, "bill_refused", "the statement cannot be used")
+var (
+	errBillRefused     = refusal.New(refusal.Invalid, "bill_refused", "the statement cannot be used")
+	errBillHasTrades   = refusal.New(refusal.Conflict, "bill_has_trades", "the bill that is in use has trades")
+	errNoBill          = refusal.New(refusal.NotFound, "statement_not_found", "there is no such statement")
+	errNotWithdrawable = refusal.New(refusal.Conflict, "not_withdrawable", "only an import that still stands can be withdrawn")
+)
 
 // Bill is a statement that was accepted. One with no name declares a day without trades.
 type Bill = bills.Bill
@@ -39,10 +46,10 @@ type Receipt struct {
 
 // Import keeps a statement in place of any before it, and has the days that it covers run again.
 func (r *Runner) Import(ctx context.Context, in Import) (Receipt, error) {
-	var file *bills.File
+	var file original.File
 	if in.Content != nil {
-		file = &bills.File{}
-		if _, err := io.Copy(file, in.Content); err != nil {
+		var err error
+		if file, err = original.Read(in.Content); err != nil {
 			return Receipt{}, errBillRefused.With("%s did not arrive whole: %v", in.Name, err)
 		}
 	}
@@ -51,17 +58,22 @@ func (r *Runner) Import(ctx context.Context, in Import) (Receipt, error) {
 		return Receipt{}, cmp.Or(ctx.Err(), error(errBillRefused.With("%v", err)))
 	}
 	bill.Origin, bill.Author, bill.ReceivedAt = bills.Imported, in.Author, r.now()
+	if in.Content == nil || !bill.ReceivedAt.Before((bill.To + 1).Start(beijing.Zone)) {
+		bill.MadeAt = bill.ReceivedAt
+	}
 	receipt := Receipt{Days: []reconcile.Day{}}
 	err = r.plan(ctx, func(tx pgx.Tx) error {
 		if held, err := r.inUse(ctx, tx, bill); held != nil || err != nil {
 			receipt.Bill, receipt.Repeated = *cmp.Or(held, &bill), true
 			return err
 		}
-		if err := bills.Keep(ctx, tx, &bill, file); err != nil {
+		if err := r.checkHidesNothing(ctx, tx, bill); err != nil {
 			return err
 		}
-		rows, _ := tx.Query(ctx, `SELECT day - 'epoch'::date FROM run_days WHERE day BETWEEN $1 AND $2 ORDER BY day`, bill.From.String(), bill.To.String())
-		days, err := pgx.CollectRows(rows, pgx.RowTo[reconcile.Day])
+		if err := bills.Keep(ctx, tx, &bill, file.Packed); err != nil {
+			return err
+		}
+		days, err := daysOf(ctx, tx, bill)
 		for _, day := range days {
 			err = cmp.Or(err, r.askForPass(ctx, tx, day))
 		}
@@ -71,11 +83,69 @@ func (r *Runner) Import(ctx context.Context, in Import) (Receipt, error) {
 	return receipt, err
 }
 
+// daysOf gives those of a bill's days that were started and are not skipped.
+func daysOf(ctx context.Context, tx pgx.Tx, bill Bill) ([]reconcile.Day, error) {
+	rows, _ := tx.Query(ctx, `SELECT day - 'epoch'::date FROM run_days WHERE day BETWEEN $1 AND $2 AND skipped IS NULL ORDER BY day`,
+		bill.From.String(), bill.To.String())
+	return pgx.CollectRows(rows, pgx.RowTo[reconcile.Day])
+}
+
+// checkHidesNothing refuses an empty bill in place of one with rows, since that would settle every ticket that rests on them.
+func (r *Runner) checkHidesNothing(ctx context.Context, tx pgx.Tx, bill Bill) error {
+	if bill.Rows > 0 || bill.Kind == bills.Bank {
+		return nil
+	}
+	current, err := r.currentBills(ctx, tx, bill.From)
+	switch held := bills.Find(current, bill.Account, bill.Kind); {
+	case held == nil || held.Rows == 0:
+		return err
+	case held.Origin == bills.Imported:
+		return errBillHasTrades.With("%s has %d rows; if it was imported by mistake, first run: reconctl statement withdraw %d", held.Name, held.Rows, held.ID)
+	default:
+		return errBillHasTrades.With("the channel's own bill of %s for %s has %d rows, so the day was not without trades", held.Account, held.From, held.Rows)
+	}
+}
+
+// Withdraw sets an import aside, so that the bill before it counts again or the channel is asked. The file stays on record.
+func (r *Runner) Withdraw(ctx context.Context, id int64, author, reason string) (receipt Receipt, _ error) {
+	if err := checkReason(reason); err != nil {
+		return receipt, err
+	}
+	err := r.plan(ctx, func(tx pgx.Tx) error {
+		found, err := bills.Get(ctx, tx, []int64{id})
+		if err != nil || len(found) == 0 {
+			return cmp.Or(err, error(errNoBill.With("there is no statement %d; `reconctl runs show` lists a day's", id)))
+		}
+		if receipt.Bill = found[0]; receipt.Bill.Origin != bills.Imported {
+			return errNotWithdrawable.With("statement %d came from the channel, and only an import can be withdrawn", id)
+		}
+		added, err := tx.Exec(ctx, `INSERT INTO bill_withdrawals VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, id, r.now(), author, reason)
+		if err != nil || added.RowsAffected() == 0 {
+			return cmp.Or(err, error(errNotWithdrawable.With("statement %d has been withdrawn already", id)))
+		}
+		receipt.Days, err = daysOf(ctx, tx, receipt.Bill)
+		for _, day := range receipt.Days {
+			err = cmp.Or(err, r.start(ctx, tx, day))
+		}
+		return err
+	})
+	return receipt, err
+}
+
+func checkReason(reason string) error {
+	if strings.TrimSpace(reason) == "" {
+		return refusal.ErrInvalidField.With("must be given").At("reason")
+	}
+	return refusal.CheckText("reason", reason, 500)
+}
+
 // inUse gives the same file if it counts on each of its days already.
 func (r *Runner) inUse(ctx context.Context, tx pgx.Tx, bill Bill) (same *Bill, _ error) {
 	for day := bill.From; day <= bill.To; day++ {
 		current, err := r.currentBills(ctx, tx, day)
-		i := slices.IndexFunc(current, func(held Bill) bool { return bills.Replaces(bill, held) && held.SHA256 == bill.SHA256 })
+		i := slices.IndexFunc(current, func(held Bill) bool {
+			return bills.Replaces(bill, held) && held.SHA256 == bill.SHA256 && held.Origin != bills.Presumed
+		})
 		if i < 0 {
 			return nil, err
 		}
@@ -85,9 +155,9 @@ func (r *Runner) inUse(ctx context.Context, tx pgx.Tx, bill Bill) (same *Bill, _
 }
 
 // identify works out whose bill a file is, and of which days.
-func (r *Runner) identify(ctx context.Context, in Import, file *bills.File) (Bill, error) {
-	if file == nil {
-		if r.account(in.Account).FetchBill == nil || in.Day == 0 {
+func (r *Runner) identify(ctx context.Context, in Import, file original.File) (Bill, error) {
+	if in.Content == nil {
+		if !r.account(in.Account).hasBills() || in.Day == 0 {
 			return Bill{}, errors.New("to declare a day without trades, give its date and an account at a channel")
 		}
 		return Bill{Account: in.Account, Kind: bills.Trade, From: in.Day, To: in.Day}, r.checkBegun(in.Day)
@@ -130,7 +200,7 @@ func (r *Runner) identifyBank(in Import, bill Bill) (Bill, error) {
 // ownerOf gives the account that is named, or else the only one that the bill could be of.
 func (r *Runner) ownerOf(found *bills.Inspection, named string) (Account, error) {
 	if named != "" {
-		if account := r.account(named); account.FetchBill != nil {
+		if account := r.account(named); account.hasBills() {
 			return account, nil
 		}
 		return Account{}, fmt.Errorf("no account at a channel is named %q", named)

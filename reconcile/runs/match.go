@@ -35,10 +35,11 @@ func (r *Runner) match(ctx context.Context, task Task) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, engine.Close()) }()
+	given := tally{}
 	if task.Part == settlementPart {
-		err = r.feedSettlement(ctx, engine, p)
+		err = r.feedSettlement(ctx, engine, p, given)
 	} else {
-		err = r.feedOrders(ctx, engine, p, task.Part)
+		err = r.feedOrders(ctx, engine, p, task.Part, given)
 	}
 	if err != nil {
 		return err
@@ -47,18 +48,12 @@ func (r *Runner) match(ctx context.Context, task Task) (err error) {
 	if err != nil {
 		return err
 	}
-	found, err := packResult(result)
+	result.Inputs = given.inputs()
+	part, err := packWithCarry(result)
 	if err != nil {
 		return err
 	}
-	carry, err := pack(result.Carry.Write)
-	if err != nil {
-		return err
-	}
-	return r.complete(ctx, task, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, `INSERT INTO run_parts (run_id, part, result, carry) VALUES ($1, $2, $3, $4)`, p.ID, task.Part, found, carry)
-		return err
-	})
+	return r.complete(ctx, task, func(tx pgx.Tx) error { return part.keepAsPart(ctx, tx, p, task.Part) })
 }
 
 // rulesFor gives a part its share of the carry.
@@ -68,7 +63,7 @@ func (r *Runner) rulesFor(ctx context.Context, p pass, part int) (options reconc
 	if part != settlementPart {
 		options.Part, options.Books = reconcile.PartOrders, reconcile.Books{Orders: true, Items: true, Refunds: true, Stock: true, AllRefunds: true}
 	}
-	if options.Carry, _, err = carryInto(ctx, r.pool, p.Day); options.Carry != nil {
+	if options.Carry, _, err = r.carryFor(ctx, p.Day); options.Carry != nil {
 		options.Carry.Orders = slices.DeleteFunc(options.Carry.Orders, func(o reconcile.CarriedOrder) bool { return p.Boundaries.Of(o.OrderID) != part })
 		if part != settlementPart {
 			options.Carry.Settlement = nil
@@ -77,19 +72,28 @@ func (r *Runner) rulesFor(ctx context.Context, p pass, part int) (options reconc
 	return options, err
 }
 
-func (r *Runner) feedOrders(ctx context.Context, engine *reconcile.Engine, p pass, part int) error {
+func (r *Runner) feedOrders(ctx context.Context, engine *reconcile.Engine, p pass, part int, given tally) error {
+	held, err := bills.Get(ctx, r.pool, p.Bills)
+	if err != nil {
+		return err
+	}
 	feeds := map[string]*reconcile.Feed{}
 	for _, input := range p.Inputs {
 		if input.Role != reconcile.RoleStatement {
 			continue
 		}
-		feeds[input.Account] = engine.NewFeed()
-		feeds[input.Account].Describe(reconcile.Statement{
+		statement := reconcile.Statement{
 			Name: input.Name, Account: input.Account, Channel: r.account(input.Account).Channel, Format: input.Format,
 			Covers: reconcile.CoversTrades, From: p.Day, To: p.Day,
-		})
+		}
+		if bill := bills.Find(held, input.Account, bills.Trade); bill != nil {
+			statement = bills.Statement(*bill, statement.Channel)
+		}
+		feeds[input.Account] = engine.NewFeed()
+		feeds[input.Account].Describe(statement)
 	}
 	return shards.Store{Pool: r.pool, RunID: p.ID}.Part(ctx, part, func(label shards.Label, record arrow.Record) error {
+		given[source{label.Role, label.Account}] += record.NumRows()
 		if label.Role == reconcile.RoleStatement {
 			return feeds[label.Account].Add(record)
 		}
@@ -98,7 +102,7 @@ func (r *Runner) feedOrders(ctx context.Context, engine *reconcile.Engine, p pas
 }
 
 // feedSettlement takes the trades from the batches, which is quicker than parsing their bills again.
-func (r *Runner) feedSettlement(ctx context.Context, engine *reconcile.Engine, p pass) error {
+func (r *Runner) feedSettlement(ctx context.Context, engine *reconcile.Engine, p pass, given tally) error {
 	held, err := bills.Get(ctx, r.pool, p.Bills)
 	if err != nil {
 		return err
@@ -114,6 +118,7 @@ func (r *Runner) feedSettlement(ctx context.Context, engine *reconcile.Engine, p
 		}
 	}
 	return shards.Store{Pool: r.pool, RunID: p.ID}.Role(ctx, reconcile.RoleStatement, func(label shards.Label, record arrow.Record) error {
+		given[source{roleSettled, label.Account}] += record.NumRows()
 		if feed := trades[label.Account]; feed != nil { // a wallet pays nothing out
 			return feed.Add(record)
 		}

@@ -2,8 +2,9 @@ package runs
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -19,72 +20,45 @@ import (
 	"github.com/reconctl/reconctl/reconcile/runs/internal/snapshot"
 )
 
-var bookRoles = []string{reconcile.RoleOrders, reconcile.RoleItems, reconcile.RoleRefunds, reconcile.RoleStock}
+var bookRoles = []string{reconcile.RoleOrders, reconcile.RoleTopUps, reconcile.RoleItems, reconcile.RoleRefunds, reconcile.RoleStock}
 
-// reading is a pass while it takes in the books and the trade bills, and deals them out to its partitions.
+// reading is a pass while it takes in the service's own books and the trade bills, and deals them out to its partitions.
 type reading struct {
 	*Runner
 	pass
-	store  shards.Store
-	books  *snapshot.Reader
-	ids    snapshot.IDs
-	digest uint64 // of every row that came from the database
+	store    shards.Store
+	books    *snapshot.Reader
+	ids      snapshot.IDs
+	digest   uint64            // of every row that came from the database
+	billedOn map[string]string // the account of each id that only a bill has named
 
 	mu   sync.Mutex
-	rows map[string]int64 // by book
+	rows tally
 }
 
-// read starts a pass. If it has read exactly what the last one did, that is the end of it.
+// read starts a pass.
 func (r *Runner) read(ctx context.Context, task Task) error {
 	held, err := r.currentBills(ctx, r.pool, task.Day)
 	if err != nil {
 		return err
 	}
-	carry, carryHash, err := carryInto(ctx, r.pool, task.Day)
+	carry, carryHash, err := r.carryFor(ctx, task.Day)
 	if err != nil {
 		return err
 	}
-	in := &reading{Runner: r, pass: pass{Day: task.Day, CarryIn: carryHash, Bills: []int64{}}, rows: map[string]int64{}}
-	for _, bill := range held {
-		in.Bills = append(in.Bills, bill.ID)
-	}
-	if err := in.begin(ctx, task); err != nil {
+	p := pass{Day: task.Day, CarryIn: carryHash}
+	if err := r.begin(ctx, task, &p); err != nil {
 		return err
 	}
+	if r.options.Outside != nil {
+		return r.readOutside(ctx, task, p, held, carry)
+	}
+	in := &reading{Runner: r, pass: p, rows: tally{}, billedOn: map[string]string{}}
 	if err := in.takeIn(ctx, held, carry); err != nil {
 		return err
 	}
 	return r.complete(ctx, task, func(tx pgx.Tx) error {
-		last, err := lastPass(ctx, tx, task.Day, true)
-		if err != nil {
-			return err
-		}
-		if last.Fingerprint == in.Fingerprint {
-			_, err := tx.Exec(ctx, `DELETE FROM runs WHERE id = $1`, in.ID)
-			return err
-		}
-		_, err = tx.Exec(ctx, `
-			WITH described AS (UPDATE runs SET boundaries = $2, inputs = $3, fingerprint = $4 WHERE id = $1)
-			INSERT INTO run_tasks (day, step, part, due_at)
-			SELECT $5::date, 'match', generate_series($6::integer, $7::integer), $8::timestamptz UNION ALL SELECT $5, 'finish', 0, $8`,
-			in.ID, in.Boundaries, in.Inputs, in.Fingerprint, task.Day.String(), settlementPart, in.Boundaries.Parts()-1, r.now())
-		return err
-	})
-}
-
-// begin clears away what an interrupted pass left.
-func (in *reading) begin(ctx context.Context, task Task) error {
-	return in.plan(ctx, func(tx pgx.Tx) error {
-		var claimed bool
-		if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM run_tasks WHERE claim = $1)`, task.Claim).Scan(&claimed); err != nil {
-			return err
-		} else if !claimed {
-			return errClaimLost
-		}
-		return tx.QueryRow(ctx, `
-			WITH abandoned AS (DELETE FROM runs WHERE day = $1 AND finished_at IS NULL)
-			INSERT INTO runs (day, started_at, bills, carry_in) VALUES ($1, $2, $3, $4) RETURNING id`,
-			in.Day.String(), in.now(), in.Bills, in.CarryIn).Scan(&in.ID)
+		return r.proceed(ctx, tx, task, in.pass, settlementPart, in.Boundaries.Parts()-1)
 	})
 }
 
@@ -95,6 +69,7 @@ func (in *reading) takeIn(ctx context.Context, held []bills.Bill, carry *reconci
 		return err
 	}
 	defer in.books.Close(ctx)
+	in.books.BilledOn = in.accountsBilled(ctx)
 	if err := in.ordersOf(ctx, in.books, in.Day, carry, &in.ids); err != nil {
 		return err
 	}
@@ -106,18 +81,49 @@ func (in *reading) takeIn(ctx context.Context, held []bills.Bill, carry *reconci
 		return err
 	}
 
-	var inputs []reconcile.Input
+	var books []reconcile.Input
 	for _, role := range bookRoles {
-		inputs = append(inputs, reconcile.Input{Role: role, Name: role, Rows: in.rows[role]})
+		if rows := in.rows[source{role: role}]; rows > 0 || role != reconcile.RoleTopUps {
+			books = append(books, reconcile.Input{Role: role, Name: role, Rows: rows})
+		}
 	}
-	for _, bill := range held {
-		inputs = append(inputs, bills.Input(bill))
+	in.Inputs = slices.Concat(books, in.use(held), in.Inputs)
+	for i, input := range in.Inputs {
+		if input.Role == reconcile.RoleStatement {
+			in.Inputs[i].Rows = in.rows[source{input.Role, input.Account}]
+		}
 	}
-	in.Inputs = append(inputs, in.Inputs...)
-	rules := in.options.Rules
-	in.Fingerprint = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, in.digest, in.Bills, in.CarryIn, in.awaited(held),
-		rules.Zone, rules.Grace, rules.PayoutDays, rules.FeeRates, rules.Scope, rules.AccountScopes)))
+	in.Fingerprint = in.fingerprint(in.pass, held, fmt.Sprint(in.digest))
 	return nil
+}
+
+// accountsBilled finds the account of a top-up that names none: that of its line, today or in what the day before left.
+func (in *reading) accountsBilled(ctx context.Context) func(id string) (string, error) {
+	carried := sync.OnceValues(func() (map[string]string, error) {
+		before, err := lastPass(ctx, in.pool, in.Day-1, true)
+		if before.ID == 0 {
+			return nil, err
+		}
+		result, err := before.result(ctx, in.pool)
+		if err != nil {
+			return nil, err
+		}
+		accounts := map[string]string{}
+		for _, w := range result.Waiting {
+			accounts[w.OrderID] = w.Account
+		}
+		for _, f := range withDecided(result).Open {
+			accounts[f.OrderID] = f.Account
+		}
+		return accounts, nil
+	})
+	return func(id string) (string, error) {
+		if account := in.billedOn[id]; account != "" {
+			return account, nil
+		}
+		accounts, err := carried()
+		return accounts[id], err
+	}
 }
 
 // ordersOf adds the orders that changed on a day, and those that are carried into it.
@@ -130,15 +136,19 @@ func (r *Runner) ordersOf(ctx context.Context, books *snapshot.Reader, day recon
 	return books.Changed(ctx, day.Start(r.zone), (day + 1).Start(r.zone), ids)
 }
 
-func (r *Runner) awaited(held []bills.Bill) []Awaited {
-	return r.published(held, func(_ bills.Kind, held *bills.Bill) bool { return held == nil })
-}
-
 // takeStatements deals out the trade bills that have come, and the lines of the accounts that the database itself keeps.
 func (in *reading) takeStatements(ctx context.Context, held []bills.Bill) (err error) {
 	deal := func(account string, read func(arrowstream.Deliver) error) error {
-		lines := &shards.Lines{Store: in.store, Boundaries: in.Boundaries, Account: account, Seen: in.ids.Add}
-		if err := read(func(record arrow.Record) error { return lines.Add(ctx, record) }); err != nil {
+		lines := &shards.Lines{Store: in.store, Boundaries: in.Boundaries, Account: account, Seen: func(id string) {
+			if in.ids.Add(id) {
+				in.billedOn[strings.Clone(id)] = account
+			}
+		}}
+		err := read(func(record arrow.Record) error {
+			in.count(source{reconcile.RoleStatement, account}, record)
+			return lines.Add(ctx, record)
+		})
+		if err != nil {
 			return err
 		}
 		return lines.Flush(ctx)
@@ -210,9 +220,13 @@ func (in *reading) takeBooks(ctx context.Context) error {
 
 func (in *reading) deliverTo(ctx context.Context, part int) snapshot.Deliver {
 	return func(role string, record arrow.Record) error {
-		in.mu.Lock()
-		in.rows[role] += record.NumRows()
-		in.mu.Unlock()
+		in.count(source{role: role}, record)
 		return in.store.Put(ctx, shards.Label{Part: part, Role: role}, record)
 	}
+}
+
+func (in *reading) count(of source, record arrow.Record) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.rows[of] += record.NumRows()
 }

@@ -3,11 +3,12 @@ package runs
 import (
 	"context"
 
+	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
 // Result gives what the runs of some days found, as one result. Days between two that were run count as not checked
-// if they were not run themselves.
+// if they were not run themselves. What people have decided since the runs is listed as decided.
 func (r *Runner) Result(ctx context.Context, from, to reconcile.Day) (*reconcile.Result, error) {
 	var days, gap []*reconcile.Result
 	for day := from; day <= to; day++ {
@@ -27,13 +28,43 @@ func (r *Runner) Result(ctx context.Context, from, to reconcile.Day) (*reconcile
 		}
 		days, gap = append(append(days, gap...), result), nil
 	}
-	switch len(days) {
-	case 0:
+	if len(days) == 0 {
 		return nil, errNoRun.With("no run has finished for %s", span(from, to))
-	case 1:
-		return days[0], nil
 	}
-	return reconcile.Chain(days...), nil
+	result := days[0]
+	if len(days) > 1 {
+		result = reconcile.Chain(days...)
+	}
+	return result, r.decide(ctx, result, true)
+}
+
+// List names one of a result's lists of findings.
+type List string
+
+// The lists.
+const (
+	ListNew     List = "new"
+	ListOpen    List = "open"
+	ListDecided List = "decided"
+	ListCleared List = "cleared"
+)
+
+// Findings gives up to limit of one list of a day's result, from an offset, and the length of the whole list.
+func (r *Runner) Findings(ctx context.Context, day reconcile.Day, list List, offset, limit int) (page []reconcile.Finding, total int, _ error) {
+	result, err := r.Result(ctx, day, day)
+	if err != nil {
+		return nil, 0, err
+	}
+	var decided []reconcile.Finding
+	for _, d := range result.Decided {
+		decided = append(decided, d.Finding)
+	}
+	all, known := map[List][]reconcile.Finding{ListNew: result.Findings, ListOpen: result.Open, ListDecided: decided, ListCleared: result.Cleared}[list]
+	if !known {
+		return nil, 0, refusal.ErrInvalidField.With("must be new, open, decided or cleared").At("list")
+	}
+	rest := all[min(offset, len(all)):]
+	return append([]reconcile.Finding{}, rest[:min(limit, len(rest))]...), len(all), nil
 }
 
 func span(from, to reconcile.Day) string {

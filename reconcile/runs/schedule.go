@@ -16,7 +16,7 @@ const lateStartAllowance = 30 * time.Minute
 
 var errFutureDay = refusal.New(refusal.Conflict, "future_day", "the day has not begun")
 
-// openDueDays starts every day that the schedule has reached, from that of the first order.
+// openDueDays starts every day that the schedule has reached, from the first that has books.
 func (r *Runner) openDueDays(ctx context.Context) error {
 	now := r.now()
 	if now.Unix() < r.quietUntil.Load() {
@@ -53,13 +53,21 @@ func (r *Runner) startTime(day reconcile.Day) time.Time {
 }
 
 // firstUnscheduled gives zero while there is no order. It scans the orders only until the first night.
+// Outside books are run from the day on which the service first started.
 func (r *Runner) firstUnscheduled(ctx context.Context, tx pgx.Tx) (day reconcile.Day, err error) {
+	since, err := r.claimDatabase(ctx, tx)
+	if err != nil {
+		return 0, err
+	}
 	err = tx.QueryRow(ctx, `SELECT coalesce(max(day) + 1 - 'epoch'::date, 0) FROM run_days WHERE scheduled`).Scan(&day)
 	if err != nil || day != 0 {
 		return day, err
 	}
+	if r.options.Outside != nil {
+		return since, nil
+	}
 	var first *time.Time
-	if err := tx.QueryRow(ctx, `SELECT min(created_at) FROM orders`).Scan(&first); first == nil {
+	if err := tx.QueryRow(ctx, `SELECT least((SELECT min(created_at) FROM orders), (SELECT min(at) FROM wallet_entries WHERE kind = 'top_up' AND account <> ''))`).Scan(&first); first == nil {
 		return 0, err
 	}
 	return reconcile.DayOf(first.In(r.zone)), nil
@@ -68,7 +76,8 @@ func (r *Runner) firstUnscheduled(ctx context.Context, tx pgx.Tx) (day reconcile
 // start has a day's bills fetched, from which the rest follows. The first time, it also sets the day's deadline.
 func (r *Runner) start(ctx context.Context, tx pgx.Tx, day reconcile.Day) error {
 	_, err := tx.Exec(ctx, `
-		WITH added AS (INSERT INTO run_days (day) VALUES ($1) ON CONFLICT DO NOTHING RETURNING day)
+		WITH resumed AS (UPDATE run_days SET skipped = NULL WHERE day = $1 AND skipped IS NOT NULL),
+		     added AS (INSERT INTO run_days (day) VALUES ($1) ON CONFLICT DO NOTHING RETURNING day)
 		INSERT INTO run_tasks (day, step, due_at) SELECT day, 'deadline', greatest($2::timestamptz, $3) FROM added`,
 		day.String(), r.deadline(day), r.now().Add(lateStartAllowance))
 	if err != nil {
@@ -88,13 +97,15 @@ func (r *Runner) Start(ctx context.Context, day reconcile.Day) error {
 	if err := r.checkBegun(day); err != nil {
 		return err
 	}
-	return r.plan(ctx, func(tx pgx.Tx) error {
-		first, err := r.firstUnscheduled(ctx, tx)
-		for next := min(day, cmp.Or(first, day)); next <= day && err == nil; next++ {
-			err = r.start(ctx, tx, next)
-		}
-		return err
-	})
+	return r.plan(ctx, func(tx pgx.Tx) error { return r.startDays(ctx, tx, day, day) })
+}
+
+func (r *Runner) startDays(ctx context.Context, tx pgx.Tx, from, to reconcile.Day) error {
+	first, err := r.firstUnscheduled(ctx, tx)
+	for day := min(from, cmp.Or(first, from)); day <= to && err == nil; day++ {
+		err = r.start(ctx, tx, day)
+	}
+	return err
 }
 
 func (r *Runner) checkBegun(day reconcile.Day) error {
@@ -104,15 +115,16 @@ func (r *Runner) checkBegun(day reconcile.Day) error {
 	return nil
 }
 
-// askForPass has a day read again, if it was ever started. A pass of that day or a later one that is under way
+// askForPass has a day read again, if it was ever started and is not skipped. A pass of that day or a later one that is under way
 // may rest on what has just changed, so it starts again.
 func (r *Runner) askForPass(ctx context.Context, tx pgx.Tx, day reconcile.Day) error {
 	_, err := tx.Exec(ctx, `
 		WITH abandoned AS (DELETE FROM run_tasks WHERE day >= $1 AND step IN ('match', 'finish') RETURNING day)
 		INSERT INTO run_tasks (day, step, due_at)
 		SELECT day, 'read', $2 FROM run_days
-		WHERE day = $1 OR day IN (SELECT day FROM abandoned UNION SELECT day FROM run_tasks WHERE day > $1 AND step = 'read')
-		ON CONFLICT (day, step, part) DO UPDATE SET due_at = $2, claim = NULL`, day.String(), r.now())
+		WHERE skipped IS NULL AND (day = $1 OR day IN (SELECT day FROM abandoned UNION SELECT day FROM run_tasks WHERE day > $1 AND step = 'read'))
+		ON CONFLICT (day, step, part) DO UPDATE SET due_at = $2, claim = NULL, tries = CASE run_tasks.problem WHEN '' THEN 0 ELSE run_tasks.tries END`,
+		day.String(), r.now())
 	return err
 }
 
@@ -120,7 +132,7 @@ func (r *Runner) askForPass(ctx context.Context, tx pgx.Tx, day reconcile.Day) e
 func (r *Runner) checkDeadline(ctx context.Context, task Task) error {
 	return r.complete(ctx, task, func(tx pgx.Tx) error {
 		status, err := r.status(ctx, tx, task.Day)
-		if err != nil || len(status.Runs) > 0 && len(status.Runs[0].Awaited) == 0 {
+		if err != nil || status.State != Waiting && len(status.Runs) > 0 && len(status.Runs[0].Awaited) == 0 {
 			return err
 		}
 		return r.options.Observer.Overdue(ctx, tx, status)

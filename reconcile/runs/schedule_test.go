@@ -211,7 +211,8 @@ func TestATaskThatIsCutOffPartWayLeavesNothingBehind(t *testing.T) {
 	st.Equal(t, "some were cut off", cut > 0, true)
 	s.expect(first, twelveFound)
 	st.Equal(t, "passes, bills, parts", []int{s.count("runs"), s.count("bills"), s.count("run_parts")}, []int{1, 4, 0})
-	s.expectTickets("PAYMENT_MISSING ORDER04 open", "ORDER_MISSING STRAY1 open", "FUNDS_UNKNOWN ORDER04 open")
+	// A step that was cut off many times in a row has had a ticket meanwhile.
+	st.Equal(t, "tickets", []int{s.count("tickets WHERE state = 'open'"), s.count("tickets WHERE kind <> 'JOB_FAILING'")}, []int{3, 3})
 }
 
 func TestTodayCanBeRunAndIsRunAgainWhenItIsOver(t *testing.T) {

@@ -212,3 +212,18 @@ func must(t testing.TB, err error) {
 		t.Fatal(err)
 	}
 }
+
+// billsFrom is a gateway whose bills come from a function.
+type billsFrom struct {
+	channels.Gateway
+	fetch func(own channels.Gateway, request channels.BillRequest, w *bytes.Buffer) error
+}
+
+func (g billsFrom) FetchBill(_ context.Context, request channels.BillRequest, w io.Writer) error {
+	var bill bytes.Buffer
+	err := g.fetch(g.Gateway, request, &bill)
+	if err == nil {
+		_, err = bill.WriteTo(w)
+	}
+	return err
+}

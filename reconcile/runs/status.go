@@ -23,12 +23,13 @@ type Run struct {
 	FinishedAt time.Time     `json:"finished_at"`
 	Checked    []string      `json:"checked"` // accounts
 	Awaited    []Awaited     `json:"awaited"`
-	Findings   int           `json:"findings"` // new on the day
-	Open       int           `json:"open"`     // with those of earlier days
+	Findings   int           `json:"findings"`             // new on the day
+	Open       int           `json:"open"`                 // with those of earlier days
+	Incomplete bool          `json:"incomplete,omitempty"` // something was not checked or not read, so the day is not clean
 }
 
-// Complete reports whether every account's trade bill had come.
-func (r Run) Complete() bool { return !slices.ContainsFunc(r.Awaited, Awaited.IsTrade) }
+// Complete reports whether the books and every account's trade bill had come.
+func (r Run) Complete() bool { return !slices.ContainsFunc(r.Awaited, Awaited.isNeeded) }
 
 // State says how far a day has come.
 type State string
@@ -36,8 +37,9 @@ type State string
 // The states of a day.
 const (
 	Running  State = "running"
-	Waiting  State = "waiting" // an account is not checked, because its trade bill has not come
+	Waiting  State = "waiting" // for a trade bill, or for outside books
 	Finished State = "finished"
+	Skipped  State = "skipped" // by a person, so that later days can run
 )
 
 // Status is where a day stands.
@@ -45,9 +47,12 @@ type Status struct {
 	Day       reconcile.Day `json:"date"`
 	State     State         `json:"state"`
 	Problem   string        `json:"problem,omitempty"` // why a step failed; it is being tried again
-	Unfetched []Awaited     `json:"unfetched"`         // the bills that did not come when they were last asked for
+	Unfetched []Awaited     `json:"unfetched"`         // the bills and books that did not come when they were last asked for
 	Runs      []Run         `json:"runs"`              // newest first
 	Bills     []Bill        `json:"bills"`             // that count now
+	Books     []Export      `json:"books,omitempty"`   // the files of outside books that count now
+	Refused   string        `json:"refused,omitempty"` // why the last export that was given for the day could not be read
+	Skip      *Skip         `json:"skip,omitempty"`
 }
 
 // Status says where a day stands.
@@ -62,19 +67,25 @@ func (r *Runner) Status(ctx context.Context, day reconcile.Day) (status Status, 
 func (r *Runner) status(ctx context.Context, tx pgx.Tx, day reconcile.Day) (Status, error) {
 	s := Status{Day: day, State: Running}
 	var busy bool
+	var booksProblem string
+	if err := tx.QueryRow(ctx, `SELECT coalesce((SELECT problem FROM refused_exports WHERE day = $1), '')`, day.String()).Scan(&s.Refused); err != nil {
+		return s, err
+	}
 	// A day that waits behind an earlier one shows that one's problem.
 	err := tx.QueryRow(ctx, `
-		SELECT problems, EXISTS (SELECT FROM run_tasks WHERE day = $1 AND stage IS NOT NULL),
+		SELECT problems, skipped, books_problem, EXISTS (SELECT FROM run_tasks WHERE day = $1 AND stage IS NOT NULL),
 		       coalesce((SELECT day || ', ' || step || ': ' || problem FROM run_tasks
 		                 WHERE day <= $1 AND stage IS NOT NULL AND problem <> '' ORDER BY day LIMIT 1), '')
-		FROM run_days WHERE day = $1`, day.String()).Scan(&s.Unfetched, &busy, &s.Problem)
-	if errors.Is(err, pgx.ErrNoRows) {
+		FROM run_days WHERE day = $1`, day.String()).Scan(&s.Unfetched, &s.Skip, &booksProblem, &busy, &s.Problem)
+	if errors.Is(err, pgx.ErrNoRows) && s.Refused != "" {
+		return Status{Day: day, State: Waiting, Refused: s.Refused, Unfetched: []Awaited{}, Runs: []Run{}, Bills: []Bill{}}, nil
+	} else if errors.Is(err, pgx.ErrNoRows) {
 		return s, errNoRun.With("%s has not been run", day)
 	} else if err != nil {
 		return s, err
 	}
 	rows, _ := tx.Query(ctx, `
-		SELECT DISTINCT ON (version) day - 'epoch'::date, version, started_at, finished_at, checked, awaited, findings, still_open
+		SELECT DISTINCT ON (version) day - 'epoch'::date, version, started_at, finished_at, checked, awaited, findings, still_open, incomplete
 		FROM runs WHERE day = $1 AND finished_at IS NOT NULL ORDER BY version DESC, id DESC`, day.String())
 	if s.Runs, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Run]); err != nil {
 		return s, err
@@ -83,14 +94,25 @@ func (r *Runner) status(ctx context.Context, tx pgx.Tx, day reconcile.Day) (Stat
 		s.Runs[i].StartedAt, s.Runs[i].FinishedAt = s.Runs[i].StartedAt.In(r.zone), s.Runs[i].FinishedAt.In(r.zone)
 	}
 	held, err := r.currentBills(ctx, tx, day)
+	if err != nil {
+		return s, err
+	}
 	s.Bills = append([]Bill{}, held...)
 	s.Unfetched = slices.DeleteFunc(s.Unfetched, func(a Awaited) bool {
 		bill := bills.Find(held, a.Account, bills.Kind(a.Kind))
 		return bill != nil && bill.Origin == bills.Imported
 	})
+	if booksProblem != "" {
+		s.Unfetched = append(s.Unfetched, Awaited{Kind: awaitedBooks, Problem: booksProblem})
+	}
+	if r.options.Outside != nil {
+		s.Books, err = r.currentExports(ctx, tx, day)
+	}
 	switch {
+	case s.Skip != nil:
+		s.State = Skipped
 	case busy || len(s.Runs) == 0:
-	case s.Runs[0].Complete():
+	case s.Runs[0].Complete() && booksProblem == "":
 		s.State = Finished
 	default:
 		s.State = Waiting

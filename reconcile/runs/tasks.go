@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/reconctl/reconctl/internal/base/backoff"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -19,6 +21,8 @@ const (
 	// A task that failed is tried again after firstRetry, and then less and less often.
 	firstRetry = 10 * time.Second
 	lastRetry  = 5 * time.Minute
+	// stalledAfter is the failures of one task, over some five minutes, after which a person is told.
+	stalledAfter = 6
 )
 
 // The steps of a day. The first four go in this order, and after those of earlier days.
@@ -27,7 +31,8 @@ const (
 	stepRead     = "read"
 	stepMatch    = "match"
 	stepFinish   = "finish"
-	stepAwait    = "await" // the bills that have not come
+	stepAwait    = "await"  // the bills that have not come
+	stepReread   = "reread" // outside books that could not be used
 	stepDeadline = "deadline"
 	stepVerify   = "verify"
 )
@@ -41,6 +46,9 @@ type Task struct {
 	Step  string        `json:"step"`
 	Part  int           `json:"part"`
 	Claim int64         `json:"claim"`
+
+	failures int    // the tries before this one
+	problem  string // of the last that left word
 }
 
 // Heavy reports whether the task needs cores and memory. The others mostly wait, and should not queue behind it.
@@ -84,12 +92,12 @@ func (r *Runner) handOut(ctx context.Context, tx pgx.Tx) error {
 func (r *Runner) Do(ctx context.Context, task Task) error {
 	step, known := map[string]func(context.Context, Task) error{
 		stepFetch: r.fetch, stepAwait: r.fetch, stepRead: r.read, stepMatch: r.match, stepFinish: r.finish,
-		stepDeadline: r.checkDeadline, stepVerify: r.verify,
+		stepReread: r.reread, stepDeadline: r.checkDeadline, stepVerify: r.verify,
 	}[task.Step]
 	if !known {
 		return fmt.Errorf("a run has no step %q", task.Step)
 	}
-	err := r.renew(ctx, task)
+	err := r.takeUp(ctx, &task)
 	if err == nil {
 		working, stop := context.WithCancel(ctx)
 		defer stop()
@@ -100,6 +108,33 @@ func (r *Runner) Do(ctx context.Context, task Task) error {
 		return nil
 	}
 	return r.putOff(ctx, task, err)
+}
+
+// takeUp counts a try as it begins, since one that kills its server cannot count itself.
+func (r *Runner) takeUp(ctx context.Context, task *Task) error {
+	var blocks bool
+	err := r.pool.QueryRow(ctx, `UPDATE run_tasks SET due_at = $2, tries = tries + 1 WHERE claim = $1 RETURNING tries - 1, problem, stage IS NOT NULL`,
+		task.Claim, r.now().Add(lease)).Scan(&task.failures, &task.problem, &blocks)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return errClaimLost
+	} else if err != nil || !blocks || task.failures < stalledAfter {
+		return err
+	}
+	return r.plan(ctx, func(tx pgx.Tx) error {
+		if err := checkClaim(ctx, tx, *task); err != nil {
+			return err
+		}
+		return r.options.Observer.Stalled(ctx, tx, task.Day, cmp.Or(task.problem, "each server that took the step "+task.Step+" stopped before it ended"))
+	})
+}
+
+func checkClaim(ctx context.Context, tx pgx.Tx, task Task) error {
+	var claimed bool
+	err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM run_tasks WHERE claim = $1)`, task.Claim).Scan(&claimed)
+	if err == nil && !claimed {
+		return errClaimLost
+	}
+	return err
 }
 
 func (r *Runner) renew(ctx context.Context, task Task) error {
@@ -127,9 +162,8 @@ func (r *Runner) keepAlive(ctx context.Context, task Task, stop func()) {
 func (r *Runner) putOff(ctx context.Context, task Task, failure error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second) // the server may be stopping
 	defer cancel()
-	kept, err := r.pool.Exec(ctx, `
-		UPDATE run_tasks SET claim = NULL, tries = tries + 1, problem = $2, due_at = $3::timestamptz + least($4::interval * 2 ^ least(tries, 10), $5)
-		WHERE claim = $1`, task.Claim, brief(failure), r.now(), firstRetry, lastRetry)
+	kept, err := r.pool.Exec(ctx, `UPDATE run_tasks SET claim = NULL, problem = $2, due_at = $3 WHERE claim = $1`,
+		task.Claim, brief(failure), r.now().Add(backoff.Doubled(firstRetry, task.failures, lastRetry)))
 	if err == nil && kept.RowsAffected() == 0 {
 		return nil
 	}

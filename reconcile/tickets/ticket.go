@@ -48,6 +48,7 @@ type Ticket struct {
 	Proposal      string     `json:"proposal,omitempty"` // the action that waits for a second person
 	Proposer      string     `json:"proposer,omitempty"`
 	Resolution    string     `json:"resolution,omitempty"`
+	PairedWith    []string   `json:"paired_with,omitempty"` // keys of findings and credits, if the proposal or resolution is pair
 	OpenedAt      time.Time  `json:"opened_at"`
 	ClosedAt      time.Time  `json:"closed_at,omitzero"`
 }

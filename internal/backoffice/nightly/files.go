@@ -1,12 +1,15 @@
 package nightly
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -23,6 +26,7 @@ import (
 type Files struct {
 	Zone     *time.Location
 	Channels map[string]string // of each account
+	Mapping  string            // the path of the outside books' mapping, if they have one
 	Pool     *pgxpool.Pool
 	Runs     *runs.Runner
 	Now      func() time.Time
@@ -65,50 +69,66 @@ func (f Files) Workbook(ctx context.Context, w io.Writer, from, to reconcile.Day
 // AddFile takes one file of an export. Its name is relative, with slashes.
 type AddFile func(name string, fill func(io.Writer) error) error
 
-// Export gives the files from which the reconcile command repeats a day's run: the four books, the bills in
-// statements/ and the carry of the day before. With them come the run's own findings.
+// Export gives the files from which the reconcile command repeats a day's run: the books, the bills in statements/, the carry
+// of the day before and what people have decided. With them come the run's own findings.
 func (f Files) Export(ctx context.Context, day reconcile.Day, format reports.Format, add AddFile) error {
 	options := reports.BookOptions{Format: format, Zone: f.Zone, Channels: f.Channels}
-	return f.Runs.Export(ctx, day, func(e runs.Export) (err error) {
+	return f.Runs.Record(ctx, day, func(e runs.Record) (err error) {
 		write := func(name string, fill func(io.Writer) error) {
 			if err == nil {
 				err = add(name, fill)
 			}
 		}
-		for _, book := range []struct {
-			role   string
-			schema *arrow.Schema
-		}{
-			{reconcile.RoleOrders, reconcile.OrderSchema}, {reconcile.RoleItems, reconcile.ItemSchema},
-			{reconcile.RoleRefunds, reconcile.RefundSchema}, {reconcile.RoleStock, reconcile.FlowSchema},
-		} {
-			write(book.role+"."+string(format), func(w io.Writer) error {
-				writer, err := reports.NewBookWriter(w, book.schema, options)
+		for _, role := range e.Roles {
+			write(nameOfBook(role)+"."+string(format), func(w io.Writer) error {
+				writer, err := reports.NewBookWriter(w, bookSchemas[role], options)
 				if err != nil {
 					return err
 				}
-				return cmp.Or(e.Book(book.role, writer.Write), writer.Close())
+				return cmp.Or(e.Book(role, writer.Write), writer.Close())
 			})
+		}
+		for _, export := range e.Exports {
+			write(path.Join(nameOfBook(export.Role), export.Name), copyOf(func() (io.Reader, error) { return f.Runs.OpenExport(ctx, export) }))
+		}
+		if f.Mapping != "" {
+			write("mapping.toml", copyOf(func() (io.Reader, error) {
+				text, err := os.ReadFile(f.Mapping)
+				return bytes.NewReader(text), err
+			}))
 		}
 		for _, bill := range e.Bills {
 			if bill.Name != "" {
-				write(billPath(bill), func(w io.Writer) error {
-					original, err := e.Original(bill)
-					if err == nil {
-						_, err = io.Copy(w, original)
-					}
-					return err
-				})
+				write(billPath(bill), copyOf(func() (io.Reader, error) { return f.Runs.OpenBill(ctx, bill) }))
 			}
 		}
 		if e.Carry != nil {
 			write("carry-in.jsonl", e.Carry.Write)
 		}
 		if e.Result != nil {
+			write("decisions.csv", func(w io.Writer) error { return reports.WriteDecisions(w, e.Result) })
 			write("findings.csv", func(w io.Writer) error { return reports.WriteFindings(w, e.Result) })
 		}
 		return err
 	})
+}
+
+var bookSchemas = map[string]*arrow.Schema{
+	reconcile.RoleOrders: reconcile.OrderSchema, reconcile.RoleTopUps: reconcile.OrderSchema, reconcile.RoleItems: reconcile.ItemSchema,
+	reconcile.RoleRefunds: reconcile.RefundSchema, reconcile.RoleStock: reconcile.FlowSchema,
+}
+
+// nameOfBook spells a table as the reconcile command's flag does.
+func nameOfBook(role string) string { return strings.ReplaceAll(role, "_", "-") }
+
+func copyOf(open func() (io.Reader, error)) func(io.Writer) error {
+	return func(w io.Writer) error {
+		content, err := open()
+		if err == nil {
+			_, err = io.Copy(w, content)
+		}
+		return err
+	}
 }
 
 // billPath gives each account a folder, so that one --statement ACCOUNT=FOLDER names all of its bills.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels/statements"
 	"github.com/reconctl/reconctl/internal/base/atomicfile"
+	"github.com/reconctl/reconctl/reconcile/runs"
 )
 
 // WriteFolder writes all of an export's files or none, and gives their paths.
@@ -29,8 +30,10 @@ func WriteFolder(folder string, files func(AddFile) error) (written []string, _ 
 		written = append(written, path)
 		return batch.Add(path, fill)
 	})
-	if err == nil {
-		err = refuseOtherBills(folder, written)
+	for _, inputs := range append(runs.BookRoles(), "statements") {
+		if err == nil {
+			err = refuseOthers(filepath.Join(folder, nameOfBook(inputs)), written)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -38,9 +41,9 @@ func WriteFolder(folder string, files func(AddFile) error) (written []string, _ 
 	return written, batch.Commit()
 }
 
-// refuseOtherBills keeps a bill that has since been corrected from being reconciled beside its correction.
-func refuseOtherBills(folder string, written []string) error {
-	present, unlisted := statements.List(filepath.Join(folder, "statements")) // it fails if there are none
+// refuseOthers keeps a file that has since been corrected from being reconciled beside its correction.
+func refuseOthers(folder string, written []string) error {
+	present, unlisted := statements.List(folder) // it fails if there are none
 	for _, path := range present {
 		if unlisted == nil && !slices.Contains(written, path) {
 			return fmt.Errorf("%s is no part of this export; remove it, or choose another folder", path)

@@ -3,19 +3,18 @@ package nightly
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
 	"github.com/reconctl/reconctl/internal/backoffice/verify"
-	"github.com/reconctl/reconctl/internal/brake"
+	"github.com/reconctl/reconctl/internal/base/text"
+	"github.com/reconctl/reconctl/internal/shop/events"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/runs"
 	"github.com/reconctl/reconctl/reconcile/tickets"
-	"github.com/reconctl/reconctl/reports"
 )
 
 const verifyCause = "verify"
@@ -31,90 +30,41 @@ func (o observer) Passed(ctx context.Context, tx pgx.Tx, pass runs.Pass) error {
 	}
 	o.Logger.Info("day reconciled", "date", pass.Day, "version", pass.Version, "checked", pass.Checked, "findings", pass.Findings,
 		"tickets_opened", filed.Opened, "tickets_closed", filed.Closed)
+	if o.Outside != nil && pass.Complete() {
+		run := events.About{Date: pass.Day.String(), Version: pass.Version, Findings: &pass.Findings, Open: &pass.Open, Complete: new(!pass.Incomplete)}
+		if err := events.AnnounceRun(ctx, tx, run, o.Now()); err != nil {
+			return err
+		}
+	}
 	if !pass.News && len(filed.Brakes) == 0 {
 		return nil
 	}
 	return o.Alert(ctx, tx, o.passAlert(pass, filed.Brakes))
 }
 
-func (o observer) passAlert(pass runs.Pass, brakes []brake.Change) alerts.Message {
-	message := alerts.Message{ID: fmt.Sprintf("run/%s/%d/%d", pass.Day, pass.Version, pass.StartedAt.UnixMicro()), Severity: alerts.Info}
-	var lines []string
-	for _, change := range brakes {
-		lines = append(lines, o.say("The brake is on for %s. %s", "%s 已熔断。%s", change.Account, change.Reason))
-	}
-	for _, bill := range pass.Awaited {
-		lines = append(lines, o.missing(bill))
-	}
-	counts, urgent := map[reconcile.Kind]int{}, len(brakes) > 0
-	for _, finding := range pass.Result.Findings {
-		counts[finding.Kind]++
-		urgent = urgent || finding.Kind.Severity() == reconcile.SeverityHigh
-	}
-	for _, kind := range reconcile.Kinds() {
-		if counts[kind] > 0 {
-			lines = append(lines, fmt.Sprintf("%d × %s (%s)", counts[kind], reports.Explain(kind, reports.Language(o.Language)).Name, kind))
-		}
-	}
-	matched := pass.Result.Counts
-	lines = append(lines,
-		o.say("Payments matched: %d. Refunds matched: %d. Findings open in all: %d.", "已对平收款 %d 笔、退款 %d 笔；未结差异共 %d 项。",
-			matched.MatchedPayments, matched.MatchedRefunds, pass.Open),
-		"reconctl runs show "+pass.Day.String())
-	message.Text = strings.Join(lines, "\n")
-
-	message.Title = o.say("Reconciliation of %s", "%s 对账", pass.Day)
-	if pass.Version > 1 {
-		message.Title += o.say(", version %d", "（第 %d 版）", pass.Version)
-	}
-	switch pass.Findings {
-	case 0:
-		message.Title += o.say(": no new findings", "：无新差异")
-	case 1:
-		message.Title += o.say(": 1 new finding", "：1 项新差异")
-	default:
-		message.Title += o.say(": %d new findings", "：%d 项新差异", pass.Findings)
-	}
-	if urgent {
-		message.Severity = alerts.High
-	} else if pass.Findings > 0 {
-		message.Severity = alerts.Warning
-	}
-	return message
-}
-
-// Overdue is a high alert, unless only a fund-flow bill is missing.
 func (o observer) Overdue(ctx context.Context, tx pgx.Tx, status runs.Status) error {
-	message := alerts.Message{
-		ID: fmt.Sprintf("run/%s/overdue", status.Day), Severity: alerts.High,
-		Title: o.say("Reconciliation of %s has missed its deadline", "%s 对账超时未完成", status.Day),
-	}
-	var lines []string
-	if status.Problem != "" {
-		lines = append(lines, status.Problem)
-	}
-	for _, bill := range status.Unfetched {
-		lines = append(lines, o.missing(bill))
-	}
-	if len(status.Runs) > 0 {
-		last := status.Runs[0]
-		lines = append(lines, o.say("New findings so far: %d.", "目前新差异 %d 项。", last.Findings))
-		if last.Complete() {
-			message.Severity = alerts.Warning
-		}
-	}
-	lines = append(lines, o.say("It is still being tried. A bill from the channel's portal can be given with: %s", "系统仍在重试。也可从商户平台下载账单后导入：%s",
-		"reconctl statement import FILE"))
-	message.Text = strings.Join(lines, "\n")
-	return o.Alert(ctx, tx, message)
+	return o.Alert(ctx, tx, o.overdueAlert(status))
 }
 
-func (o observer) missing(bill runs.Awaited) string {
-	text := o.say("%s is not checked: its trade bill has not come.", "%s 未核对：未取得交易账单。", bill.Account)
-	if !bill.IsTrade() {
-		text = o.say("The settlement of %s is not checked: its fund-flow bill has not come.", "%s 的结算未核对：未取得资金账单。", bill.Account)
+func stallCause(day reconcile.Day) string { return "run/" + day.String() }
+
+// Stalled keeps one ticket open for as long as the day fails.
+func (o observer) Stalled(ctx context.Context, tx pgx.Tx, day reconcile.Day, problem string) error {
+	statements := &pgx.Batch{}
+	tickets.Raise(statements, tickets.Ticket{
+		Cause: stallCause(day), Kind: kinds.JobFailing, OpenedAt: o.Now(),
+		Evidence: fmt.Sprintf("The run of %s keeps failing, and later days wait for it: %s. An approver can let them go ahead with `reconctl runs skip %[1]s`.", day, problem),
+	}, fsm.System)
+	if err := tx.SendBatch(ctx, statements).Close(); err != nil || o.Outside == nil {
+		return err
 	}
-	return strings.TrimSpace(text + " " + bill.Problem)
+	return events.AnnounceOpenings(ctx, tx)
+}
+
+func (o observer) Resumed(ctx context.Context, tx pgx.Tx, day reconcile.Day, how string) error {
+	statements := &pgx.Batch{}
+	tickets.Settle(statements, stallCause(day), how, fsm.System, o.Now())
+	return tx.SendBatch(ctx, statements).Close()
 }
 
 // Verify keeps one ticket open for as long as a promise is broken, and alerts each night.
@@ -136,14 +86,7 @@ func (o observer) Verify(ctx context.Context) error {
 		}
 		return o.Alert(ctx, tx, alerts.Message{
 			ID: fmt.Sprintf("verify/%s", reconcile.DayOf(now.In(o.Rules.Zone))), Severity: alerts.High,
-			Title: o.say("The books fail their nightly check", "账务数据未通过夜间校验"), Text: report.Summary() + "\nreconctl verify",
+			Title: o.say(text.NightVerifyFailed), Text: report.Summary() + "\nreconctl verify",
 		})
 	})
-}
-
-func (o observer) say(english, chinese string, args ...any) string {
-	if reports.Language(o.Language) == reports.Chinese {
-		english = chinese
-	}
-	return fmt.Sprintf(english, args...)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/base/refusal"
+	"github.com/reconctl/reconctl/internal/wallet"
 	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
@@ -30,34 +31,56 @@ func hasPendingRefund(ctx context.Context, db tickets.Querier, t tickets.Ticket)
 	return pgx.CollectOneRow(rows, pgx.RowTo[bool])
 }
 
-// actionsFor narrows a kind's actions to those that fit one ticket. A refund can be stopped for as long as it is pending,
+// usualActions narrows a kind's actions to those that the ticket itself shows to fit.
+func (d *Desk) usualActions(t tickets.Ticket) []kinds.Action {
+	actions := slices.DeleteFunc(t.Kind.Actions(), func(action kinds.Action) bool {
+		switch {
+		case action == kinds.Accept:
+			return false
+		case action == kinds.WriteOff:
+			return t.Amount == 0 && !isPayment(t)
+		case action == kinds.Apply || action == kinds.Refund:
+			return !isPayment(t)
+		case action == kinds.Record && (t.RefundID == "" || t.TransactionID == ""):
+			return true
+		}
+		return d.config.OutsideBooks
+	})
+	if isPairable(t.Kind) {
+		actions = append(actions, kinds.Pair)
+	}
+	return actions
+}
+
+// actionsFor narrows them by the state of its refund or payment. A refund can be stopped for as long as it is pending,
 // even if its ticket has been accepted.
-func actionsFor(ctx context.Context, db tickets.Querier, t tickets.Ticket) ([]kinds.Action, error) {
+func (d *Desk) actionsFor(ctx context.Context, db tickets.Querier, t tickets.Ticket) ([]kinds.Action, error) {
 	pending, err := hasPendingRefund(ctx, db, t)
 	switch {
+	case err != nil:
+		return nil, err
 	case t.State == tickets.Closed && pending:
-		return []kinds.Action{kinds.Abandon, kinds.Repaid}, err
+		return []kinds.Action{kinds.Abandon, kinds.Repaid}, nil
 	case t.State == tickets.Closed:
-		return []kinds.Action{}, err
+		return []kinds.Action{}, nil
 	}
-	return slices.DeleteFunc(t.Kind.Actions(), func(action kinds.Action) bool {
-		switch action {
-		case kinds.Apply, kinds.Refund:
-			return !isPayment(t)
-		case kinds.Abandon, kinds.Repaid:
-			return !pending
-		case kinds.Record:
-			return t.RefundID == "" || t.TransactionID == ""
-		case kinds.WriteOff:
-			return t.Amount == 0 && !isPayment(t)
-		}
-		return false
+	credited, err := isTopUp(ctx, db, t)
+	return slices.DeleteFunc(d.usualActions(t), func(action kinds.Action) bool {
+		return stopsRefund(action) && !pending || credited && (action == kinds.Apply || action == kinds.Refund)
 	}), err
 }
 
+// isTopUp reports whether a payment with no order has been credited to a wallet, so that a refund would pay its buyer twice.
+func isTopUp(ctx context.Context, db tickets.Querier, t tickets.Ticket) (bool, error) {
+	if !isPayment(t) || t.Kind == kinds.DuplicatePayment {
+		return false, nil
+	}
+	return wallet.HasTopUp(ctx, db, t.OrderID)
+}
+
 // checkFits refuses an action that a person may not start on the ticket as it stands. What the service proposed is only advice.
-func checkFits(ctx context.Context, db tickets.Querier, t tickets.Ticket, action kinds.Action) error {
-	fitting, err := actionsFor(ctx, db, t)
+func (d *Desk) checkFits(ctx context.Context, db tickets.Querier, t tickets.Ticket, action kinds.Action) error {
+	fitting, err := d.actionsFor(ctx, db, t)
 	fits := slices.Contains(fitting, action)
 	switch {
 	case err != nil:
@@ -94,6 +117,8 @@ func (d *Desk) carryOut(ctx context.Context, tx pgx.Tx, h *hand, action kinds.Ac
 		return "The movement is reversed.", err
 	case action == kinds.Release || action == kinds.Deduct:
 		return d.correctStock(ctx, tx, h, action, origin)
+	case action == kinds.Pair:
+		return d.closePair(ctx, tx, h, author)
 	case stopsRefund(action):
 		return d.stopRefund(ctx, tx, action, *said.unpayable, origin)
 	case action == kinds.Record:
@@ -150,6 +175,11 @@ func (d *Desk) recordRefund(ctx context.Context, tx pgx.Tx, h *hand, said answer
 // decidePayment records a payment that only a bill had shown as held, so that the person's decision, not the outcome
 // table, settles it, and a notice that comes later is a repeat.
 func (d *Desk) decidePayment(ctx context.Context, tx pgx.Tx, h *hand, action kinds.Action, unrecorded *fsm.Pay, origin fsm.Origin) (string, error) {
+	if credited, err := isTopUp(ctx, tx, h.Ticket); err != nil {
+		return "", err
+	} else if credited && action == kinds.Refund { // since it was proposed
+		return "", errUnfit.With("the payment has been credited to a wallet as the top-up %s; accept the ticket", h.OrderID)
+	}
 	status := h.paymentStatus
 	if status == "" && unrecorded != nil {
 		switch held, err := d.config.Machine.ApplyTx(ctx, tx, fsm.Pay{Capture: unrecorded.Capture, Origin: origin, Hold: true}); {

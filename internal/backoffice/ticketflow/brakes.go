@@ -97,6 +97,9 @@ func (d *Desk) MoveBrake(ctx context.Context, change brake.Change) (brake.Status
 				return err
 			}
 		}
+		if err := d.announce(ctx, tx, change); err != nil {
+			return err
+		}
 		return d.config.Alert(ctx, tx, d.brakeAlert(change))
 	})
 	if err != nil {

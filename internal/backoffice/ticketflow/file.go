@@ -27,9 +27,10 @@ type Summary struct {
 // again changes nothing. A later result for the day replaces the earlier, for the legs and accounts that it checked.
 // Call it last in a READ COMMITTED transaction: it holds up new tickets, and refunds if it sets a brake, until the commit.
 func (d *Desk) File(ctx context.Context, tx pgx.Tx, result *reconcile.Result) (Summary, error) {
-	f := filing{tx: tx, result: result, limits: d.config.Policy.Brake, now: d.config.Now()}
+	f := filing{tx: tx, result: result, limits: d.config.Policy.Brake, now: d.config.Now(), outsideBooks: d.config.OutsideBooks}
 	for _, step := range []func(context.Context) error{
 		f.loadFindings,
+		f.renewSuggestions,
 		f.compareWithFiled,
 		f.setBrakes, // before any ticket is locked, since everyone takes the brakes first
 		f.lockTickets,
@@ -43,7 +44,7 @@ func (d *Desk) File(ctx context.Context, tx pgx.Tx, result *reconcile.Result) (S
 			return Summary{}, fmt.Errorf("file the tickets of %s: %w", result.To, err)
 		}
 	}
-	return f.summary, nil
+	return f.summary, d.announce(ctx, tx, f.summary.Brakes...)
 }
 
 // filing works on the temporary tables of prepare.sql. A flood of findings outruns the lasting tables' statistics, so
@@ -54,6 +55,8 @@ type filing struct {
 	limits  BrakeLimits
 	now     time.Time
 	summary Summary
+
+	outsideBooks bool
 }
 
 var (
@@ -91,17 +94,26 @@ func (f *filing) loadFindings(ctx context.Context) error {
 		"cause", "kind", "severity", "account", "order_id", "transaction_id", "refund_id", "sku", "amount", "currency", "evidence",
 	}, pgx.CopyFromSlice(len(open), func(i int) ([]any, error) {
 		finding := &open[i]
-		t := ticketFor(finding)
+		t := ticketFor(finding, f.outsideBooks)
 		encoded, err := json.Marshal(finding)
 		return []any{
 			i, finding.Key, scopeOf(finding), date(finding.Day), string(finding.Kind), encoded,
-			finding.Kind.IsUnkeptPayment(), t.Kind.IsRepairable(), t.Kind.IsMismatch(), t.Kind.CountsForBrake(),
+			finding.Kind.IsUnkeptPayment(), t.Kind.IsRepairable() && !f.outsideBooks, t.Kind.IsMismatch(), t.Kind.CountsForBrake(),
 			t.Cause, string(t.Kind), string(t.Severity), t.Account, t.OrderID, t.TransactionID, t.RefundID, t.SKU, t.Amount, t.Currency, t.Evidence,
 		}, err
 	})); err != nil {
 		return err
 	}
 	_, err := f.tx.Exec(ctx, `CREATE INDEX ON news (key); CREATE INDEX ON news (cause); ANALYZE news (key, cause)`)
+	return err
+}
+
+// renewSuggestions keeps what a ticket's pair would take up to date, since a counterpart may come days after its finding.
+func (f *filing) renewSuggestions(ctx context.Context) error {
+	_, err := f.tx.Exec(ctx, `
+		UPDATE ticket_findings old SET finding = news.finding FROM news
+		WHERE old.key = news.key AND old.ended_on IS NULL AND (old.kind, old.amount) = (news.finding_kind, news.amount)
+		AND old.finding->'suggestion'->>'with' IS DISTINCT FROM news.finding->'suggestion'->>'with'`, uncached)
 	return err
 }
 

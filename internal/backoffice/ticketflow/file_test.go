@@ -111,14 +111,14 @@ func TestAWrittenOffTicketOpensAgainWhenItsAmountGrows(t *testing.T) {
 	o.file(result(firstDay, found...))
 	st.Equal(t, "write off", o.hire("olga", staff.Operate).resolve(1, kinds.WriteOff), "")
 	st.Equal(t, "the same again", o.file(result(firstDay+1, found...)), ticketflow.Summary{})
-	decided := st.Must(tickets.Decisions(t.Context(), o.Pool))(t)
+	decided := st.Must(tickets.Decisions(t.Context(), o.Pool, []string{"payment/ORDER0"}))(t)
 	st.Equal(t, "decisions", decided, []tickets.Decision{{
-		Key: found[0].Key, Action: kinds.WriteOff, Reason: "checked", By: "olga", Kind: kinds.PaymentMissing, Amount: 1_00, At: decided[0].At,
+		Key: found[0].Key, Action: kinds.WriteOff, Reason: "checked", By: "olga", Kind: kinds.PaymentMissing, Amount: 1_00,
 	}})
 	found[0].Amount = 10_000_00
 	st.Equal(t, "grown", o.file(result(firstDay+2, found...)), ticketflow.Summary{Opened: 1})
 	o.expect("PAYMENT_MISSING open")
-	st.Equal(t, "decisions left", len(st.Must(tickets.Decisions(t.Context(), o.Pool))(t)), 0)
+	st.Equal(t, "decisions left", len(st.Must(tickets.Decisions(t.Context(), o.Pool, []string{"payment/ORDER0"}))(t)), 0)
 }
 
 func TestWhatSetsTheBrake(t *testing.T) {

@@ -12,9 +12,13 @@ import (
 	"github.com/reconctl/reconctl/reports"
 )
 
+// findingCause starts the cause of a ticket that has no payment or refund of the service's own behind it.
+const findingCause = "finding/"
+
 // ticketFor gives the ticket that a finding calls for, under the cause that a callback or a refund job would use.
-func ticketFor(f *reconcile.Finding) tickets.Ticket {
-	kind, cause := f.Kind, "finding/"+f.Key
+// Outside books have neither, so each of their findings is a cause of its own.
+func ticketFor(f *reconcile.Finding, outsideBooks bool) tickets.Ticket {
+	kind, cause := f.Kind, findingCause+f.Key
 	// The engine names a line that no order took by the order's state alone. As at a callback, a wrong sum comes first.
 	if kind.IsUnkeptPayment() && f.Books != nil && f.Statement != nil {
 		if f.Books.Currency != f.Statement.Currency {
@@ -24,6 +28,7 @@ func ticketFor(f *reconcile.Finding) tickets.Ticket {
 		}
 	}
 	switch {
+	case outsideBooks:
 	case slices.Contains(kind.Actions(), kinds.Refund) && f.TransactionID != "":
 		cause = tickets.PaymentCause(f.Account, f.TransactionID)
 	case kind.Leg() == kinds.LegRefunds && f.RefundID != "" && f.Books != nil: // only our own refund ids are unique

@@ -28,9 +28,11 @@ var (
 func (d *Desk) Resolve(ctx context.Context, id int64, by staff.Person, action kinds.Action, reason string) (Case, error) {
 	if err := checkWords("reason", reason); err != nil {
 		return Case{}, err
+	} else if action == kinds.Pair {
+		return d.Pair(ctx, id, by, nil, reason)
 	}
 	return d.decide(ctx, id, func(db tickets.Querier, t tickets.Ticket) (kinds.Action, error) {
-		return action, checkFits(ctx, db, t, action)
+		return action, d.checkFits(ctx, db, t, action)
 	}, Entry{Author: by.Name, Action: "resolved", Note: reason})
 }
 

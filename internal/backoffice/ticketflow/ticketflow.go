@@ -15,6 +15,7 @@ import (
 	"github.com/reconctl/reconctl/fsm/payments"
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
 	"github.com/reconctl/reconctl/internal/wallet"
+	"github.com/reconctl/reconctl/reconcile"
 )
 
 // Config is what a desk works with.
@@ -23,6 +24,8 @@ type Config struct {
 	Accounts []string // every account, wallets included
 	Zone     *time.Location
 	Language string // of alerts: "en" or "zh"
+	// OutsideBooks says that another system keeps the orders, so that no ticket moves money or stock.
+	OutsideBooks bool
 
 	Pool    *pgxpool.Pool
 	Machine *fsm.Machine
@@ -31,6 +34,9 @@ type Config struct {
 	Now     func() time.Time
 	// Alert sends a message once the transaction commits.
 	Alert func(context.Context, pgx.Tx, alerts.Message) error
+	// Unclaimed and RunAgainSince are those of the runs.
+	Unclaimed     func(context.Context) ([]reconcile.BankLine, error)
+	RunAgainSince func(context.Context, pgx.Tx, time.Time) error
 }
 
 // Desk works tickets. Any number may share a database, and each is safe for concurrent use.

@@ -48,7 +48,7 @@ func (d *Desk) Show(ctx context.Context, id int64) (c Case, err error) {
 		if c.Ticket, err = get(ctx, tx, id); err != nil {
 			return err
 		}
-		if c.Actions, err = actionsFor(ctx, tx, c.Ticket); err != nil {
+		if c.Actions, err = d.actionsFor(ctx, tx, c.Ticket); err != nil {
 			return err
 		}
 		rows, _ := tx.Query(ctx, `SELECT finding FROM ticket_findings WHERE ticket_id = $1 ORDER BY first_day, key`, id)

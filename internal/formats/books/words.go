@@ -39,6 +39,8 @@ var (
 		"PENDING processing in_progress requested ABNORMAL 退款中 处理中 退款处理中 待退款 待处理 已受理 退款异常 處理中",
 		"SUCCEEDED success successful completed complete done refunded REFUND_SUCCESS 退款成功 成功 已成功 已退款 已完成 退款完成 已到账",
 		"FAILED fail failure closed rejected cancelled canceled 退款失败 失败 已失败 退款关闭 已关闭 已拒绝 已驳回 已取消 已撤销 退款失敗",
+		"REPAID",
+		"REVERSED",
 	)
 	flowKinds = words(
 		"RESERVE reserved lock locked hold 预占 预留 预扣 锁定 占用 冻结 下单锁定 下单预占 锁定库存 库存锁定 预占库存",

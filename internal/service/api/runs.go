@@ -21,3 +21,10 @@ type Run struct {
 	Day    runs.Status       `json:"day"`
 	Result *reconcile.Result `json:"result,omitempty"`
 }
+
+// Findings is a page of one of a run's lists.
+type Findings struct {
+	Findings   []reconcile.Finding `json:"findings"`
+	Total      int                 `json:"total"` // on all pages
+	NextCursor string              `json:"next_cursor,omitempty"`
+}

@@ -1,13 +1,15 @@
 package api
 
 import (
+	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
 	"github.com/reconctl/reconctl/internal/brake"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
 
-// Tickets is a page of tickets, oldest first.
+// Tickets is a page of tickets.
 type Tickets struct {
 	Tickets    []Ticket `json:"tickets"`
+	Total      int64    `json:"total"`                 // on all pages
 	NextCursor string   `json:"next_cursor,omitempty"` // absent from the last page
 }
 
@@ -29,8 +31,22 @@ type Comment struct {
 
 // Resolution says what is to be done about a ticket, and why.
 type Resolution struct {
-	Action string `json:"action"`
-	Reason string `json:"reason"`
+	Action string   `json:"action"`
+	Reason string   `json:"reason"`
+	With   []string `json:"with,omitempty"` // for pair; the suggestion if absent
+}
+
+// ManyDecision resolves, approves or rejects several tickets.
+type ManyDecision struct {
+	ticketflow.Selection
+	Action string `json:"action,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// ManyAssignment gives several tickets one owner, or none.
+type ManyAssignment struct {
+	ticketflow.Selection
+	Owner string `json:"owner"`
 }
 
 // Approval may name the action that it means to approve, and is then refused if another is proposed.

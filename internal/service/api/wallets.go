@@ -18,6 +18,8 @@ type NewMovement struct {
 	Amount   int64  `json:"amount"`
 	Currency string `json:"currency"`
 	Reason   string `json:"reason,omitempty"`
+	// Account took a top-up's money, under ID as its order number. Its bill must then show that payment.
+	Account string `json:"channel,omitempty"`
 }
 
 // NewTransfer asks to move money to another user.

@@ -26,7 +26,8 @@ const (
 type Account struct {
 	Kind           AccountKind `toml:"kind"`
 	Formerly       string      `toml:"formerly"` // the name under which it first traded
-	FeeRate        *Percent    `toml:"fee_rate"` // nil if fees are not checked
+	FeeRate        *Percent    `toml:"fee_rate"` // nil if each fee is checked against the rate that its line states
+	FeeTerms       []FeeTerm   `toml:"fee_terms"`
 	OnlyPrefixes   []string    `toml:"only_prefixes"`
 	IgnorePrefixes []string    `toml:"ignore_prefixes"`
 
@@ -76,6 +77,9 @@ func (a Account) check(f *faults, name string) {
 	if !f.add(prefix+"kind", oneOf(a.Kind, KindWeChat, KindAlipay, KindWallet)) {
 		return
 	}
+	if a.Kind == KindWallet && f.config.Books.AreOutside() {
+		f.add(prefix+"kind", errors.New("a wallet is part of the order service; stored value in another system's books needs no account"))
+	}
 	isWeChat, isAlipay := a.Kind == KindWeChat, a.Kind == KindAlipay
 	hasCertificates := a.AppCertFile+a.AlipayCertFile+a.AlipayRootCertFile != ""
 	for _, key := range []struct {
@@ -107,7 +111,7 @@ func (a Account) check(f *faults, name string) {
 		switch {
 		case key.given && !key.belongs:
 			f.add(prefix+key.name, fmt.Errorf("unknown key for an account of kind %q", a.Kind))
-		case key.belongs && key.isNeeded:
+		case key.belongs && key.isNeeded && !f.config.IsKeyless(name):
 			f.add(prefix+key.name, present(key.given))
 		}
 	}
@@ -123,6 +127,7 @@ func (a Account) check(f *faults, name string) {
 	if a.GatewayURL != "" {
 		f.add(prefix+"gateway_url", checkWebURL(a.GatewayURL))
 	}
+	f.add(prefix+"fee_terms", checkFeeTerms(a.FeeTerms))
 	f.add(prefix+"only_prefixes", checkPrefixes(a.OnlyPrefixes))
 	f.add(prefix+"ignore_prefixes", checkPrefixes(a.IgnorePrefixes))
 }

@@ -14,6 +14,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/reconctl/reconctl/reconcile/runs/sqlbooks"
 )
 
 const (
@@ -67,6 +69,7 @@ func (c *Config) checkFile() error {
 		c.Accounts[name].check(f, name)
 	}
 	c.checkFormerNames(f)
+	c.Books.check(f)
 	if c.Events.URL.Given() && !c.Events.Secret.Given() {
 		f.add("events.secret", errors.New(`is missing: events are always signed; "whsec_" and the output of "openssl rand -base64 32" make one`))
 	}
@@ -107,6 +110,7 @@ func (c *Config) CheckService() error {
 	f.secret("api_token", c.APIToken, checkToken)
 	f.secret("metrics_token", c.MetricsToken, checkToken)
 	c.checkSharedMerchants(f)
+	f.secret("books.url", c.Books.URL, sqlbooks.CheckURL)
 	f.secret("redis_url", c.RedisURL, checkRedisURL)
 	f.secret("events.url", c.Events.URL, checkWebURL)
 	f.secret("events.secret", c.Events.Secret, checkWebhookSecret)

@@ -29,6 +29,7 @@ type Config struct {
 
 	Accounts   map[string]Account        `toml:"accounts"` // by their names in the books
 	Renamed    map[string]string         `toml:"-"`        // the name in the books, by the new name of an account that has one
+	Books      Books                     `toml:"books"`
 	Events     Events                    `toml:"events"`
 	Nightly    Nightly                   `toml:"nightly"`
 	Tickets    Tickets                   `toml:"tickets"`
@@ -56,6 +57,8 @@ type Nightly struct {
 	Grace           Duration  `toml:"grace"`
 	PartitionOrders int       `toml:"partition_orders"`
 	SettlementDays  int       `toml:"settlement_days"`
+	Tolerance       Tolerance `toml:"tolerance"`
+	ExpectFunds     []string  `toml:"expect_funds"`
 }
 
 // Tickets says which resolutions need a second person.
@@ -132,6 +135,7 @@ func Default() *Config {
 			KeepDays:    30, // a shop that polls can miss a month and catch up
 			Concurrency: 64, // 600 events a second to a shop that answers in 100 ms
 		},
+		Books: Books{Source: BooksOwn, Timeout: Duration{10 * time.Minute}}, // ample for a few million rows
 		Nightly: Nightly{
 			Deadline:        TimeOfDay{Hour: 12},        // the channels publish their bills by 10:00
 			Grace:           Duration{10 * time.Minute}, // the books and a channel stamp one payment seconds apart

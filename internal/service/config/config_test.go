@@ -165,12 +165,12 @@ func TestStarterIsReadyAndNeverOverwrites(t *testing.T) {
 	tokens := map[string]bool{}
 	for range 2 {
 		path := filepath.Join(t.TempDir(), DefaultFile)
-		must(t, WriteStarter(path))
+		must(t, WriteStarter(path, BooksOwn))
 		c, err := Load(path)
 		must(t, err)
 		must(t, c.CheckService())
 		tokens[c.APIToken.Reveal()] = true
-		if err := WriteStarter(path); !errors.Is(err, fs.ErrExist) {
+		if err := WriteStarter(path, BooksOwn); !errors.Is(err, fs.ErrExist) {
 			t.Errorf("a second write gave %v", err)
 		}
 	}

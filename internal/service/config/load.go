@@ -36,6 +36,11 @@ func Load(path string) (*Config, error) {
 	}
 	c.keepFormerNames()
 	c.DataDir = c.Path(c.DataDir)
+	for _, path := range []*string{&c.Books.Mapping, &c.Books.Inbox} {
+		if *path != "" {
+			*path = c.Path(*path)
+		}
+	}
 	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
 	c.Limits.UserBurst = burst(c.Limits.UserBurst, c.Limits.UserRate)
 	c.Limits.AddressBurst = burst(c.Limits.AddressBurst, c.Limits.AddressRate)

@@ -58,7 +58,7 @@ func (s Secret) Check() error {
 
 // HoldsSecrets reports whether the file has a token or key written in it, rather than the name of a variable.
 func (c *Config) HoldsSecrets() bool {
-	all := []Secret{c.APIToken, c.MetricsToken, c.Events.Secret, c.Events.PreviousSecret}
+	all := []Secret{c.APIToken, c.Books.URL, c.MetricsToken, c.Events.Secret, c.Events.PreviousSecret}
 	for _, account := range c.Accounts {
 		all = append(all, account.APIv3Key)
 	}

@@ -42,6 +42,13 @@ func Open(c *config.Config, now func() time.Time) (map[string]channels.Gateway, 
 	return gateways, nil
 }
 
+// OpenForBills is Open for work that starts no payment, and so needs no address for the channels to call back.
+func OpenForBills(c *config.Config, now func() time.Time) (map[string]channels.Gateway, error) {
+	billsOnly := *c
+	billsOnly.Books.Source = config.BooksFiles
+	return Open(&billsOnly, now)
+}
+
 // KeyFile is a key or certificate that an account names.
 type KeyFile struct {
 	Path    string
@@ -49,8 +56,11 @@ type KeyFile struct {
 	Expires time.Time // zero unless it is a certificate
 }
 
-// OpenAccount builds one account's gateway, which is nil for a wallet, and lists the files that it read.
+// OpenAccount builds one account's gateway, which is nil for a wallet or one with no keys, and lists the files that it read.
 func OpenAccount(c *config.Config, name string, now func() time.Time) (channels.Gateway, []KeyFile, error) {
+	if c.IsKeyless(name) {
+		return nil, nil, nil
+	}
 	r := &keyReader{config: c, table: "accounts." + name}
 	account := c.Accounts[name]
 	var build func() (channels.Gateway, error)
@@ -95,7 +105,7 @@ func (r *keyReader) add(key string, err error) bool { return r.record(r.table+".
 
 // notifyURL lets a sandbox call back to the listening address. A real channel cannot reach that.
 func (r *keyReader) notifyURL(name, channelURL string) string {
-	if r.config.PublicURL == "" && channelURL == "" {
+	if r.config.PublicURL == "" && channelURL == "" && !r.config.Books.AreOutside() {
 		r.record("public_url", fmt.Errorf("is missing: the channel of %s must be told where to call back", r.table))
 	}
 	return cmp.Or(r.config.PublicURL, "http://"+r.config.Listen) + "/hooks/" + name

@@ -13,9 +13,13 @@ func (s *server) brakeRoutes() []route {
 			return s.Desk.MoveBrake(c, brake.Change{Account: c.path("account"), Engaged: engaged, Author: c.caller.Name, Reason: in.Reason})
 		}
 	}
+	readers := viewers
+	if s.OutsideBooks { // the merchant's own system must obey them
+		readers = anyToken
+	}
 	return []route{
 		withJSON(route{
-			method: http.MethodGet, path: "/v1/brakes", roles: viewers,
+			method: http.MethodGet, path: "/v1/brakes", roles: readers,
 			summary: "Read every brake, with the work that it holds.",
 		}, func(c *call, _ api.None) (api.Brakes, error) {
 			brakes, err := s.Desk.Brakes(c)

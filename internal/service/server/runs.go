@@ -1,7 +1,10 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/reconctl/reconctl/internal/base/refusal"
@@ -14,7 +17,7 @@ import (
 const bulkTimeout = 15 * time.Minute
 
 func (s *server) runRoutes() []route {
-	return append([]route{
+	return slices.Concat([]route{
 		withJSON(route{
 			method: http.MethodGet, path: "/v1/runs", roles: viewers, query: pageParameters,
 			summary: "List the days that were run, newest first.",
@@ -28,7 +31,16 @@ func (s *server) runRoutes() []route {
 			query:   []parameter{{"result", "false leaves the result out."}},
 			summary: "Read a day's state, versions, bills and result.",
 		}, s.getRun),
-	}, s.runFileRoutes()...)
+		withJSON(route{
+			method: http.MethodGet, path: "/v1/runs/{date}/findings", roles: viewers, timeout: bulkTimeout,
+			query:   append([]parameter{{"list", "new, the default, open, decided or cleared."}}, pageParameters...),
+			summary: "Page through a day's findings.",
+		}, s.listFindings),
+		withJSON(route{
+			method: http.MethodPost, path: "/v1/runs/{date}/skip", roles: approvers, timeout: bulkTimeout,
+			summary: "Leave a day that keeps failing as not checked, so that later days can run.",
+		}, s.skipRun),
+	}, s.runFileRoutes(), s.booksRoutes())
 }
 
 // takeTime lifts the limits that suit small requests. Only a caller with a token gets this far.
@@ -91,4 +103,34 @@ func (s *server) getRun(c *call, _ api.None) (run api.Run, _ error) {
 		run.Result, err = s.Runs.Result(c, day, day)
 	}
 	return run, err
+}
+
+func (s *server) listFindings(c *call, _ api.None) (page api.Findings, _ error) {
+	c.takeTime()
+	day, badDay := parseDay("date", c.path("date"))
+	cursor, limit, badLimit := c.page()
+	if err := cmp.Or(badDay, badLimit); err != nil {
+		return page, err
+	}
+	offset, err := strconv.Atoi(cmp.Or(cursor, "0"))
+	if err != nil || offset < 0 {
+		return page, refusal.ErrInvalidField.With("must be the next_cursor of the page before").At("cursor")
+	}
+	page.Findings, page.Total, err = s.Runs.Findings(c, day, cmp.Or(runs.List(c.request.URL.Query().Get("list")), runs.ListNew), offset, limit)
+	if next := offset + len(page.Findings); next < page.Total {
+		page.NextCursor = strconv.Itoa(next)
+	}
+	return page, err
+}
+
+func (s *server) skipRun(c *call, in api.Grounds) (runs.Status, error) {
+	c.takeTime()
+	day, err := parseDay("date", c.path("date"))
+	if err == nil {
+		err = s.Runs.Skip(c, day, c.caller.Name, in.Reason)
+	}
+	if err != nil {
+		return runs.Status{}, err
+	}
+	return s.Runs.Status(c, day)
 }

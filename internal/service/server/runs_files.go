@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 
@@ -32,6 +33,10 @@ func (s *server) runFileRoutes() []route {
 				{"no_trades", "true declares, with no file, that the account had no trades on the date."},
 			},
 		}, s.importStatement),
+		withJSON(route{
+			method: http.MethodPost, path: "/v1/statements/{id}/withdraw", roles: operators,
+			summary: "Set an imported statement aside, and run its days again without it.",
+		}, s.withdrawStatement),
 		{
 			method: http.MethodGet, path: "/v1/reports/{period}", roles: viewers, timeout: bulkTimeout, handle: s.getWorkbook,
 			summary: "Download the workbook of a date, or of a month such as 2026-03.",
@@ -39,8 +44,8 @@ func (s *server) runFileRoutes() []route {
 		},
 		{
 			method: http.MethodGet, path: "/v1/exports/{date}", roles: viewers, timeout: bulkTimeout, handle: s.getExport,
-			summary: "Download a zip of the day's four books, bills, carry and findings.",
-			query:   []parameter{{"format", "Of the books: csv, the default, or parquet."}},
+			summary: "Download a zip of the day's books, bills, carry, decisions and findings.",
+			query:   []parameter{{"format", "Of the service's own books: csv, the default, or parquet."}},
 		},
 	}
 }
@@ -49,20 +54,33 @@ func (s *server) importStatement(c *call, _ api.None) (runs.Receipt, error) {
 	c.takeTime()
 	query := c.request.URL.Query()
 	in := runs.Import{Account: query.Get("account"), Author: c.caller.Name}
+	var badName, badDay error
 	if query.Get("no_trades") != "true" {
-		// Both names become paths in an export.
-		in.Name = strings.TrimLeft(path.Base(strings.ReplaceAll(query.Get("name"), `\`, "/")), "./")
-		in.Name, in.Content = cmp.Or(in.Name, "statement"), http.MaxBytesReader(c.ResponseWriter, c.request.Body, channels.MaxBillBytes)
+		in.Name, badName = fileName(query.Get("name"), "statement")
+		in.Content = http.MaxBytesReader(c.ResponseWriter, c.request.Body, channels.MaxBillBytes)
 	}
 	if in.Account != "" && !config.IsAccountName(in.Account) {
 		return runs.Receipt{}, refusal.ErrInvalidField.With("must be 1 to 32 of A-Z a-z 0-9 _ -").At("account")
 	}
-	var err error
-	in.Day, err = optionalDay("date", query.Get("date"))
-	if err = cmp.Or(err, refusal.CheckText("name", in.Name, 200)); err != nil {
+	in.Day, badDay = optionalDay("date", query.Get("date"))
+	if err := cmp.Or(badDay, badName); err != nil {
 		return runs.Receipt{}, err
 	}
 	return s.Runs.Import(c, in)
+}
+
+// fileName makes a name safe to become a path in an export.
+func fileName(given, fallback string) (string, error) {
+	name := cmp.Or(strings.TrimLeft(path.Base(strings.ReplaceAll(given, `\`, "/")), "./"), fallback)
+	return name, refusal.CheckText("name", name, 200)
+}
+
+func (s *server) withdrawStatement(c *call, in api.Grounds) (runs.Receipt, error) {
+	id, err := strconv.ParseInt(c.path("id"), 10, 64)
+	if err != nil {
+		return runs.Receipt{}, refusal.ErrInvalidField.With("must be a statement's number, as its day lists it").At("id")
+	}
+	return s.Runs.Withdraw(c, id, c.caller.Name, in.Reason)
 }
 
 func (c *call) offerFile(name, contentType string) {

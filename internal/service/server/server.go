@@ -33,6 +33,7 @@ type Options struct {
 	Renamed      map[string]string // an account's name in the books, by its new name
 	Zone         *time.Location
 	Language     string // of a report that names none
+	OutsideBooks bool   // another system keeps the orders
 
 	Pool      *pgxpool.Pool
 	Now       func() time.Time
@@ -62,16 +63,11 @@ type server struct {
 
 func (s *server) routes() []route {
 	return slices.Concat(
-		s.stockRoutes(),
-		s.orderRoutes(),
-		s.paymentRoutes(),
+		s.ownBooksOnly(slices.Concat(s.stockRoutes(), s.orderRoutes(), s.paymentRoutes(), s.saleRoutes(), s.walletRoutes(), s.hookRoutes())),
 		s.eventRoutes(),
-		s.saleRoutes(),
-		s.walletRoutes(),
 		s.deskRoutes(),
 		s.runRoutes(),
 		s.limitRoutes(),
-		s.hookRoutes(),
 		s.statusRoutes(),
 	)
 }

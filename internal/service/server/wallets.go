@@ -60,8 +60,12 @@ func (s *server) move(c *call, kind wallet.Kind, from, to wallet.Holder, in api.
 	if len(s.Cashier.Wallets()) == 0 {
 		return api.Movement{}, errNoWallets
 	}
+	account := s.inBooks(in.Account)
+	if _, isChannel := s.Cashier.Find(account); account != "" && (kind != wallet.TopUp || !isChannel) {
+		return api.Movement{}, refusal.ErrInvalidField.With("only a top-up may name one, and it must be an account at a channel").At("channel")
+	}
 	receipt, err := s.Ledger.Move(c, wallet.Movement{
-		Kind: kind, Cause: in.ID, From: from, To: to, Amount: in.Amount, Currency: in.Currency, Author: c.caller.Name, Reason: in.Reason,
+		Kind: kind, Cause: in.ID, From: from, To: to, Amount: in.Amount, Currency: in.Currency, Account: account, Author: c.caller.Name, Reason: in.Reason,
 	})
 	if receipt.Repeated {
 		c.noteRepeat(fsm.Repeated)

@@ -49,7 +49,7 @@ func (s *Service) addNightly() error {
 	s.Runs = nightly.NewRunner(nightly.Config{
 		Options: s.runOptions(), Language: s.Settings.Language, Desk: s.Desk, Alert: s.alert, Logger: s.Logger, Registry: s.Registry,
 	})
-	s.Files = nightly.Files{Zone: s.Settings.Zone.Location, Channels: map[string]string{}, Pool: s.Pool, Runs: s.Runs, Now: s.Now}
+	s.Files = nightly.Files{Zone: s.Settings.Zone.Location, Channels: map[string]string{}, Mapping: s.Settings.Books.Mapping, Pool: s.Pool, Runs: s.Runs, Now: s.Now}
 	for name, account := range s.Settings.Accounts {
 		s.Files.Channels[name] = string(account.Kind)
 	}
@@ -58,16 +58,17 @@ func (s *Service) addNightly() error {
 	s.Jobs.AddQueue(queueNightly, 4)
 	jobs.Handle(s.Jobs, runTimeout, func(ctx context.Context, job runTask) error { return s.Runs.Do(ctx, job.Task) })
 	s.Jobs.Every(jobs.SweepInterval, jobs.Timeout, "sweep runs", func(ctx context.Context) (bool, error) { return false, s.Runs.Sweep(ctx) })
+	s.watchInbox()
 	return nil
 }
 
 func (s *Service) runOptions() runs.Options {
 	night := s.Settings.Nightly
 	options := runs.Options{
-		Pool: s.Pool, Now: s.Now, Enqueue: s.enqueueRun,
+		Pool: s.Pool, Now: s.Now, Enqueue: s.enqueueRun, Outside: OutsideBooks(s.Settings),
 		Next: night.Schedule.Next, Deadline: night.Deadline.On, PartitionOrders: night.PartitionOrders,
 		Rules: reconcile.Options{
-			Zone: s.Settings.Zone.Location, PayoutDays: night.SettlementDays,
+			Zone: s.Settings.Zone.Location, PayoutDays: night.SettlementDays, Tolerance: night.Tolerance.Tolerance, ExpectFunds: night.ExpectFunds,
 			Grace:    cmp.Or(night.Grace.Duration, -1), // to the engine, zero means its default
 			FeeRates: map[string]reconcile.Rate{}, AccountScopes: map[string]reconcile.Scope{},
 		},
@@ -77,6 +78,9 @@ func (s *Service) runOptions() runs.Options {
 		options.Accounts = append(options.Accounts, s.runAccount(name, account))
 		if account.FeeRate != nil {
 			options.Rules.FeeRates[name] = account.FeeRate.Rate
+		}
+		for _, term := range account.FeeTerms {
+			options.Rules.FeeTerms = append(options.Rules.FeeTerms, reconcile.FeeTerm{Account: name, Product: term.Product, From: term.From.Day, Rate: term.Rate.Rate})
 		}
 		if len(account.OnlyPrefixes)+len(account.IgnorePrefixes) > 0 {
 			options.Rules.AccountScopes[name] = account.Scope()
@@ -92,6 +96,7 @@ func (s *Service) runAccount(name string, settings config.Account) runs.Account 
 		account.Lines = nightly.WalletLines(name)
 	case gateway != nil:
 		account.FetchBill = gateway.FetchBill
+	case s.Settings.IsKeyless(name):
 	default: // a command's own process, which lacks the keys
 		account.FetchBill = func(context.Context, channels.BillRequest, io.Writer) error {
 			return errors.New("this process cannot reach the channel")

@@ -2,12 +2,15 @@ package wiring
 
 import (
 	"context"
+	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
 	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
 	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/jobs"
+	"github.com/reconctl/reconctl/reconcile"
 )
 
 const (
@@ -25,6 +28,12 @@ func (s *Service) addTickets() error {
 	s.Desk = ticketflow.New(ticketflow.Config{
 		Policy: ticketPolicy(s.Settings), Accounts: s.Settings.AccountNames(), Zone: s.Settings.Zone.Location, Language: s.Settings.Language,
 		Pool: s.Pool, Machine: s.Machine, Cashier: s.Cashier, Ledger: s.Ledger, Now: s.Now, Alert: s.alert,
+		OutsideBooks: s.Settings.Books.AreOutside(),
+		// The runs are made after the desk, with which they file their tickets.
+		Unclaimed: func(ctx context.Context) ([]reconcile.BankLine, error) { return s.Runs.Unclaimed(ctx) },
+		RunAgainSince: func(ctx context.Context, tx pgx.Tx, decided time.Time) error {
+			return s.Runs.RunAgainSince(ctx, tx, decided)
+		},
 	})
 	// Repairs commit one at a time, so more workers would only hold connections.
 	s.Jobs.AddQueue(queueRepairs, 4)

@@ -81,7 +81,7 @@ func New(o Options) (_ *Service, err error) {
 		MetricsToken: o.Settings.MetricsToken.Reveal(), Renamed: o.Settings.Renamed, Zone: o.Settings.Zone.Location,
 		ShopToken: o.Settings.APIToken.Reveal(), Language: o.Settings.Language, Pool: o.Pool, Now: o.Now, Logger: o.Logger, Registry: s.Registry,
 		Machine: s.Machine, Cashier: s.Cashier, Ledger: s.Ledger, Desk: s.Desk, Runs: s.Runs, Files: s.Files, Sales: s.Sales, Limiter: s.Limiter,
-		JobsReady: s.Jobs.Ready, Courier: s.courier,
+		OutsideBooks: o.Settings.Books.AreOutside(), JobsReady: s.Jobs.Ready, Courier: s.courier,
 	})
 	return s, nil
 }

@@ -34,6 +34,7 @@ type Data struct {
 	TransactionID string `json:"transaction_id,omitempty"`
 	RefundID      string `json:"refund_id,omitempty"`
 	Reason        string `json:"reason,omitempty"`
+	*About
 }
 
 // Page is a run of events. Its cursor is always given, so a reader that has caught up polls with the same one.
@@ -43,13 +44,17 @@ type Page struct {
 	HasMore    bool    `json:"has_more"`
 }
 
-const columns = `position, type, at, order_id, user_id, amount, currency, account, transaction_id, refund_id, reason`
+const columns = `position, type, at, order_id, user_id, amount, currency, account, transaction_id, refund_id, reason, about`
 
 // scan derives the id from the cause, so that an event keeps its id even if a restored database makes it again.
 func scan(row pgx.CollectableRow) (e Event, err error) {
 	d := &e.Data
-	err = row.Scan(&e.position, &e.Type, &e.Timestamp, &d.OrderID, &d.UserID, &d.Amount, &d.Currency, &d.Account, &d.TransactionID, &d.RefundID, &d.Reason)
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q", []string{e.Type, d.OrderID, d.TransactionID, d.RefundID}))
+	err = row.Scan(&e.position, &e.Type, &e.Timestamp, &d.OrderID, &d.UserID, &d.Amount, &d.Currency, &d.Account, &d.TransactionID, &d.RefundID, &d.Reason, &d.About)
+	cause := []string{e.Type, d.OrderID, d.TransactionID, d.RefundID}
+	if d.About != nil { // such a thing can happen more than once
+		cause = append(cause, d.Account, d.TicketID, d.Date, fmt.Sprint(d.Version, " ", e.Timestamp.UnixMicro()))
+	}
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q", cause))
 	e.ID, e.Timestamp = fmt.Sprintf("evt_%x", digest[:16]), e.Timestamp.UTC()
 	return e, err
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/sandbox"
 	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/internal/service/config"
@@ -76,9 +77,15 @@ func On(t testing.TB, databaseURL string, adjust ...func(*config.Config)) *World
 // AddServer makes another server on the same database, with connections of its own.
 func (w *World) AddServer() *Server {
 	w.T.Helper()
+	return w.AddServerWith(Must(w.Sandbox.Gateways())(w.T))
+}
+
+// AddServerWith is AddServer with other gateways than the sandbox's, or none.
+func (w *World) AddServerWith(gateways map[string]channels.Gateway) *Server {
+	w.T.Helper()
 	s := &Server{}
 	s.Service = Must(wiring.New(wiring.Options{
-		Settings: w.Settings, Pool: pgtest.Connect(w.T, w.URL), Gateways: Must(w.Sandbox.Gateways())(w.T), Now: w.Now,
+		Settings: w.Settings, Pool: pgtest.Connect(w.T, w.URL), Gateways: gateways, Now: w.Now,
 		Logger: slog.New(slog.NewTextHandler(w.T.Output(), &slog.HandlerOptions{Level: slog.LevelError})),
 	}))(w.T)
 	w.T.Cleanup(func() { _ = s.Close() })

@@ -51,6 +51,7 @@ func Examine(ctx context.Context, settings *config.Config, options Options) Repo
 	e := &examination{Options: options, settings: settings}
 	e.configuration()
 	e.accounts(ctx)
+	e.outsideBooks(ctx)
 	e.database(ctx)
 	e.redis(ctx)
 	e.alerts(ctx)
@@ -92,10 +93,12 @@ func (e *examination) accounts(ctx context.Context) {
 			e.fail(name, err.Error(), correctKeys)
 		case account.Kind == config.KindWallet:
 			e.pass(name, "wallet")
+		case gateway == nil:
+			e.pass(name, string(account.Kind)+", with no keys; its bills come by import")
 		default:
 			e.pass(name, fmt.Sprintf("%s at %s; its keys load", account.Kind, cmp.Or(account.BaseURL, account.GatewayURL, "the channel's own host")))
 		}
-		if account.Kind == config.KindWeChat && account.BaseURL == "" && strings.HasPrefix(e.settings.PublicURL, "http://") {
+		if account.Kind == config.KindWeChat && account.BaseURL == "" && strings.HasPrefix(e.settings.PublicURL, "http://") && !e.settings.Books.AreOutside() {
 			e.fail(name, "WeChat Pay calls back only over HTTPS", "Put a TLS proxy in front, and start public_url with https://.")
 		}
 		for _, file := range files {

@@ -10,7 +10,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/reconctl/reconctl/channels/statements"
+	"github.com/reconctl/reconctl/internal/base/beijing"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/runs/internal/original"
 )
 
 // Kind says what a bill covers.
@@ -50,6 +52,8 @@ type Bill struct {
 	Rows       int64         `json:"rows"`
 	Bytes      int64         `json:"bytes"`
 	SHA256     string        `json:"sha256,omitempty"`
+	MadeAt     time.Time     `json:"-"`              // it holds all that happened before this
+	Gaps       []string      `json:"gaps,omitempty"` // what it lacks, or its reader could not read
 }
 
 // DB is a pool or a transaction.
@@ -60,7 +64,7 @@ type DB interface {
 
 const selectBills = `
 	SELECT id, account, kind, first_day - 'epoch'::date, last_day - 'epoch'::date, origin, author, received_at,
-	       name, format, holders, row_count, size, sha256
+	       name, format, holders, row_count, size, sha256, coalesce(made_at, received_at), gaps
 	FROM bills `
 
 // Get gives bills by their ids, oldest first.
@@ -69,9 +73,10 @@ func Get(ctx context.Context, db DB, ids []int64) ([]Bill, error) {
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Bill])
 }
 
-// Current gives the bills that count on a day, of those received since a time, oldest first.
+// Current gives the bills that count on a day, of those received since a time and not withdrawn, oldest first.
 func Current(ctx context.Context, db DB, day reconcile.Day, since time.Time) ([]Bill, error) {
-	rows, _ := db.Query(ctx, selectBills+`WHERE last_day >= $1 AND first_day <= $1 AND received_at >= $2 ORDER BY id`, day.String(), since)
+	rows, _ := db.Query(ctx, selectBills+`
+		WHERE last_day >= $1 AND first_day <= $1 AND received_at >= $2 AND id NOT IN (SELECT bill_id FROM bill_withdrawals) ORDER BY id`, day.String(), since)
 	all, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Bill])
 	var current []Bill
 	for _, bill := range all {
@@ -98,22 +103,21 @@ func Find(among []Bill, account string, kind Kind) *Bill {
 	return nil
 }
 
-// Keep stores a bill and sets its ID. The file is nil for a day without trades.
-func Keep(ctx context.Context, db DB, b *Bill, file *File) error {
-	content, gzipped := []byte{}, false
-	if file != nil {
-		content, gzipped = file.content.Bytes(), file.packer != nil
-	}
+// Keep stores a bill and sets its ID. The file is empty for a day without trades.
+func Keep(ctx context.Context, db DB, b *Bill, file original.Packed) error {
 	return db.QueryRow(ctx, `
-		INSERT INTO bills (account, kind, first_day, last_day, origin, author, received_at, name, format, holders, row_count, size, sha256, gzipped, content)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, coalesce($10::text[], '{}'), $11, $12, $13, $14, $15) RETURNING id`,
+		INSERT INTO bills (account, kind, first_day, last_day, origin, author, received_at, name, format, holders, row_count, size, sha256,
+		                   made_at, gaps, gzipped, content)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, coalesce($10::text[], '{}'), $11, $12, $13,
+		        $14, coalesce($15::text[], '{}'), $16, coalesce($17::bytea, '')) RETURNING id`,
 		b.Account, b.Kind, b.From.String(), b.To.String(), b.Origin, b.Author, b.ReceivedAt,
-		b.Name, b.Format, b.Holders, b.Rows, b.Bytes, b.SHA256, gzipped, content).Scan(&b.ID)
+		b.Name, b.Format, b.Holders, b.Rows, b.Bytes, b.SHA256, b.MadeAt, b.Gaps, file.Gzipped, file.Content).Scan(&b.ID)
 }
 
-func (b Bill) load(ctx context.Context, db DB) (content []byte, gzipped bool, err error) {
-	err = db.QueryRow(ctx, `SELECT content, gzipped FROM bills WHERE id = $1`, b.ID).Scan(&content, &gzipped)
-	return content, gzipped, err
+// Load gives the bill's file.
+func Load(ctx context.Context, db DB, b Bill) (file original.Packed, err error) {
+	err = db.QueryRow(ctx, `SELECT content, gzipped FROM bills WHERE id = $1`, b.ID).Scan(&file.Content, &file.Gzipped)
+	return file, err
 }
 
 // Read gives deliver the bill's rows, from several goroutines.
@@ -121,9 +125,9 @@ func Read(ctx context.Context, db DB, b Bill, zone *time.Location, deliver func(
 	if b.Name == "" {
 		return nil
 	}
-	content, _, err := b.load(ctx, db)
+	file, err := Load(ctx, db, b)
 	if err == nil {
-		_, err = parse(ctx, b.Name, content, zone, deliver)
+		_, err = parse(ctx, b.Name, file.Content, zone, deliver)
 	}
 	return err
 }
@@ -137,13 +141,20 @@ func parse(ctx context.Context, name string, content []byte, zone *time.Location
 	return file.Read(ctx, deliver)
 }
 
-// Statement describes the bill to the engine.
+// inFlight is how long a channel and the books may take to learn of the same trade.
+const inFlight = time.Minute
+
+// Statement describes the bill to the engine. In one that was made before its day ended, what came later must wait.
 func Statement(b Bill, channel string) reconcile.Statement {
 	covers := map[Kind]reconcile.Coverage{Trade: reconcile.CoversTrades, Funds: reconcile.CoversFunds, Bank: reconcile.CoversBank}
 	if b.Kind == Bank {
 		channel = reconcile.ChannelBank
 	}
-	return reconcile.Statement{Name: b.Name, Account: b.Account, Channel: channel, Format: b.Format, Covers: covers[b.Kind], From: b.From, To: b.To}
+	statement := reconcile.Statement{Name: b.Name, Account: b.Account, Channel: channel, Format: b.Format, Covers: covers[b.Kind], From: b.From, To: b.To}
+	if b.MadeAt.Before((b.To + 1).Start(beijing.Zone)) {
+		statement.Until = b.MadeAt.Add(-inFlight)
+	}
+	return statement
 }
 
 // Input describes the bill in a result.

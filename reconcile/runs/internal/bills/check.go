@@ -14,6 +14,7 @@ import (
 	"github.com/reconctl/reconctl/channels/statements"
 	"github.com/reconctl/reconctl/internal/base/beijing"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/runs/internal/original"
 )
 
 // stray is how far outside its day a channel may stamp a payment on that day's bill.
@@ -21,19 +22,20 @@ const stray = 10 * time.Minute
 
 // Inspection is a file that was read whole and agrees with its own totals.
 type Inspection struct {
-	Bill    // all that the file itself says
+	Bill    // all that the file itself says; MadeAt is the time of its last row
 	Channel string
 
 	statedDay           bool
 	rowsByDay           map[reconcile.Day]int64
 	firstPaid, lastPaid int64
+	last                int64
 }
 
 // Inspect reads a file that has arrived in full.
-func Inspect(ctx context.Context, name string, file *File, zone *time.Location) (*Inspection, error) {
-	in := &Inspection{Bill: Bill{Name: name, Bytes: file.size, SHA256: file.finish()}, rowsByDay: map[reconcile.Day]int64{}}
+func Inspect(ctx context.Context, name string, file original.File, zone *time.Location) (*Inspection, error) {
+	in := &Inspection{Bill: Bill{Name: name, Bytes: file.Size, SHA256: file.SHA256}, rowsByDay: map[reconcile.Day]int64{}}
 	var mu sync.Mutex
-	summary, err := parse(ctx, name, file.content.Bytes(), zone, func(record arrow.Record) error {
+	summary, err := parse(ctx, name, file.Content, zone, func(record arrow.Record) error {
 		mu.Lock()
 		defer mu.Unlock()
 		in.noteTimes(record)
@@ -47,6 +49,7 @@ func Inspect(ctx context.Context, name string, file *File, zone *time.Location) 
 	}
 	in.Channel, in.Format, in.Holders, in.Rows = summary.Channel, summary.Format, summary.Merchants, summary.Rows()
 	in.From, in.To, in.statedDay = summary.From, summary.To, summary.Statement("").From != 0
+	in.MadeAt, in.Gaps = time.Unix(in.last, 0), summary.Gaps
 	in.Kind, err = kindOf(summary)
 	return in, err
 }
@@ -69,6 +72,7 @@ func (in *Inspection) noteTimes(record arrow.Record) {
 	kinds := column("kind").(*array.Uint8).Uint8Values()
 	for i, stamp := range column("time").(*array.Timestamp).TimestampValues() {
 		at := int64(stamp)
+		in.last = max(in.last, at)
 		in.rowsByDay[reconcile.DayOf(time.Unix(at, 0).In(beijing.Zone))]++
 		if kinds[i] == uint8(reconcile.LinePayment) {
 			if in.firstPaid == 0 || at < in.firstPaid {

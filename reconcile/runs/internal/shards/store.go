@@ -12,6 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/reconctl/reconctl/reconcile"
 )
 
 // Neither fails with these options.
@@ -114,4 +116,21 @@ func unpack(plain []byte, deliver func(arrow.Record) error) error {
 		return err
 	}
 	return deliver(record)
+}
+
+// Current gives a book's record in today's columns. One that an earlier release stored has fewer.
+func Current(role string, record arrow.Record) arrow.Record {
+	return map[string]func(arrow.Record) arrow.Record{
+		reconcile.RoleOrders: rebuild[reconcile.Order], reconcile.RoleTopUps: rebuild[reconcile.Order], reconcile.RoleItems: rebuild[reconcile.Item],
+		reconcile.RoleRefunds: rebuild[reconcile.Refund], reconcile.RoleStock: rebuild[reconcile.Flow],
+	}[role](record)
+}
+
+func rebuild[Row reconcile.TableRow](record arrow.Record) arrow.Record {
+	var batch reconcile.Builder[Row]
+	for row := range reconcile.Rows[Row](record) {
+		batch.Append(row)
+	}
+	source, _ := record.Schema().Metadata().GetValue(reconcile.SourceKey)
+	return batch.Record(source)
 }

@@ -1,7 +1,9 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -21,6 +23,7 @@ var (
 	}
 	refundStatuses = map[string]reconcile.RefundStatus{
 		"PENDING": reconcile.RefundPending, "SUCCEEDED": reconcile.RefundSucceeded, "FAILED": reconcile.RefundFailed,
+		"REPAID": reconcile.RefundRepaid, "REVERSED": reconcile.RefundReversed,
 	}
 	flowKinds = map[string]reconcile.FlowKind{
 		"RESERVE": reconcile.FlowReserve, "CONFIRM": reconcile.FlowConfirm, "RELEASE": reconcile.FlowRelease,
@@ -31,11 +34,15 @@ var (
 // Each starts with the order's id.
 const (
 	selectOrders  = `SELECT id, status, amount, currency, paid_at, account, transaction_id, skus, quantities FROM orders WHERE id `
-	selectRefunds = `SELECT order_id, id, status, amount, currency, finished_at, account, transaction_id FROM refunds WHERE order_id `
-	selectFlows   = `SELECT order_id, sku, kind, quantity, id FROM stock_flow WHERE order_id `
+	selectRefunds = `
+		SELECT order_id, id,
+		       CASE WHEN accepted AND status = 'FAILED' THEN 'REVERSED' WHEN ending = 'repaid' AND NOT accepted THEN 'REPAID' ELSE status END,
+		       amount, currency, finished_at, account, transaction_id
+		FROM refunds WHERE order_id `
+	selectFlows = `SELECT order_id, sku, kind, quantity, id FROM stock_flow WHERE order_id `
 )
 
-// Orders gives all that the four books hold of some orders, whose ids are sorted.
+// Orders gives all that the books hold of some orders and top-ups, whose ids are sorted.
 // If few others lie among them, as when ids rise with time, it reads their range, which is cheaper than a look-up for each.
 func (r *Reader) Orders(ctx context.Context, ids []string, deliver Deliver) error {
 	condition, args := `BETWEEN $1 AND $2`, []any{ids[0], ids[len(ids)-1]}
@@ -48,21 +55,53 @@ func (r *Reader) Orders(ctx context.Context, ids []string, deliver Deliver) erro
 	if !dense {
 		condition, args = `= ANY($1)`, []any{ids}
 	}
-	wanted := make(map[string]bool, len(ids))
+	isOrder := make(map[string]bool, len(ids))
 	for _, id := range ids {
-		wanted[id] = true
+		isOrder[id] = false
 	}
 	for query, take := range map[string]func(cells){selectOrders: r.takeOrder, selectRefunds: r.takeRefund, selectFlows: r.takeFlow} {
 		err := r.each(ctx, query+condition, args, func(row cells) {
-			if wanted[row.text(0)] {
-				take(row)
+			if _, wanted := isOrder[row.text(0)]; !wanted {
+				return
+			} else if query == selectOrders {
+				at, _ := slices.BinarySearch(ids, row.text(0))
+				isOrder[ids[at]] = true
 			}
+			take(row)
 		})
 		if err != nil {
 			return err
 		}
 	}
+	if err := r.readTopUps(ctx, slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return isOrder[id] })); err != nil {
+		return err
+	}
 	return r.flush(deliver)
+}
+
+// readTopUps reads those that stand. One that names no account may be a gift, so it counts only if a bill has its id.
+func (r *Reader) readTopUps(ctx context.Context, ids []string) (failure error) {
+	if len(ids) == 0 {
+		return nil
+	}
+	err := r.each(ctx, `
+		SELECT cause, amount, currency, at, account FROM wallet_entries top_up
+		WHERE cause = ANY($1) AND kind = 'top_up' AND amount > 0
+		AND NOT EXISTS (SELECT FROM wallet_entries WHERE cause = 'top_up/' || top_up.cause AND kind = 'reversal')`, []any{ids},
+		func(row cells) {
+			account := row.text(4)
+			if account == "" && r.BilledOn != nil && failure == nil {
+				account, failure = r.BilledOn(row.text(0))
+			}
+			if account != "" {
+				r.Digest += row.hash()
+				r.topUps.Append(&reconcile.Order{
+					OrderID: row.text(0), Status: reconcile.OrderPaid, Amount: row.bigint(1), Currency: row.text(2), PaidAt: row.unix(3),
+					Account: account, TopUp: true,
+				})
+			}
+		})
+	return cmp.Or(err, failure)
 }
 
 // Adjustments gives the stock flow that belongs to no order, from one time up to another.
@@ -90,7 +129,7 @@ func (r *Reader) takeRefund(row cells) {
 		OrderID: row.text(0), RefundID: row.text(1), Status: refundStatuses[row.text(2)], Amount: row.bigint(3), Currency: row.text(4),
 		Account: row.text(6), TransactionID: row.text(7),
 	}
-	if refund.Status == reconcile.RefundSucceeded {
+	if refund.Status == reconcile.RefundSucceeded || refund.Status == reconcile.RefundRepaid {
 		refund.RefundedAt = row.unix(5)
 	}
 	r.refunds.Append(&refund)
@@ -110,7 +149,10 @@ func (r *Reader) flush(deliver Deliver) error {
 		Len() int
 		Record(source string) arrow.Record
 		Reset()
-	}{reconcile.RoleOrders: &r.orders, reconcile.RoleItems: &r.items, reconcile.RoleRefunds: &r.refunds, reconcile.RoleStock: &r.flows} {
+	}{
+		reconcile.RoleOrders: &r.orders, reconcile.RoleTopUps: &r.topUps, reconcile.RoleItems: &r.items,
+		reconcile.RoleRefunds: &r.refunds, reconcile.RoleStock: &r.flows,
+	} {
 		if batch.Len() > 0 {
 			if err := deliver(role, batch.Record(role)); err != nil {
 				return err

@@ -17,8 +17,11 @@ type Reader struct {
 	Tx pgx.Tx
 	// Digest changes with any row that was read, whatever their order.
 	Digest uint64
+	// BilledOn gives the account whose bill has a line for an id that no order has, or "". It may be nil.
+	BilledOn func(id string) (account string, err error)
 
 	orders  reconcile.OrderBatch
+	topUps  reconcile.OrderBatch
 	items   reconcile.ItemBatch
 	refunds reconcile.RefundBatch
 	flows   reconcile.FlowBatch
@@ -35,7 +38,11 @@ func (r *Reader) Clone(ctx context.Context) (*Reader, error) {
 	if err := r.Tx.QueryRow(ctx, `SELECT pg_export_snapshot()`).Scan(&name); err != nil {
 		return nil, err
 	}
-	return connect(ctx, r.Tx.Conn().Config(), `SET TRANSACTION SNAPSHOT '`+name+`';`)
+	clone, err := connect(ctx, r.Tx.Conn().Config(), `SET TRANSACTION SNAPSHOT '`+name+`';`)
+	if err == nil {
+		clone.BilledOn = r.BilledOn
+	}
+	return clone, err
 }
 
 func connect(ctx context.Context, config *pgx.ConnConfig, adopt string) (*Reader, error) {
@@ -58,7 +65,7 @@ func connect(ctx context.Context, config *pgx.ConnConfig, adopt string) (*Reader
 func (r *Reader) Close(ctx context.Context) { _ = r.Tx.Conn().Close(ctx) }
 
 // Changed adds the orders whose state, stock, payments or refunds changed from one time up to another,
-// and those with a refund that was unfinished then and still is.
+// those with a refund that was unfinished then and still is, and the top-ups that name the account that took their money.
 func (r *Reader) Changed(ctx context.Context, from, to time.Time, ids *IDs) error {
 	var previous []byte
 	return r.each(ctx, `
@@ -66,7 +73,8 @@ func (r *Reader) Changed(ctx context.Context, from, to time.Time, ids *IDs) erro
 		UNION ALL SELECT order_id FROM stock_flow WHERE at >= $1 AND at < $2
 		UNION ALL SELECT order_id FROM payments WHERE status <> 'KEPT' AND recorded_at >= $1 AND recorded_at < $2
 		UNION ALL SELECT order_id FROM refunds WHERE finished_at >= $1 AND finished_at < $2
-		UNION ALL SELECT order_id FROM refunds WHERE due_at IS NOT NULL AND created_at < $2`,
+		UNION ALL SELECT order_id FROM refunds WHERE due_at IS NOT NULL AND created_at < $2
+		UNION ALL SELECT cause FROM wallet_entries WHERE at >= $1 AND at < $2 AND kind = 'top_up' AND account <> ''`,
 		[]any{from, to}, func(row cells) {
 			if !bytes.Equal(row[0], previous) { // an order's rows often come together
 				ids.Add(row.text(0))
@@ -75,16 +83,27 @@ func (r *Reader) Changed(ctx context.Context, from, to time.Time, ids *IDs) erro
 		})
 }
 
-// HasTrades reports whether the books know of a payment or refund that a channel would bill from one time up to another.
-// Refunds that began earlier and ended then are given apart, since the channel may have billed them before.
-func HasTrades(ctx context.Context, pool *pgxpool.Pool, account string, from, to time.Time) (traded bool, straddling []string, err error) {
-	// A payment bears the channel's own time. A refund does not, so it must have begun and ended in the day.
+// Trades is what the books know of that a channel would bill in some time.
+type Trades struct {
+	Any bool
+	// Straddling are the refunds that began earlier, the first of them at Since, and ended then. The channel may have billed them before.
+	Straddling []string
+	Since      time.Time
+}
+
+// TradesOf looks at an account from one time up to another.
+func TradesOf(ctx context.Context, pool *pgxpool.Pool, account string, from, to time.Time) (t Trades, err error) {
+	// A payment bears the channel's own time. A refund does not, so it must have begun and ended in the day, and a top-up
+	// must be well inside it. A refund that a person ended or recorded says nothing of that day's bill.
 	err = pool.QueryRow(ctx, `
+		WITH ended AS (
+			SELECT id, created_at FROM refunds WHERE account = $1 AND status = 'SUCCEEDED' AND ending = '' AND finished_at >= $2 AND finished_at < $3)
 		SELECT EXISTS (SELECT FROM order_history h JOIN payments p USING (order_id)
 		               WHERE h.at >= $2::timestamptz - interval '1 hour' AND h.to_status = 'PAID' AND p.account = $1 AND p.paid_at >= $2 AND p.paid_at < $3)
 		    OR EXISTS (SELECT FROM payments WHERE status <> 'KEPT' AND account = $1 AND paid_at >= $2 AND paid_at < $3)
-		    OR EXISTS (SELECT FROM refunds WHERE account = $1 AND status = 'SUCCEEDED' AND finished_at < $3 AND finished_at >= $2 AND created_at >= $2),
-		       ARRAY(SELECT id FROM refunds WHERE account = $1 AND status = 'SUCCEEDED' AND finished_at < $3 AND finished_at >= $2 AND created_at < $2)`,
-		account, from, to).Scan(&traded, &straddling)
-	return traded, straddling, err
+		    OR EXISTS (SELECT FROM wallet_entries WHERE kind = 'top_up' AND account = $1 AND at >= $2::timestamptz + interval '1 hour' AND at < $3)
+		    OR EXISTS (SELECT FROM ended WHERE created_at >= $2),
+		       ARRAY(SELECT id FROM ended WHERE created_at < $2), (SELECT least(min(created_at), $2) FROM ended)`,
+		account, from, to).Scan(&t.Any, &t.Straddling, &t.Since)
+	return t, err
 }

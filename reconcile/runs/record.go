@@ -9,23 +9,24 @@ import (
 
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/bills"
+	"github.com/reconctl/reconctl/reconcile/runs/internal/exports"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/shards"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/snapshot"
 )
 
-// Export is what a day's last pass read and found or, if it has had none, what the database holds for it now.
-type Export struct {
+// Record is what a day's last pass read and found or, if it has had none, what the database holds for it now.
+type Record struct {
 	Result *reconcile.Result // nil if the day has not been run
 	Carry  *reconcile.Carry  // nil if the day before has not been run
 	Bills  []Bill
-	// Book gives the records of one of the four books, which is named by its role.
-	Book func(role string, deliver func(arrow.Record) error) error
-	// Original opens a bill's file as it came.
-	Original func(Bill) (io.Reader, error)
+	// Roles lists the service's own books, and Book gives the records of one. Outside books are Exports instead.
+	Roles   []string
+	Book    func(role string, deliver func(arrow.Record) error) error
+	Exports []Export
 }
 
-// Export lends a day's export to use.
-func (r *Runner) Export(ctx context.Context, day reconcile.Day, use func(Export) error) error {
+// Record lends a day's record to use.
+func (r *Runner) Record(ctx context.Context, day reconcile.Day, use func(Record) error) error {
 	if err := r.checkBegun(day); err != nil {
 		return err
 	}
@@ -33,24 +34,33 @@ func (r *Runner) Export(ctx context.Context, day reconcile.Day, use func(Export)
 	if err != nil {
 		return err
 	}
-	e := Export{Original: func(bill Bill) (io.Reader, error) { return bills.Original(ctx, r.pool, bill) }}
-	if e.Carry, _, err = carryInto(ctx, r.pool, day); err != nil {
+	var e Record
+	if e.Carry, _, err = r.carryFor(ctx, day); err != nil {
 		return err
 	}
-	if p.ID == 0 {
-		return r.exportLive(ctx, day, e, use)
+	if p.ID == 0 && r.options.Outside == nil {
+		return r.liveRecord(ctx, day, e, use)
 	}
-	if e.Result, err = p.result(ctx, r.pool); err != nil {
+	if e.Result, err = r.Result(ctx, day, day); err != nil {
 		return err
 	}
 	if e.Bills, err = bills.Get(ctx, r.pool, p.Bills); err != nil {
 		return err
 	}
+	if r.options.Outside != nil {
+		if e.Exports, err = exports.Get(ctx, r.pool, p.Exports); err != nil {
+			return err
+		}
+		return use(e)
+	}
+	e.Roles = slices.DeleteFunc(slices.Clone(bookRoles), func(role string) bool {
+		return !slices.ContainsFunc(p.Inputs, func(read reconcile.Input) bool { return read.Role == role })
+	})
 	e.Book = func(role string, deliver func(arrow.Record) error) error {
 		var rows int64
 		err := shards.Store{Pool: r.pool, RunID: p.ID}.Role(ctx, role, func(_ shards.Label, record arrow.Record) error {
 			rows += record.NumRows()
-			return deliver(record)
+			return deliver(shards.Current(role, record))
 		})
 		if err == nil && !slices.ContainsFunc(p.Inputs, func(read reconcile.Input) bool { return read.Role == role && read.Rows == rows }) {
 			return errNoRun.With("%s has been run again meanwhile; export it again", day)
@@ -60,7 +70,25 @@ func (r *Runner) Export(ctx context.Context, day reconcile.Day, use func(Export)
 	return use(e)
 }
 
-func (r *Runner) exportLive(ctx context.Context, day reconcile.Day, e Export, use func(Export) error) error {
+// OpenBill gives a bill's file as it came.
+func (r *Runner) OpenBill(ctx context.Context, bill Bill) (io.Reader, error) {
+	file, err := bills.Load(ctx, r.pool, bill)
+	if err != nil {
+		return nil, err
+	}
+	return file.Open()
+}
+
+// OpenExport gives a file of outside books as it came.
+func (r *Runner) OpenExport(ctx context.Context, export Export) (io.Reader, error) {
+	file, err := exports.Load(ctx, r.pool, export)
+	if err != nil {
+		return nil, err
+	}
+	return file.Open()
+}
+
+func (r *Runner) liveRecord(ctx context.Context, day reconcile.Day, e Record, use func(Record) error) error {
 	books, err := snapshot.Open(ctx, r.pool)
 	if err != nil {
 		return err
@@ -70,6 +98,7 @@ func (r *Runner) exportLive(ctx context.Context, day reconcile.Day, e Export, us
 	if err := r.ordersOf(ctx, books, day, e.Carry, &ids); err != nil {
 		return err
 	}
+	e.Roles = bookRoles
 	e.Book = func(wanted string, deliver func(arrow.Record) error) error {
 		only := func(role string, record arrow.Record) error {
 			if role != wanted {
