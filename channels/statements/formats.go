@@ -3,6 +3,7 @@ package statements
 import (
 	"github.com/reconctl/reconctl/channels/internal/alipaybill"
 	"github.com/reconctl/reconctl/channels/internal/bank"
+	"github.com/reconctl/reconctl/channels/internal/providerbill"
 	"github.com/reconctl/reconctl/channels/internal/statement"
 	"github.com/reconctl/reconctl/channels/internal/unionpaybill"
 	"github.com/reconctl/reconctl/channels/internal/wechatbill"
@@ -10,6 +11,7 @@ import (
 
 // formats are tried in this order, so one that is recognised by common words comes last.
 var formats = []*statement.Format{
+	&wechatbill.DouyinTrades,
 	&wechatbill.Trades,
 	&wechatbill.Funds,
 	&alipaybill.Trades,
@@ -19,5 +21,8 @@ var formats = []*statement.Format{
 	&bank.Camt053,
 	&bank.MT940,
 	&unionpaybill.Trades,
+	&providerbill.Stripe,
+	&providerbill.Adyen,
+	&providerbill.PayPal,
 	&bank.Table,
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
 	"github.com/reconctl/reconctl/internal/formats/table"
@@ -44,12 +45,28 @@ func (f *File) claimEntries() error {
 	case f.format == nil && notNeeded != nil && !slices.ContainsFunc(f.skipped, holdsMoney):
 		return notNeeded
 	case f.format == nil:
-		return f.skipped[0].NoHeader("is not a statement in any format that is known",
-			"give a WeChat Pay, Alipay or UnionPay merchant bill, or a bank statement as camt.053, MT940, CSV or .xlsx, as it was downloaded")
+		return refuseUnknown(f.skipped[0])
 	case annex != nil:
 		return annex
 	}
 	return statement.NotNeeded(f.summaries[0], "is only a summary, with no detail", "give the whole zip that it came in, or download the detail (明细)")
+}
+
+// refuseUnknown names the format that has most of its chief columns in the entry, if any has two.
+func refuseUnknown(e *table.Entry) error {
+	problem := "is not a statement in any format that is known"
+	advice := "give a bill of WeChat Pay, Alipay, UnionPay or Douyin Pay, a report of Stripe, PayPal or Adyen, or a bank statement as camt, MT940 or a table, as it was downloaded"
+	most := 1
+	for _, format := range formats {
+		t, _ := e.Table(func(h table.Header) int { return h.Count(format.Columns...) }) // what is no text has no header
+		if t == nil || t.Header.Count(format.Columns...) <= most {
+			continue
+		}
+		most = t.Header.Count(format.Columns...)
+		lacking := slices.DeleteFunc(slices.Clone(format.Columns), func(name string) bool { return t.Header.Index(name) >= 0 })
+		problem = fmt.Sprintf("is not a statement in any format that is known. The nearest is %s, whose columns %s it lacks", format.Name, strings.Join(lacking, ", "))
+	}
+	return e.NoHeader(problem, advice)
 }
 
 var (

@@ -33,7 +33,7 @@ type Options struct {
 	Encoding  string         // such as gbk or utf-16le; a byte-order mark overrules it
 	Decimal   string         // "point" or "comma"
 	DateOrder string         // "ymd", "dmy" or "mdy"
-	Zone      *time.Location // of a bank's times that have no offset; the Chinese channels' are always Beijing's
+	Zone      *time.Location // of times that name none; the Chinese channels' are always Beijing's
 	Workers   int            // one for each core by default
 	// Progress is told of bytes read, from any goroutine. They add up to no more than the file's size.
 	Progress func(bytes int64)
@@ -44,7 +44,7 @@ type File struct {
 	Name    string
 	Size    int64
 	Format  string // such as wechat-trade
-	Channel string // wechat, alipay, unionpay or bank
+	Channel string // such as wechat, stripe or bank
 	// Covers is what the format can cover. The Summary says what this file does.
 	Covers reconcile.Coverage
 
@@ -74,7 +74,7 @@ func FromBytes(name string, content []byte, options Options) (*File, error) {
 }
 
 // Read parses the statement and gives deliver its rows, as records of reconcile.LineSchema or
-// reconcile.MovementSchema. Deliver is called from several goroutines at once and must not keep a record;
+// reconcile.MovementSchema; Stripe, PayPal and Adyen give both. Deliver is called from several goroutines at once and must not keep a record;
 // if it is nil the rows are only summed. After an error, what was delivered is incomplete.
 //
 // A statement that does not balance is no error: see [Summary.Err].

@@ -27,6 +27,8 @@ type Summary struct {
 	// Imbalances says where they disagree, with both figures.
 	Imbalances []string               `json:"imbalances,omitempty"`
 	Columns    []reconcile.ColumnRead `json:"columns,omitempty"`
+	// ZoneAssumed says that the file does not show the zone of its times, which were read in that of the options.
+	ZoneAssumed bool `json:"zone_assumed,omitempty"`
 	// Notes name whatever was left out and holds no money.
 	Notes []string `json:"notes,omitempty"`
 	// Gaps name money that is left unread or unsettled, such as a missing page. A day that has one is not complete.
@@ -77,7 +79,7 @@ func (s *Summary) Statement(account string) reconcile.Statement {
 func (f *File) summarise(out *statement.Output) (*Summary, error) {
 	s := &Summary{
 		File: f.Name, Format: f.Format, Channel: f.Channel, Covers: out.Covers, Merchants: slices.Sorted(slices.Values(out.Merchants)),
-		From: out.From, To: out.To, statesDays: out.From != 0, partial: out.Partial, Totals: []Total{}, Columns: out.Columns, Notes: out.Notes, Gaps: out.Gaps,
+		From: out.From, To: out.To, statesDays: out.From != 0, partial: out.Partial, Totals: []Total{}, Columns: out.Columns, Notes: out.Notes, Gaps: out.Gaps, ZoneAssumed: out.ZoneAssumed,
 		imbalance: table.Join(out.Imbalances),
 	}
 	if !s.statesDays && out.Span.First != 0 {

@@ -32,7 +32,14 @@ var errSeenEnough = errors.New("the survey has seen enough")
 // A statement of other days is read to its end, since several days' bills may be joined in one file.
 func (f *File) Survey(ctx context.Context, from, to reconcile.Day) (Extent, error) {
 	seen := &survey{zone: f.zone(), from: from, to: to}
-	out := &statement.Output{Deliver: seen.take, Covers: f.format.Covers}
+	out := &statement.Output{Covers: f.format.Covers}
+	out.Deliver = func(record arrow.Record) error {
+		// A batch is of its trades' days, whenever it is paid out.
+		if out.Partial && out.Covers&reconcile.CoversTrades != 0 && !record.Schema().HasField("fee") {
+			return nil
+		}
+		return seen.take(record)
+	}
 	err := f.format.Read(ctx, f.details, f.summaries, out)
 	if err != nil && !seen.wanted {
 		return Extent{}, err
@@ -43,7 +50,7 @@ func (f *File) Survey(ctx context.Context, from, to reconcile.Day) (Extent, erro
 		span = seen.all
 	}
 	// What a file has stated before the survey stops may not be all that it states.
-	if span.First != 0 && (extent.From == 0 || err != nil) {
+	if span.First != 0 && (extent.From == 0 || err != nil && !extent.Touches(from, to)) {
 		extent.From, extent.To = seen.dayOf(span.First), seen.dayOf(span.Last)
 	}
 	return extent, nil

@@ -46,6 +46,7 @@ func reconcileFlags() []cli.Flag {
 		&cli.StringFlag{Name: "tolerance", Value: "0", Usage: "a pair that differs by no more than `AMOUNT` is no finding"},
 		list("only-prefix", "set aside every order whose id does not start with such a `PREFIX`"),
 		list("ignore-prefix", "set aside every order whose id starts with `PREFIX`"),
+		list("statement-zone", "`ACCOUNT=ZONE` in which a provider's or bank's statements are cut and timed, if it is not the business's"),
 		&cli.StringFlag{Name: "zone", Value: "Asia/Shanghai", Usage: "the business's time `ZONE`"},
 		&cli.DurationFlag{Name: "grace", Value: reconcile.DefaultGrace, Usage: "a record in this last `STRETCH` of the day may wait for the next"},
 		&cli.IntFlag{Name: "payout-days", Value: reconcile.DefaultPayoutDays, Usage: "the working `DAYS` within which a payout must reach the bank"},
@@ -64,7 +65,7 @@ func reconcileJob(c *cli.Context) (files.Job, error) {
 		Mapping: c.String("mapping"), Encoding: c.String("encoding"), Decimal: c.String("decimal"), DateOrder: c.String("date-order"),
 		CarryIn: c.String("carry-in"), CarryOut: c.String("carry-out"), CarryDir: c.String("carry-dir"),
 		Report: c.String("report"), Findings: c.String("findings"),
-		AllowUnbalanced: c.Bool("allow-unbalanced"), Hash: c.Bool("json"), Progress: c.App.ErrWriter,
+		AllowUnbalanced: c.Bool("allow-unbalanced"), Hash: c.Bool("json"), Progress: c.App.ErrWriter, ZoneIsDefault: !c.IsSet("zone"),
 	}
 	switch {
 	case c.NArg() > 0:
@@ -74,6 +75,9 @@ func reconcileJob(c *cli.Context) (files.Job, error) {
 	}
 	var err error
 	if job.Engine, err = engineOptions(c); err != nil {
+		return job, err
+	}
+	if job.StatementZones, err = statementZones(c.StringSlice("statement-zone")); err != nil {
 		return job, err
 	}
 	if job.Language, err = reports.ParseLanguage(c.String("lang")); err != nil {
@@ -118,6 +122,19 @@ func engineOptions(c *cli.Context) (o reconcile.Options, err error) {
 	}
 	o.FeeRates, o.FeeTerms, err = feeTerms(c.StringSlice("fee-rate"))
 	return o, err
+}
+
+func statementZones(given []string) (map[string]*time.Location, error) {
+	zones := map[string]*time.Location{}
+	for _, text := range given {
+		account, name, _ := strings.Cut(text, "=")
+		zone, err := time.LoadLocation(name)
+		if err != nil || account == "" || name == "" || zones[account] != nil {
+			return nil, fmt.Errorf("--statement-zone: %q is not one account's only zone, such as stripe=UTC or paypal=America/Los_Angeles", text)
+		}
+		zones[account] = zone
+	}
+	return zones, nil
 }
 
 func daysToReconcile(c *cli.Context) (first, last reconcile.Day, err error) {

@@ -34,7 +34,7 @@ Examples:
   reconctl statement inspect 20880000000000000156_20260314.csv.zip --json`,
 			Flags: append([]cli.Flag{
 				&cli.BoolFlag{Name: "json", Usage: "print JSON, with amounts in minor units"},
-				&cli.StringFlag{Name: "zone", Value: "Asia/Shanghai", Usage: "time `ZONE` of a bank's times that have no offset"},
+				&cli.StringFlag{Name: "zone", Value: "Asia/Shanghai", Usage: "time `ZONE` of the times that name none"},
 			}, tableFlags()...),
 			Action: inspectStatement,
 		}, statementImportCommand(), statementWithdrawCommand(), statementFetchCommand()},
@@ -102,6 +102,9 @@ func printStatement(w io.Writer, s *statements.Summary) {
 	fact("Format", s.Format)
 	fact("Account", strings.Join(s.Merchants, ", "))
 	fact("Days", days)
+	if s.ZoneAssumed {
+		fact("Zone", "not stated: its times were read in that of --zone")
+	}
 	fact("Balanced", balanced)
 	fact("", s.Imbalances...)
 	for _, column := range s.Columns {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/reconctl/reconctl/internal/base/progress"
 	"github.com/reconctl/reconctl/internal/formats/table"
@@ -34,6 +35,11 @@ type Job struct {
 	Encoding  string // of the books, such as gbk
 	Decimal   string // "point" or "comma"
 	DateOrder string // "ymd", "dmy" or "mdy"
+
+	// StatementZones gives an account's statements a zone of their own: their days end at its midnight, and times that name no zone are in it.
+	StatementZones map[string]*time.Location
+	// ZoneIsDefault says that nobody chose Engine.Zone. A provider's report whose times name no zone is then refused.
+	ZoneIsDefault bool
 
 	AllowUnbalanced bool
 	Hash            bool      // fill in each input's SHA-256, which reads it once more; a Report implies it

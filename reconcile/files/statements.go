@@ -36,7 +36,7 @@ func (r *run) openListed(ctx context.Context, account string, files []listed) er
 	var undated []*input
 	var hasOtherDays bool
 	for _, f := range files {
-		file, days, err := r.openIfDue(ctx, f)
+		file, days, err := r.openIfDue(ctx, account, f)
 		switch {
 		case f.inFolder && errors.Is(err, statements.ErrNotNeeded):
 			r.passOver(f.path, f.info.Size(), period{}, err.Error())
@@ -46,9 +46,9 @@ func (r *run) openListed(ctx context.Context, account string, files []listed) er
 			hasOtherDays = true
 			r.passOver(f.path, f.info.Size(), days, fmt.Sprintf("%s is a statement of %s", f.path, span(days.From, days.To)))
 		case f.inFolder && days.From == 0:
-			undated = append(undated, statementInput(account, file))
+			undated = append(undated, r.statementInput(account, file))
 		default:
-			r.inputs = append(r.inputs, statementInput(account, file))
+			r.inputs = append(r.inputs, r.statementInput(account, file))
 		}
 	}
 	for _, in := range undated {
@@ -79,13 +79,11 @@ func span(from, to reconcile.Day) string {
 }
 
 // openIfDue gives no file for one in a folder that is of other days. One that was named is left for the engine to refuse.
-func (r *run) openIfDue(ctx context.Context, f listed) (*statements.File, period, error) {
+func (r *run) openIfDue(ctx context.Context, account string, f listed) (*statements.File, period, error) {
 	if days := r.folder.recall(f); f.inFolder && r.isOtherDays(days) {
 		return nil, days, nil
 	}
-	options := statements.Options(r.tableOptions())
-	options.Encoding = "" // it is meant for the books: a channel's bill has an encoding of its own
-	file, err := statements.Open(f.path, options)
+	file, err := r.openStatement(account, f.path)
 	if err != nil || !f.inFolder {
 		return file, period{}, err
 	}
@@ -102,6 +100,23 @@ func (r *run) openIfDue(ctx context.Context, f listed) (*statements.File, period
 	}
 	r.folder.remember(f, days)
 	return nil, days, file.Close()
+}
+
+// openStatement opens a file again if it turns out to be of an account that has a zone of its own.
+func (r *run) openStatement(account, path string) (*statements.File, error) {
+	options := statements.Options(r.tableOptions())
+	options.Encoding = "" // it is meant for the books: a channel's bill has an encoding of its own
+	file, err := statements.Open(path, options)
+	if err != nil {
+		return nil, err
+	}
+	if options.Zone = r.StatementZones[cmp.Or(account, file.Channel)]; options.Zone == nil {
+		return file, nil
+	}
+	if err := file.Close(); err != nil {
+		return nil, err
+	}
+	return statements.Open(path, options)
 }
 
 var dateInName = regexp.MustCompile(`(?:\b|[^0-9])(20\d\d)-?(\d\d)-?(\d\d)(?:\b|[^0-9])`)
@@ -122,7 +137,7 @@ func (r *run) passOver(path string, size int64, days period, why string) {
 	})
 }
 
-func statementInput(account string, file *statements.File) *input {
+func (r *run) statementInput(account string, file *statements.File) *input {
 	in := &input{file: file, channel: file.Channel, Input: reconcile.Input{
 		Role: roleOf(file.Covers), Name: file.Name, Account: cmp.Or(account, file.Channel), Format: file.Format, Bytes: file.Size,
 	}}
@@ -133,6 +148,11 @@ func statementInput(account string, file *statements.File) *input {
 			return err
 		}
 		statement := summary.Statement(in.Account)
+		if zone := r.StatementZones[in.Account]; zone != nil {
+			statement.Traits.Zone = cmp.Or(statement.Traits.Zone, zone)
+		} else if summary.ZoneAssumed && r.ZoneIsDefault {
+			return fmt.Errorf("%s does not say which zone its times are in; name it with --zone if it is the business's, or else with --statement-zone %s=ZONE", in.Name, in.Account)
+		}
 		if summary.From == summary.To { // one day by the channel's clock, which need not be the business's
 			statement.From, statement.To = summary.From, summary.To
 		}

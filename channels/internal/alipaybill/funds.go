@@ -16,6 +16,7 @@ import (
 // its columns and no totals.
 var Funds = statement.Format{
 	Name: "alipay-funds", Channel: reconcile.ChannelAlipay, Covers: reconcile.CoversFunds,
+	Columns:   []string{"账务流水号", "业务流水号", "商户订单号", "发生时间", "收入金额（+元）", "支出金额（-元）", "账户余额（元）", "业务类型"},
 	Recognise: statement.RecogniseBill(openFunds, openFundsSummary),
 	Read:      readFunds,
 }

@@ -16,6 +16,7 @@ import (
 // Trades is the trade bill, 业务明细, in its 25 or 27 columns.
 var Trades = statement.Format{
 	Name: "alipay-trade", Channel: reconcile.ChannelAlipay, Covers: reconcile.CoversTrades,
+	Columns:   []string{"支付宝交易号", "商户订单号", "业务类型", "完成时间", "门店编号", "终端号", "订单金额（元）", "商家实收（元）", "服务费（元）"},
 	Recognise: statement.RecogniseBill(openTrades, openTradeSummary),
 	Read:      readTrades,
 }

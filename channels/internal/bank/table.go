@@ -5,10 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
@@ -20,6 +17,7 @@ import (
 // Table is an export from Chinese online banking. There is no standard, so columns are found by their names.
 var Table = statement.Format{
 	Name: "bank-table", Channel: reconcile.ChannelBank, Covers: reconcile.CoversBank,
+	Columns: []string{"交易日期", "收入金额", "支出金额", "余额", "摘要", "对方户名"},
 	Recognise: func(e *table.Entry) (statement.Role, error) {
 		if t, err := e.Table(scoreHeader); t == nil {
 			return statement.Foreign, err
@@ -278,26 +276,10 @@ func (r *tableReader) time(rows *table.Rows) int64 {
 	if text == "" {
 		return rows.Time(date)
 	}
-	seconds, isClock := parseClock(text)
+	seconds, isClock := statement.ParseClock(text)
 	if !isClock {
 		return rows.Time(clock)
 	}
 	year, month, day := time.Unix(rows.Time(date), 0).In(r.table.Zone).Date()
 	return time.Date(year, month, day, 0, 0, seconds, 0, r.table.Zone).Unix()
-}
-
-// parseClock reads a time of day: 9:05:01, 090501 with or without its zeros, or a spreadsheet's fraction of a day.
-func parseClock(text string) (seconds int, ok bool) {
-	const digits, secondsPerDay = len("150405"), 24 * 60 * 60
-	if fraction, err := strconv.ParseFloat(text, 64); err == nil && fraction > 0 && fraction < 1 {
-		return min(int(math.Round(fraction*secondsPerDay)), secondsPerDay-1), true
-	}
-	if len(text) < digits && strings.Trim(text, "0123456789") == "" {
-		text = strings.Repeat("0", digits-len(text)) + text
-	}
-	if strings.Count(text, ".") == 2 {
-		text = strings.ReplaceAll(text, ".", ":")
-	}
-	at, err := table.ParseTime("2000-01-01 "+text, time.UTC)
-	return int(at.Unix() % secondsPerDay), err == nil && (strings.Contains(text, ":") || len(text) == digits)
 }

@@ -65,7 +65,7 @@ func (f *frame) footers(t *table.Table, countName string) (footers, error) {
 	var faults []*table.Error
 	for i := 0; i < len(f.others); i++ {
 		line := f.others[i]
-		switch names := table.NewHeader(line); {
+		switch names := inDomesticNames(table.NewHeader(line)); {
 		case names.Index(countName) < 0:
 			faults = append(faults, &table.Error{File: t.Name, Line: line.Number, Value: line.Text(), Problem: "is neither a whole row nor a footer", Advice: statement.Again})
 		case i+1 < len(f.others):

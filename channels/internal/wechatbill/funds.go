@@ -14,6 +14,7 @@ import (
 // Funds is the fund-flow bill, 资金账单: a row for each change of the balance.
 var Funds = statement.Format{
 	Name: "wechat-funds", Channel: reconcile.ChannelWeChat, Covers: reconcile.CoversFunds,
+	Columns:   []string{"记账时间", "微信支付业务单号", "资金流水单号", "业务类型", "收支类型", "收支金额(元)", "账户结余(元)", "业务凭证号"},
 	Recognise: statement.RecogniseBill(openFunds, openFundsSummary),
 	Read: func(ctx context.Context, details, _ []*table.Entry, out *statement.Output) error {
 		for _, e := range details {

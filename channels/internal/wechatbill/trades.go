@@ -14,53 +14,67 @@ import (
 	"github.com/reconctl/reconctl/reconcile"
 )
 
-// Trades is the trade bill: ALL, SUCCESS or REFUND, in the current or the older layout.
-var Trades = statement.Format{
-	Name: "wechat-trade", Channel: reconcile.ChannelWeChat, Covers: reconcile.CoversTrades,
-	Recognise: func(e *table.Entry) (statement.Role, error) {
-		if t, err := openTrades(e); t == nil {
-			return statement.Foreign, err
-		}
-		return statement.Detail, nil
-	},
-	Read: func(ctx context.Context, details, _ []*table.Entry, out *statement.Output) error {
-		out.Covers = 0
-		var bills []tradeBill
-		for _, e := range details {
-			bill, err := readTrades(ctx, e, out)
-			if err != nil {
-				return err
-			}
-			if i := slices.IndexFunc(bills, bill.repeats); i >= 0 {
-				return e.Fail("holds trades that are also in "+bills[i].name, "unpack the zip, and give each day once: its ALL bill, or its SUCCESS and REFUND bills")
-			}
-			bills = append(bills, bill)
-		}
-		return nil
-	},
-}
+// Trades is the trade bill: ALL, SUCCESS or REFUND, in the current, the older or the cross-border layout.
+var Trades = tradeFormat("wechat-trade", reconcile.ChannelWeChat, openTrades,
+	"交易时间", "公众账号ID", "商户号", "微信订单号", "商户订单号", "交易状态", "货币种类", "应结订单金额", "手续费", "订单金额")
 
-// openTrades asks for only some of the names, so that a bill that lacks a column is told so.
-func openTrades(e *table.Entry) (*table.Table, error) {
-	return statement.OpenBill(e, 4, "微信订单号", "公众账号ID", "商户号", "用户标识", "付款银行", "货币种类", "应结订单金额", "商户数据包")
+// DouyinTrades is Douyin Pay's trade bill, which is laid out like WeChat Pay's.
+var DouyinTrades = tradeFormat("douyin-trade", reconcile.ChannelDouyin, openDouyinTrades)
+
+func tradeFormat(name, channel string, open func(*table.Entry) (*table.Table, error), columns ...string) statement.Format {
+	return statement.Format{
+		Name: name, Channel: channel, Covers: reconcile.CoversTrades, Columns: columns,
+		Recognise: func(e *table.Entry) (statement.Role, error) {
+			if t, err := open(e); t == nil {
+				return statement.Foreign, err
+			}
+			return statement.Detail, nil
+		},
+		Read: func(ctx context.Context, details, _ []*table.Entry, out *statement.Output) error {
+			out.Covers = 0
+			var bills []tradeBill
+			for _, e := range details {
+				t, err := open(e)
+				if err != nil {
+					return err
+				}
+				bill, err := readTrades(ctx, t, out)
+				if err != nil {
+					return err
+				}
+				if i := slices.IndexFunc(bills, bill.repeats); i >= 0 {
+					return e.Fail("holds trades that are also in "+bills[i].name, "unpack the zip, and give each day once: its ALL bill, or its SUCCESS and REFUND bills")
+				}
+				bills = append(bills, bill)
+			}
+			return nil
+		},
+	}
 }
 
 type tradeColumns struct {
 	time, accepted, merchant, transaction, order, status, currency *table.Column
 	gross, settled, fee, rate, product                             *table.Column
 	refund, refundStatus, refundGross, refunded, couponRefunded    *table.Column
+
+	// Only a cross-border bill has these. Its fees are in them, and its other amounts in the price's currency.
+	settledIn, refundSettledIn *table.Column
 }
 
 func findTradeColumns(t *table.Table) (*tradeColumns, error) {
 	c := &tradeColumns{
 		time: t.Column("交易时间"), accepted: t.Column("退款申请时间"), merchant: t.Column("商户号"),
-		transaction: t.Column("微信订单号"), order: t.Column("商户订单号"), status: t.Column("交易状态"), currency: t.Column("货币种类"),
+		transaction: t.Column("微信订单号"), order: t.Column("商户订单号"), status: t.Column("交易状态"), currency: t.Column("标价币种", "货币种类"),
+		settledIn: t.Column("结算币种"), refundSettledIn: t.Column("退款结算币种"),
 		gross: t.Column("订单金额", "总金额"), settled: t.Column("应结订单金额", "总金额"), fee: t.Column("手续费"),
 		rate: t.Column("费率"), product: t.Column("交易类型"),
 		refund: t.Column("商户退款单号"), refundStatus: t.Column("退款状态"), refundGross: t.Column("申请退款金额"), refunded: t.Column("退款金额"),
 		couponRefunded: t.Column("充值券退款金额", "企业红包退款金额", "代金券或立减优惠退款金额"),
 	}
-	if c.gross.Index == c.settled.Index { // the older layout has no separate gross amounts
+	if c.settledIn.Found() {
+		c.settled, c.refunded = c.gross, t.Column("申请退款金额", "退款金额")
+		c.refundGross = c.refunded
+	} else if c.gross.Index == c.settled.Index { // the older layout has no separate gross amounts
 		c.refundGross = t.Column("退款金额")
 	}
 	required := []*table.Column{c.time, c.transaction, c.order, c.status, c.gross, c.settled, c.fee}
@@ -121,11 +135,8 @@ func (b tradeBill) repeats(other tradeBill) bool {
 	return b.span.First <= other.span.Last && other.span.First <= b.span.Last
 }
 
-func readTrades(ctx context.Context, e *table.Entry, out *statement.Output) (tradeBill, error) {
-	t, err := openTrades(e)
-	if err != nil {
-		return tradeBill{}, err
-	}
+func readTrades(ctx context.Context, t *table.Table, out *statement.Output) (tradeBill, error) {
+	e := t.Entry
 	columns, err := findTradeColumns(t)
 	if err != nil {
 		return tradeBill{}, err
@@ -142,6 +153,7 @@ func readTrades(ctx context.Context, e *table.Entry, out *statement.Output) (tra
 		whole.sums.merge(part.sums)
 		whole.found.Merge(&part.found)
 		whole.abnormal.Merge(part.abnormal)
+		whole.converted.Merge(part.converted)
 		return err
 	})
 	if out.Merge(&whole.found); err != nil {
@@ -151,11 +163,17 @@ func readTrades(ctx context.Context, e *table.Entry, out *statement.Output) (tra
 	if len(out.Totals) == 0 {
 		out.Total("CNY")
 	}
+	whole.converted.Note(out, e.Name, "the fees of trades that were settled in another currency than their price, which count only in the totals")
+	bill := tradeBill{e.Name, columns.covers(), whole.found.Merchants, whole.found.Span, whole.sums}
+	if t.Header.Index("标价币种") >= 0 && len(whole.frame.others) == 0 {
+		out.Notef("%s has no totals, so nothing shows that it is complete", e.Name)
+		return bill, nil
+	}
 	totals, err := whole.frame.footers(t, "总交易单数")
 	if err != nil {
 		return tradeBill{}, err
 	}
-	return tradeBill{e.Name, columns.covers(), whole.found.Merchants, whole.found.Span, whole.sums}, whole.sums.check(totals, out)
+	return bill, whole.sums.check(totals, out)
 }
 
 func (s tradeSums) check(totals footers, out *statement.Output) error {
@@ -182,10 +200,11 @@ type tradeReader struct {
 	sums  tradeSums
 	found statement.Output
 
-	abnormal statement.LeftOut
-	lastRate statedRate
+	abnormal, converted statement.LeftOut
+	lastRate            statedRate
 
 	total        *statement.Total // of the last row's currency
+	wholeUnits   bool             // it has no decimals, though the bill prints two
 	lastMerchant string
 }
 
@@ -234,7 +253,9 @@ func (r *tradeReader) read(rows *table.Rows, line *reconcile.Line) bool {
 	if !rows.OK() {
 		return false
 	}
-	line.Currency = r.total.Currency
+	if line.Currency = r.total.Currency; (r.wholeUnits || r.settledIn.Found()) && !r.readAbroad(rows, line, fee) {
+		return false
+	}
 	if line.Kind == reconcile.LinePayment {
 		r.total.In.Add(line.Amount)
 	} else {
@@ -282,15 +303,44 @@ func (r *tradeReader) readRefund(rows *table.Rows, status string, line *reconcil
 	}
 }
 
+// readAbroad counts a cross-border line in its currency's own units, and sets apart a fee that is in another.
+func (r *tradeReader) readAbroad(rows *table.Rows, line *reconcile.Line, exactFee int64) bool {
+	const hundredths = 100
+	feeCurrency := arrowstream.View(rows.Cell(r.settledIn))
+	if line.Kind != reconcile.LinePayment {
+		feeCurrency = cmp.Or(arrowstream.View(rows.Cell(r.refundSettledIn)), feeCurrency)
+	}
+	places, known := money.Digits(feeCurrency)
+	if !known {
+		feeCurrency = line.Currency
+		places, _ = money.Digits(feeCurrency)
+	}
+	if places == 0 {
+		line.Fee = feeInFen(exactFee / hundredths)
+	}
+	if feeCurrency != line.Currency {
+		r.converted.Add(rows.Line)
+		r.found.Total(strings.Clone(feeCurrency)).Fees.Add(line.Fee)
+		line.Fee, line.HasRate = 0, false
+	}
+	if r.wholeUnits && line.Amount%hundredths != 0 {
+		rows.FailRow("the amount has a fraction, which "+line.Currency+" cannot", statement.Again)
+	} else if r.wholeUnits {
+		line.Amount, line.FeeBase = line.Amount/hundredths, line.FeeBase/hundredths
+	}
+	return rows.OK()
+}
+
 // readAccount follows the currency and the merchant id, which seldom change from row to row.
 func (r *tradeReader) readAccount(rows *table.Rows) {
 	if r.total == nil || string(rows.Raw(r.currency.Index)) != r.total.Currency {
 		code := cmp.Or(string(rows.Cell(r.currency)), "CNY")
-		if places, known := money.Digits(code); !known || places != table.Yuan.Places {
-			rows.Fail(r.currency, "is not a currency with two decimal places", statement.Again)
+		places, known := money.Digits(code)
+		if !known || places != table.Yuan.Places && places != 0 {
+			rows.Fail(r.currency, "is not a currency with two decimal places or none", statement.Again)
 			return
 		}
-		r.total = r.found.Total(code)
+		r.total, r.wholeUnits = r.found.Total(code), places == 0
 	}
 	if merchant := rows.Raw(r.merchant.Index); string(merchant) != r.lastMerchant {
 		r.lastMerchant = string(merchant)

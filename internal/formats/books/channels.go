@@ -19,6 +19,10 @@ var (
 		reconcile.ChannelWeChat+" wechat_pay weixin weixin_pay wx wxpay tenpay 微信 财付通",
 		reconcile.ChannelAlipay+" ali_pay zfb 支付宝 支付寶",
 		reconcile.ChannelUnionPay+" union_pay china_unionpay 银联 云闪付 銀聯",
+		reconcile.ChannelDouyin+" douyin_pay dypay 抖音支付",
+		reconcile.ChannelStripe+" stripe_cc stripe_card stripe_sepa stripe_ideal credit_card_stripe",
+		reconcile.ChannelPayPal+" paypal_express paypal_express_checkout paypal_checkout paypal_standard ppcp_gateway ppec_paypal 贝宝",
+		reconcile.ChannelAdyen+" adyen_cc adyen_hpp",
 		reconcile.ChannelBank+" bank_transfer direct_bank_transfer bacs bank_deposit wire wire_transfer 银行 银行转账 银行汇款 对公转账 对公汇款 对公打款 电汇",
 		walletChannel+" store_credit stored_value gift_card balance yue 储值 储值余额 储值卡 储值支付 储值卡支付 储值余额支付 会员储值 会员余额 会员卡余额 账户余额 "+
 			"余额 余额支付 余额抵扣 退回余额 礼品卡 礼品卡支付 积分 积分支付 积分抵扣 积分兑换 儲值 餘額",

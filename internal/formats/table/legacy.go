@@ -10,5 +10,8 @@ import (
 func (e *Entry) Legacy(actual encoding.Encoding) {
 	if e.file.encoding == nil && e.encoding == simplifiedchinese.GB18030 {
 		e.encoding = actual
+		if head, err := readStart(e.Text, headSize); err == nil { // the next reading meets any fault again
+			e.head = head
+		}
 	}
 }
