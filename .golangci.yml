@@ -44,7 +44,6 @@ linters:
             - "${base-path}/reconcile/*.go"
             - "${base-path}/reconcile/internal/**"
             - "${base-path}/reconcile/tickets/**"
-            - "${base-path}/internal/wallet/**"
             - "${base-path}/internal/brake/**"
           deny: [{pkg: github.com/reconctl/reconctl/, desc: layer 2 imports only layer 1}]
           allow:
@@ -53,6 +52,18 @@ linters:
             - github.com/reconctl/reconctl/sql
             - github.com/reconctl/reconctl/reconcile/kinds
             - github.com/reconctl/reconctl/reconcile/internal
+        layer-2-wallet:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "${base-path}/internal/wallet/**"
+          deny: [{pkg: github.com/reconctl/reconctl/, desc: the wallet imports only layer 1 and the brake}]
+          allow:
+            - github.com/reconctl/reconctl/internal/base
+            - github.com/reconctl/reconctl/internal/pg
+            - github.com/reconctl/reconctl/sql
+            - github.com/reconctl/reconctl/reconcile/kinds
+            - github.com/reconctl/reconctl/internal/brake
         layer-3:
           list-mode: lax
           files:
