@@ -24,7 +24,8 @@ const (
 	partitions    = 1 << partitionBits // at a million orders, each fits in a core's own cache
 	blockBits     = 13
 	blockSize     = 1 << blockBits
-	maxSlab       = 512 << 10
+	smallSlab     = 512 << 10
+	largeSlab     = 16 << 20 // several huge pages
 
 	// A row is its hash (4 bytes), its whole size (2), its key's length (1), its key and its value.
 	headerSize = 7
@@ -32,7 +33,7 @@ const (
 )
 
 // WriterBytes is the memory that each [Writer] may hold beyond the spool's limit.
-const WriterBytes = partitions*blockSize + spillBlocks*blockSize + maxSlab
+const WriterBytes = partitions*blockSize + spillBlocks*blockSize + smallSlab
 
 // Spool holds rows until they are grouped.
 type Spool struct {
@@ -134,14 +135,19 @@ func (w *Writer) turn(p uint16) {
 // block gives an empty block, or nil if the memory is used up and the caller can do without.
 func (w *Writer) block(needed bool) []byte {
 	if len(w.slab) == 0 {
-		size := min(max(w.held, blockSize), maxSlab) // a small run takes little
-		if w.spool.held.Load() >= w.spool.limit {
+		room := w.spool.limit - w.spool.held.Load()
+		most := int(min(max(room/16, smallSlab), largeSlab)) &^ (blockSize - 1)
+		size := min(max(w.held, blockSize), most) // a small run takes little
+		if room <= 0 {
 			if size = blockSize; !needed {
 				return nil
 			}
 		}
 		w.slab, w.held = make([]byte, size), w.held+size
 		w.spool.held.Add(int64(size))
+		if size > smallSlab {
+			preferHugePages(w.slab)
+		}
 	}
 	block := w.slab[:0:blockSize]
 	w.slab = w.slab[blockSize:]
