@@ -38,7 +38,7 @@ func printCase(c *cli.Context, t ticketflow.Case) error {
 	if err != nil {
 		return err
 	}
-	guidance := reports.Explain(reconcile.Kind(t.Kind), language)
+	guidance := reports.Explain(t.Kind, language)
 	var rows [][]string
 	for _, row := range [][]string{
 		{"Ticket", fmt.Sprint(t.ID)}, {"Kind", string(t.Kind) + ": " + guidance.Name}, {"Severity", string(t.Severity)}, {"State", ticketState(t.Ticket)},

@@ -51,7 +51,7 @@ func (f Files) Workbook(ctx context.Context, w io.Writer, from, to reconcile.Day
 			until = f.Now()
 		}
 		options.Tickets = append(options.Tickets, reports.Ticket{
-			ID: strconv.FormatInt(t.ID, 10), Kind: reconcile.Kind(t.Kind), Severity: reconcile.Severity(t.Severity), Account: t.Account,
+			ID: strconv.FormatInt(t.ID, 10), Kind: t.Kind, Severity: t.Severity, Account: t.Account,
 			OrderID: t.OrderID, Amount: t.Amount, Currency: t.Currency, State: string(t.State), Owner: t.Owner, Resolution: t.Resolution,
 			AgeDays: int(until.Sub(t.OpenedAt).Hours() / 24),
 		})
