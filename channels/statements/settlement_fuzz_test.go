@@ -40,6 +40,8 @@ func FuzzBankTable(f *testing.F)   { fuzzSamples(f, "bank/*.csv") }
 func FuzzWeChatFunds(f *testing.F) { fuzzSamples(f, "funds/wechat*.csv") }
 func FuzzAlipayFunds(f *testing.F) { fuzzSamples(f, "funds/alipay*.csv") }
 
+func FuzzProviders(f *testing.F) { fuzzSamples(f, "providers/*.csv") }
+
 // FuzzUnionPay changes the members and not the zip, whose checksums would turn most changes away.
 func FuzzUnionPay(f *testing.F) {
 	const path = "unionpay/payments-refund-and-void.zip"

@@ -93,7 +93,7 @@ func settlementSample(t testing.TB, path string) []byte {
 }
 
 func TestSettlementSamplesGiveTheirTranscripts(t *testing.T) {
-	for _, folder := range []string{"bank", "funds", "unionpay"} {
+	for _, folder := range []string{"bank", "funds", "providers", "unionpay"} {
 		t.Run(folder, func(t *testing.T) {
 			var got strings.Builder
 			for _, path := range settlementSamples(t, folder+"/*") {

@@ -26,10 +26,11 @@ Examples:
   reconctl fixtures generate --out days
   reconctl fixtures generate --out shop --shape items
   reconctl fixtures generate --out month --date 2026-03-01 --days 31 --settlement --span
+  reconctl fixtures generate --out berlin --shape berlin
   reconctl fixtures generate --out large --orders 1000000 --faults 1000`,
 			Flags: []cli.Flag{
 				&cli.StringFlag{Name: "out", Usage: "write the days' folders under `FOLDER`"},
-				&cli.StringFlag{Name: "shape", Value: string(fixtures.Tidy), Usage: "the `SHAPE` of the books: tidy (four tables) or items (one export with a row for each item, and top-ups)"},
+				&cli.StringFlag{Name: "shape", Value: string(fixtures.Tidy), Usage: "the `SHAPE` of the books: tidy (four tables), items (one export with a row for each item, and top-ups) or berlin (a month of Shopify, Stripe and PayPal)"},
 				&cli.StringFlag{Name: "date", Value: "2026-03-14", Usage: "the first `DAY`"},
 				&cli.IntFlag{Name: "days", Value: 1, Usage: "write `N` consecutive days"},
 				&cli.IntFlag{Name: "orders", Value: 1000, Usage: "`N` new orders a day"},
@@ -55,6 +56,17 @@ func generateFixtures(c *cli.Context) error {
 	options := fixtures.Options{
 		Seed: c.Uint64("seed"), First: first, Days: c.Int("days"), Orders: c.Int("orders"), Faults: c.Int("faults"),
 		Shape: fixtures.Shape(c.String("shape")), OwnNumbers: c.Bool("own-numbers"), Settlement: c.Bool("settlement"), Span: c.Bool("span"),
+	}
+	if options.Shape == fixtures.Berlin { // a month of a small shop, unless the flags say otherwise
+		if !c.IsSet("date") {
+			options.First = first.AddDate(0, 0, 1-first.Day())
+		}
+		if !c.IsSet("days") {
+			options.Days = 31
+		}
+		if !c.IsSet("orders") {
+			options.Orders = 20
+		}
 	}
 	if !c.IsSet("faults") {
 		options.Faults = min(options.Faults, options.Orders/4)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -123,9 +124,11 @@ func newStripeReader(l *ledger) (*stripeReader, error) {
 }
 
 // isByPayout reports whether the report holds what some payouts settled. That of the balance's changes may have the same
-// columns, but it starts with the row's own id.
+// columns, but only part of a payout's rows. The name that Stripe gave the file tells them apart, or else the first column.
 func (r *stripeReader) isByPayout() bool {
-	return r.payout.Found() && r.payoutTime.Found() && r.payout.Index < r.id.Index
+	name := table.Key(path.Base(r.table.Name))
+	return r.payout.Found() && r.payoutTime.Found() && !strings.Contains(name, "balancechange") &&
+		(strings.Contains(name, "payoutreconciliation") || r.payout.Index < r.id.Index)
 }
 
 func readStripe(ctx context.Context, l *ledger) error {
@@ -279,7 +282,7 @@ func (r *stripeReader) addToPayout(rows *table.Rows, settled *row) {
 	if settled.kind == reconcile.MovementPayout && settled.gross < 0 {
 		r.payouts[strings.Clone(settled.ownID)] = &row{} // it has one after all
 	}
-	if id == "" || !r.isByPayout() {
+	if id == "" || !r.out.Partial {
 		return
 	}
 	if r.payouts[id] == nil {
