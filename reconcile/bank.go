@@ -21,6 +21,7 @@ type bankLine struct {
 	// What it paid, which a reversal makes due again.
 	Orders  []string  `json:"orders,omitempty"`
 	Payouts []*payout `json:"payouts,omitzero"`
+	Surplus bool      `json:"surplus,omitempty"` // it is more than its orders, and may name one that the books lack as yet
 
 	Reversal Reversal `json:"-"` // none is carried
 	undoes   *bankLine

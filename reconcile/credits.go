@@ -3,7 +3,6 @@ package reconcile
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 // placeCredits cancels what the bank reversed, and sends each other credit to the orders that it pays.
@@ -12,6 +11,9 @@ func (r *run) placeCredits() {
 		return
 	}
 	for _, line := range r.bankLines {
+		if line.Surplus {
+			r.shareAgain(line)
+		}
 		if line.Reversal == 0 && !line.isFree() {
 			continue
 		}
@@ -47,50 +49,6 @@ func (l *bankLine) orderIDs() []string {
 	return ids
 }
 
-// reverse finds the latest opposite entry that a reversal undoes. A statement may list a day's newest first.
-func (r *run) reverse(reversal *bankLine, at int) {
-	end := at
-	for end < len(r.bankLines) && r.bankLines[end].Day == reversal.Day {
-		end++
-	}
-	orders := reversal.orderIDs()
-	sameOrders := func(line *bankLine) bool {
-		charged := reversal.Reversal == Returned && line.Amount > 0 && line.Amount < -reversal.Amount
-		return orders != nil && (line.cancels(reversal) || charged) && slices.Equal(line.orderIDs(), orders)
-	}
-	sameReference := func(line *bankLine) bool {
-		return line.cancels(reversal) && (orders == nil || line.orderIDs() == nil) && line.sharesReference(reversal)
-	}
-	sameParty := func(line *bankLine) bool {
-		return line.cancels(reversal) && (orders == nil || line.orderIDs() == nil) && line.Counterparty != "" && line.Counterparty == reversal.Counterparty
-	}
-	for _, fits := range []func(*bankLine) bool{sameOrders, sameReference, sameParty} {
-		for _, candidates := range [][]*bankLine{r.bankLines[:at], r.bankLines[at+1 : end]} {
-			for _, line := range slices.Backward(candidates) {
-				if line.undoneOn != 0 || line.Account != reversal.Account || line.Currency != reversal.Currency || !fits(line) {
-					continue
-				}
-				if line.Reversal != 0 { // to take back a reversal is to book the entry again
-					reversal.Reversal = 0
-				} else {
-					line.undoneOn, reversal.undoes = max(reversal.Day, r.first), line
-				}
-				return
-			}
-		}
-	}
-}
-
-func (l *bankLine) cancels(other *bankLine) bool {
-	return l.Amount == -other.Amount || l.Amount+l.Charges == -(other.Amount+other.Charges)
-}
-
-// sharesReference also takes a text that the reversal quotes whole.
-func (l *bankLine) sharesReference(reversal *bankLine) bool {
-	return l.ID != "" && l.ID == reversal.ID || reversal.quotes(l.ID) || l.Text != "" && strings.Contains(reversal.Text, l.Text) ||
-		slices.ContainsFunc(strings.Fields(l.Reference), func(word string) bool { return slices.Contains(strings.Fields(reversal.Reference), word) })
-}
-
 // pay makes the credit a payment line of its orders. A carried one is due on the first day that its account is checked.
 func (r *run) pay(credit *bankLine) {
 	a, day := r.accountNamed(credit.Account), max(credit.Day, r.first)
@@ -105,7 +63,7 @@ func (r *run) pay(credit *bankLine) {
 	if line.Paired = credit.byHand; line.Paired {
 		line.mover = credit.Key
 	}
-	credit.Orders = credit.orderIDs()
+	credit.Orders, credit.Surplus = credit.orderIDs(), !credit.byHand && line.Amount > dueOf(claimantsOf(credit.named))
 	r.result.Counts.Lines++
 	if credit.Charges != 0 {
 		at := tradeKey{a, credit.Currency, day}
@@ -116,6 +74,46 @@ func (r *run) pay(credit *bankLine) {
 	})
 }
 
+// shareAgain shares a carried credit out anew, once the books hold the further orders that it names and they add up to it.
+func (r *run) shareAgain(credit *bankLine) {
+	named, sure := r.ordersPaid(credit)
+	paid := credit.Orders
+	lost := func(id string) bool {
+		return !slices.ContainsFunc(named, func(order listing) bool { return order.orderID == id })
+	}
+	if !sure || len(named) <= len(paid) || slices.ContainsFunc(paid, lost) {
+		return
+	}
+	credit.named, credit.Orders, credit.Surplus = named, nil, false
+	credit.Orders = credit.orderIDs()
+	line := r.bankEntry(credit, LinePayment, credit.Day)
+	line.Amount, line.Currency = credit.sentIn(named[0].currency)
+	shareOut(line, claimantsOf(named), func(orderID string, share *entry) {
+		share.WaitsSince, share.Own = credit.Day, slices.Contains(paid, orderID)
+		r.pairing.send(r.lanes[0].deferred, orderID, heldLine{entry: *share, carried: true})
+	})
+}
+
+// coverAnyBank lets the statements of named bank accounts check the orders that say only that they were paid by transfer.
+func (r *run) coverAnyBank() {
+	var banks []*account
+	for _, f := range r.feeds {
+		if f.account.name == ChannelBank {
+			return
+		} else if f.statement.Covers&CoversBank != 0 {
+			banks = append(banks, f.account)
+		}
+	}
+	if _, named := r.Engine.accounts.numbers[ChannelBank]; !named || banks == nil {
+		return
+	}
+	for i := range r.days {
+		if !slices.ContainsFunc(banks, func(a *account) bool { return !r.days[i].has(a, CoversPayments) }) {
+			r.accountNamed(ChannelBank).covers[i] |= CoversPayments
+		}
+	}
+}
+
 func claimantsOf(orders []listing) []claimant {
 	claimants := make([]claimant, len(orders))
 	for i, order := range orders {
@@ -123,27 +121,6 @@ func claimantsOf(orders []listing) []claimant {
 	}
 	return claimants
 }
-
-// revoke tells the orders that a reversed credit paid or, if the credit is not known, those that the reversal names.
-func (r *run) revoke(reversal *bankLine) {
-	line, orders := r.bankEntry(reversal, LineRevoked, max(reversal.Day, r.first)), reversal.orderIDs()
-	line.Amount, line.Credit = -reversal.Amount-reversal.Charges, unknownCredit
-	switch credit := reversal.undoes; {
-	case credit != nil:
-		line.Credit, orders = credit.Key, credit.Orders
-	case !reversal.sure:
-		r.result.Warnings = append(r.result.Warnings, Warning{
-			Code: WarnReversalUnmatched, Account: reversal.Account, Day: reversal.Day, File: reversal.Source.File, Count: 1, Incomplete: true,
-		})
-		return
-	}
-	for _, orderID := range orders {
-		r.pairing.send(r.lanes[0].deferred, orderID, heldLine{entry: line})
-	}
-}
-
-// unknownCredit is the Credit of a revocation whose credit no statement held.
-const unknownCredit = noOrder
 
 func (r *run) bankEntry(line *bankLine, kind LineKind, day Day) entry {
 	return entry{

@@ -48,8 +48,8 @@ func (d *decider) take(decisions []Decision) error {
 	}
 	var errs errorList
 	for _, decision := range decisions {
-		if old := d.rulings[decision.Key]; old.isOf(&decision) {
-			old.given = true
+		if old := d.rulings[decision.Key]; old.isOf(&decision) || old.hasPaired(&decision) {
+			old.given, old.Reason, old.By = true, decision.Reason, decision.By
 			continue
 		}
 		if found := d.open[decision.Key]; decision.IfKnown && found != nil && d.rulings[floodKey(found[0])].isOf(&decision) {
@@ -98,7 +98,8 @@ func (d *decider) pairedFinding(decision *Decision) (*Finding, *InputError) {
 			switch {
 			case at < 0:
 				return nil, &InputError{decision.Source, "with", strings.Join(decision.With, " "), fmt.Sprintf(
-					"cannot be paired with %s: one of them is no open finding or unclaimed credit; copy both from the latest report", decision.Key)}
+					"cannot be paired with %s: one of them is no open finding or unclaimed credit, or its account has no statement in this run; "+
+						"copy both from the latest report, and give that statement", decision.Key)}
 			case mover == decision.Key:
 				found = &d.pairs[mover][at].line
 			case n == 0 && found == nil:

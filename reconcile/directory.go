@@ -96,7 +96,7 @@ func (r *run) openDirectory() {
 		for i := 0; anyReversal && i < len(line.Orders); i++ {
 			d.wantID(line.Orders[i])
 		}
-		if line.Reversal != 0 || line.isFree() {
+		if line.Reversal != 0 || line.isFree() || line.Surplus {
 			d.transactions.want(line.ID)
 			for _, word := range line.words() {
 				d.wantID(word)
@@ -156,12 +156,9 @@ func (d *directory) wants(key string, rows *orderRows) (wanted bool) {
 // note lists an order whose rows have been folded.
 func (d *directory) note(key string, rows *orderRows) {
 	d.eachEntry(key, rows, func(found *[]listing, transactionID string) {
-		order := listing{claimant: claimant{orderID: strings.Clone(key)}}
+		order := listing{claimant: claimant{orderID: strings.Clone(key)}, amount: rows.amount()}
 		if tender := rows.tenderOf(transactionID); tender != nil {
 			order.due, order.currency, order.byBank = tender.Amount, tender.Currency, tender.account.channel == ChannelBank
-		}
-		for _, tender := range rows.tenders() {
-			order.amount += tender.Amount
 		}
 		d.mu.Lock()
 		defer d.mu.Unlock()

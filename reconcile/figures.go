@@ -47,12 +47,20 @@ func (e *export) header(field string) string {
 	return field
 }
 
+// section names the export's part of a mapping.
+func (e *export) section() string {
+	if e.TopUps {
+		return "[" + RoleTopUps + "]"
+	}
+	return "[" + RoleOrders + "]"
+}
+
 // openExports gives each source its export.
 func (r *run) openExports() {
 	for _, from := range r.sources.values {
 		layout := r.layouts[from.file]
 		at := slices.IndexFunc(r.distinctExports, func(e *export) bool {
-			return e.Amount == layout.Amount && e.Prepaid == layout.Prepaid && e.Refunded == layout.Refunded && slices.Equal(e.Columns, layout.Columns)
+			return e.TopUps == layout.TopUps && e.Amount == layout.Amount && e.Prepaid == layout.Prepaid && e.Refunded == layout.Refunded && slices.Equal(e.Columns, layout.Columns)
 		})
 		if at < 0 {
 			at = len(r.distinctExports)
@@ -65,7 +73,7 @@ func (r *run) openExports() {
 		r.exports = append(r.exports, r.distinctExports[at])
 	}
 	for _, layout := range r.layouts {
-		r.refundsInColumn = r.refundsInColumn || layout.Refunded != HolderNone && !r.options.Books.Refunds
+		r.refundsInColumn = r.refundsInColumn || layout.Refunded != HolderNone && !layout.TopUps && !r.options.Books.Refunds
 	}
 }
 
@@ -116,8 +124,8 @@ func (s *sighting) merge(other sighting) {
 
 // evidence is what an export's orders show.
 type evidence struct {
-	agree, differ [figureCount]sighting
-	tenderRows    bool
+	agree, differ               [figureCount]sighting
+	tendersAgree, tendersDiffer sighting // the amounts of orders whose rows name several accounts
 }
 
 // survey notes what the order's rows show, and reports whether they can be read only once the survey is over.
@@ -133,9 +141,13 @@ func (w *worker) survey() (undecided bool) {
 		t := tallyOf(rows, f)
 		switch {
 		case f == amountFigure && facts.mixed && t.differs: // a row for each tender says nothing about the rows for goods
-			found.tenderRows, undecided = true, true
+			w.sight(&found.tendersDiffer, &t, f, facts.currency)
+			undecided = true
 		case e.holders[f] < HolderUnknown:
 			undecided = undecided || facts.mixed
+		case f == amountFigure && facts.mixed && t.agrees():
+			w.sight(&found.tendersAgree, &t, f, facts.currency)
+			undecided = true
 		case t.differs:
 			w.sight(&found.differ[f], &t, f, facts.currency)
 		case t.agrees():
@@ -166,7 +178,11 @@ func (r *run) settleFigures(workers []*worker) error {
 				all.agree[f].merge(found.agree[f])
 				all.differ[f].merge(found.differ[f])
 			}
-			e.tenderRows = e.tenderRows || found.tenderRows
+			all.tendersAgree.merge(found.tendersAgree)
+			all.tendersDiffer.merge(found.tendersDiffer)
+		}
+		if e.tenderRows = all.tendersDiffer.orders > 0; all.tendersAgree.orders >= all.tendersDiffer.orders {
+			all.agree[amountFigure].merge(all.tendersAgree)
 		}
 		for f := range figureCount {
 			agree, differ := all.agree[f], all.differ[f]
@@ -187,8 +203,8 @@ func (r *run) settleFigures(workers []*worker) error {
 
 func (e *export) settle(f figure, agree, differ sighting) *InputError {
 	holder := &e.holders[f]
-	advice := fmt.Sprintf("Say which under [orders] in a --mapping file: list %q in per_line, as in per_line = [%[1]q], if each row has its own and they add up; "+
-		"leave it out, as in per_line = [], if it is the order's, repeated", f)
+	advice := fmt.Sprintf("Say which under %s in a --mapping file: list %q in per_line, as in per_line = [%[2]q], if each row has its own and they add up; "+
+		"leave it out, as in per_line = [], if it is the order's, repeated", e.section(), f)
 	switch {
 	case agree.orders+differ.orders == 0:
 	case differ.orders > agree.orders:
@@ -216,7 +232,7 @@ func (w *worker) totalOf(t *tally, f figure) (value int64, summed bool) {
 	case t.differs && e.holders[f] == HolderOrder:
 		other, _ := t.other.figure(f)
 		w.refuse(t.other, f.String(), money.Format(other, w.currencies.values[t.other.currency]), fmt.Sprintf(
-			"differs from the same order's on %s; if each row has its own, list %q in per_line under [orders] in a --mapping file", w.sourceOf(t.first), f))
+			"differs from the same order's on %s; if each row has its own, list %q in per_line under %s in a --mapping file", w.sourceOf(t.first), f, e.section()))
 	case t.differs || e.holders[f] == HolderRow:
 		return t.sum, true
 	}

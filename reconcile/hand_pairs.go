@@ -59,7 +59,7 @@ func (r *run) openHandPairs() {
 	h := &r.pairing.hand
 	h.targets, h.homes = map[string][]target{}, map[string]bool{}
 	for _, d := range r.options.Decisions {
-		if d.Action != Pair || r.rulings[d.Key].isOf(&d) {
+		if d.Action != Pair || r.rulings[d.Key].isOf(&d) || r.rulings[d.Key].hasPaired(&d) {
 			continue
 		}
 		targets, movers := d.sides()

@@ -26,6 +26,7 @@ const (
 // OrderLayout says how a file of orders or top-ups is laid out.
 type OrderLayout struct {
 	Amount, Prepaid, Refunded Holder
+	TopUps                    bool
 	Columns                   []ColumnRead // so that a message can name the file's own header
 }
 

@@ -3,7 +3,6 @@ package reconcile
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/reconctl/reconctl/reconcile/internal/spool"
@@ -101,8 +100,8 @@ func (w *worker) isAtHome(line *entry) bool {
 		paid, hasID = paid || row.time != 0, hasID || row.transaction != ""
 		matches, most = matches || row.transaction == line.TransactionID, most+row.amount
 	}
-	if matches { // a line of more than the order may pay others too
-		return line.Amount <= most || !line.isPayment()
+	if matches { // the payment may be of several orders, and a refund of another of them
+		return line.Amount <= most && (line.lineKind() != LineRefund || w.mayShowRefund(line))
 	}
 	if rows.carried != nil {
 		w.eachTransaction(func(id string) { matches = matches || id == line.TransactionID })
@@ -186,6 +185,7 @@ func (w *worker) claim(key string, values [][]byte, strays bool) {
 	w.unpackRows(key, values, false)
 	w.gatherOrder()
 	w.foldOrder()
+	w.completeRefunds()
 	rows := &w.rows
 	w.pairing.directory.note(key, rows)
 	if !strays {
@@ -198,45 +198,47 @@ func (w *worker) claim(key string, values [][]byte, strays bool) {
 		}
 		claimed = append(claimed, id)
 		row := pack[packedMoney](w.lane.clues, id, key, "")
-		*row = packedMoney{packedHead: newHead(tableClaims, bit(len(rows.refunds) > 0 || rows.sale.Refunded != 0), key, 0)}
+		*row = packedMoney{packedHead: newHead(tableClaims, uint8(LinePayment), key, 0)}
 		if tender := rows.tenderOf(id); tender != nil {
 			row.amount = tender.Amount
 		}
+		w.claimRefunds(key, id)
 	})
 	w.claimed = claimed
 }
 
 // claimant is an order that a line or a credit may pay.
 type claimant struct {
-	orderID    string
-	due        int64
-	hasRefunds bool
+	orderID string
+	due     int64
 }
 
 // resolve sends the lines of one transaction to the orders that claim it.
 func (w *worker) resolve(transactionID string, values [][]byte) {
-	claimants := w.claimants[:0]
+	claimants, refunds, lines := w.claimants[:0], w.refundClaims[:0], w.clued[:0]
 	for _, value := range values {
-		if headOf(value).table == tableClaims {
-			row, orderID, _ := unpack[packedMoney](value)
-			claimants = append(claimants, claimant{orderID, row.amount, row.code == 1})
-		}
-	}
-	if w.claimants = claimants; len(claimants) == len(values) {
-		return
-	}
-	slices.SortFunc(claimants, func(a, b claimant) int { return strings.Compare(a.orderID, b.orderID) })
-	for _, value := range values {
-		var line heldLine
 		switch headOf(value).table {
 		case tableClaims:
-			continue
+			if row, orderID, refundID := unpack[packedMoney](value); LineKind(row.code) == LineRefund {
+				refunds = append(refunds, refundClaim{claimant{orderID, row.amount}, refundID})
+			} else {
+				claimants = append(claimants, claimant{orderID, row.amount})
+			}
 		case tableHeld:
-			line = *w.pairing.heldAt(value)
+			lines = append(lines, *w.pairing.heldAt(value))
 		default:
+			line := grow(&lines)
 			line.home = w.unpackLine(&line.entry, value)
 			line.TransactionID = transactionID
 		}
+	}
+	if w.claimants, w.refundClaims, w.clued = claimants, refunds, lines; len(claimants) > 1 {
+		slices.SortFunc(claimants, compareClaimants)
+		slices.SortFunc(refunds, compareRefundClaims)
+		slices.SortFunc(lines, func(a, b heldLine) int { return compareLines(a.entry, b.entry) })
+	}
+	for i := range lines {
+		line, owners := &lines[i], claimants
 		deliver := func(orderID string, share *entry) {
 			if line.carried {
 				w.pairing.send(w.lane.deferred, orderID, heldLine{*share, line.home, true})
@@ -244,32 +246,19 @@ func (w *worker) resolve(transactionID string, values [][]byte) {
 				repack(w.lane.deferred, orderID, transactionID, share)
 			}
 		}
-		if owners := ownersOf(&line.entry, claimants); owners != nil {
+		switch kind := line.lineKind(); {
+		case len(claimants) < 2:
+		case kind == LinePayment || kind == LineRevoked:
+			owners = ownersOfPayment(&line.entry, claimants)
+		default:
+			owners = ownersOfRefund(lines[i:], refunds)
+		}
+		if len(owners) > 0 {
 			shareOut(line.entry, owners, deliver)
 		} else {
 			deliver(line.home, &line.entry)
 		}
 	}
-}
-
-// ownersOf picks among the orders that have a line's transaction id: all if it pays them all, or else the only one that fits.
-func ownersOf(line *entry, claimants []claimant) []claimant {
-	switch {
-	case len(claimants) == 0:
-		return nil
-	case len(claimants) == 1 || line.isPayment() && dueOf(claimants) == line.Amount:
-		return claimants
-	}
-	fitting := slices.DeleteFunc(slices.Clone(claimants), func(c claimant) bool {
-		return line.isPayment() && c.due != line.Amount || !line.isPayment() && !c.hasRefunds
-	})
-	if len(fitting) > 1 {
-		fitting = slices.DeleteFunc(fitting, func(c claimant) bool { return c.due != line.Amount })
-	}
-	if len(fitting) != 1 {
-		return nil
-	}
-	return fitting
 }
 
 func dueOf(claimants []claimant) (sum int64) {

@@ -20,6 +20,12 @@ func TestPairingByTransaction(t *testing.T) {
 	order, late := paid(noon), at(0, "23:59:59")
 	second := with(order, func(o *Order) { o.OrderID, o.Amount = "B", 5000 })
 	both := with(charge("T1", noon), func(l *Line) { l.Amount = 15000 })
+	figures := func(a, b int64, lines ...Line) inputs {
+		orders := []Order{order, second}
+		orders[0].Refunded, orders[1].Refunded = a, b
+		return inputs{orders: orders, lines: lines, layout: OrderLayout{Refunded: HolderOrder}}
+	}
+	twoRefunds := []Refund{refund("AS2", "", 100, RefundSucceeded, noon), refund("AS1", "", 100, RefundSucceeded, at(1, "12:00:00"))}
 	play(t, []scenario{
 		{name: "whatever the order ids, and its refunds follow", days: []day{
 			on("", inputs{orders: []Order{order}, lines: []Line{with(charge("T1", noon), under("A_2"))}}),
@@ -36,6 +42,23 @@ func TestPairingByTransaction(t *testing.T) {
 		}},
 		{name: "one payment for two orders", days: []day{on("", inputs{orders: []Order{order, second}, lines: []Line{with(both, under("P"))}})}},
 		{name: "under the first one's number", days: []day{on("", inputs{orders: []Order{order, second}, lines: []Line{both}})}},
+		{name: "its refunds go by their numbers", days: []day{on("", inputs{
+			orders:  []Order{order, second},
+			refunds: []Refund{refund("R1", "", 100, RefundSucceeded, noon), with(refund("R2", "", 100, RefundSucceeded, noon), func(r *Refund) { r.OrderID = "B" })},
+			lines:   []Line{both, payback("R2", 100, noon), payback("R1", 100, noon)},
+		})}},
+		{name: "or by the orders' figures", options: fromExport, days: []day{
+			on("", figures(2000, 1000, both, payback("R1", 1000, noon), payback("R2", 2000, noon))),
+			on("", figures(2500, 1500, payback("R3", 500, at(1, "12:00:00")), payback("R4", 500, at(1, "12:00:00")))),
+			on("", figures(10000, 5000, payback("R5", 11000, at(2, "12:00:00")))),
+		}},
+		{name: "unless one line could be either's", options: fromExport, days: []day{
+			on("REFUND_UNKNOWN waits:refund_line waits:refund_line", figures(1000, 1000, with(both, under("P")), with(payback("R1", 1000, noon), under("P")))),
+		}},
+		{name: "two refunds of one amount under other numbers, a day apart", days: []day{
+			on("", inputs{orders: []Order{order}, refunds: twoRefunds, lines: []Line{charge("T1", noon), payback("R1", 100, noon)}}),
+			on("", inputs{orders: []Order{order}, refunds: twoRefunds, lines: []Line{payback("R2", 100, at(1, "12:00:00"))}}),
+		}},
 		{name: "an unclaimed line goes home", days: []day{
 			on("DUPLICATE_PAYMENT", inputs{orders: []Order{order}, lines: []Line{charge("T1", noon), charge("T2", noon)}}),
 		}},
@@ -100,6 +123,29 @@ func TestCreditsOverSeveralDays(t *testing.T) {
 			on("PAYMENT_MISSING", inputs{bank: []Movement{reversal(2, 10000, "Tea Ltd", "冲正")}}),
 			on("cleared:PAYMENT_MISSING", inputs{bank: []Movement{credit(3, 10000, "", "SO7001")}}),
 		}},
+		{name: "a reversal names one of the credit's two orders", days: []day{
+			on("", inputs{orders: []Order{order, wholesale("SO7002", 5000)}, bank: []Movement{credit(0, 15000, "", "SO7001 SO7002")}}),
+			on("PAYMENT_MISSING PAYMENT_MISSING", inputs{bank: []Movement{reversal(1, 15000, "", "冲正 SO7001")}}),
+		}},
+		{name: "a credit is reversed before its order comes", days: []day{
+			on("", inputs{bank: []Movement{credit(0, 10000, "", "货款 SO7001")}}),
+			on("", inputs{bank: []Movement{reversal(1, 10000, "", "冲正 SO7001")}}),
+			on("PAYMENT_MISSING", inputs{orders: []Order{paidLater}, bank: none}),
+		}},
+		{name: "a difference that grows is reported again", days: []day{
+			on("AMOUNT_MISMATCH", inputs{orders: []Order{order}, bank: []Movement{credit(0, 3000, "", "SO7001"), credit(0, 6000, "", "SO7001")}}),
+			on("AMOUNT_MISMATCH", inputs{bank: []Movement{reversal(1, 6000, "", "SO7001")}}),
+			on("cleared:AMOUNT_MISMATCH", inputs{bank: []Movement{credit(2, 7000, "", "SO7001")}}),
+		}},
+		{name: "a credit's second order comes a day later", days: []day{
+			on("AMOUNT_MISMATCH", inputs{orders: []Order{order}, bank: []Movement{credit(0, 15000, "", "SO7001 SO7002")}}),
+			on("cleared:AMOUNT_MISMATCH", inputs{orders: []Order{with(wholesale("SO7002", 5000), func(o *Order) { o.PaidAt = at(1, "12:00:00") })}, bank: none}),
+			on("", inputs{bank: none}),
+			on("PAYMENT_MISSING PAYMENT_MISSING", inputs{bank: []Movement{reversal(3, 15000, "", "SO7001 SO7002")}}),
+		}},
+		{name: "a second credit for an order from before the first day", options: func(o *Options) { o.Day += 9 }, days: []day{
+			on("DUPLICATE_PAYMENT", inputs{orders: []Order{order}, bank: []Movement{credit(9, 10000, "", "SO7001")}}),
+		}},
 		{name: "a return with the bank's charge", days: []day{
 			on("PAYMENT_MISSING", inputs{orders: []Order{order}, bank: []Movement{
 				credit(0, 10000, "", "SO7001"), with(reversal(0, 10300, "", "SO7001"), func(m *Movement) { m.Reversal = Returned }),
@@ -123,6 +169,8 @@ func TestCreditsOverSeveralDays(t *testing.T) {
 
 	result := mustRun(t, defaults(), inputs{bank: []Movement{reversal(0, 10000, "", "冲正")}})
 	equal(t, result.Complete(), false)
+	result = mustRun(t, defaults(), inputs{orders: []Order{order}, bank: []Movement{credit(0, 10000, "", "SO7001"), reversal(0, 4000, "", "SO7001")}})
+	equal(t, result.Warnings[0].Code, WarnReversalUnmatched)
 
 	options := with(defaults(), func(o *Options) { o.LastDay, o.Books = firstDay+20, Books{} })
 	in := inputs{funds: []Movement{payout}, bank: []Movement{credit(1, 4990, "Tenpay", "")}}
@@ -130,6 +178,22 @@ func TestCreditsOverSeveralDays(t *testing.T) {
 	equal(t, outcome(result)+" "+string(result.Open[0].Suggestion.Basis), "PAYOUT_MISSING nearest")
 	options.Decisions = []Decision{pairWith(result.Open[0].Key, result.Open[0].Suggestion.With)}
 	equal(t, outcome(mustRun(t, options, in)), "PAYOUT_AMOUNT_MISMATCH")
+}
+
+func TestNamedBanksCheckOrdersPaidByTransfer(t *testing.T) {
+	e, err := New(exportOptions())
+	must(t, err)
+	defer func() { must(t, e.Close()) }()
+	must(t, send(&OrderBatch{}, "orders.csv", []Order{wholesale("SO7001", 100), wholesale("SO7002", 200), wholesale("SO7003", 300)}, e.AddBooks))
+	for name, row := range map[string]Movement{"icbc": credit(0, 100, "", "SO7001"), "ccb": credit(0, 200, "", "SO7002")} {
+		feed := e.NewFeed()
+		feed.Describe(Statement{Name: name, Account: name, Channel: ChannelBank, Covers: CoversBank, From: firstDay})
+		must(t, send(&MovementBatch{}, name, []Movement{row}, feed.Add))
+	}
+	result, err := e.Finish(t.Context())
+	must(t, err)
+	equal(t, result.Complete(), true)
+	equal(t, bridgeOf(result, ChannelBank, LegPayments), "600 other_account-300 PAYMENT_MISSING-300 = 0")
 }
 
 func TestSuggestions(t *testing.T) {
@@ -147,6 +211,12 @@ func TestSuggestions(t *testing.T) {
 	equal(t, suggested("rent", "SO701"), "C1 near_id")
 	equal(t, suggested("rent", "tea"), "none")
 	equal(t, suggested("SO700", "SO701"), "none")
+	equal(t, suggested("rent", "so701"), "C1 near_id")
+
+	elsewhere := map[string][]Line{"alipay": {with(payback("R9", 100, noon), under("OTHER"))}}
+	result := mustRun(t, defaults(), inputs{refunds: []Refund{refund("R1", "", 100, RefundSucceeded, noon)}, others: elsewhere})
+	equal(t, outcome(result), "REFUND_MISSING REFUND_UNKNOWN")
+	equal(t, result.Open[0].Suggestion, nil)
 }
 
 func TestAMistypedPrefixStopsTheRun(t *testing.T) {

@@ -16,8 +16,9 @@ const (
 
 // paidBack is what the carry keeps of an order's refund lines once nothing else of the order is needed.
 type paidBack struct {
-	Amount int64 `json:"amount"`
-	Last   Day   `json:"last"`
+	Amount  int64 `json:"amount"`
+	Last    Day   `json:"last"`
+	Surplus int64 `json:"surplus,omitempty"` // the part that returned payments which were not the order's own
 }
 
 func (p *paidBack) add(line *entry) { p.Amount, p.Last = p.Amount+line.Amount, max(p.Last, line.Day) }
@@ -32,6 +33,7 @@ type shortfall struct {
 func (j *judge) judgeFigure() {
 	left := j.Refunded - j.PaidBack.Amount
 	lines := j.linesOf(LineRefund)
+	excess := j.checkFigure(lines)
 	if left == 0 && len(lines) == 0 {
 		j.Short = shortfall{}
 		return
@@ -54,7 +56,28 @@ func (j *judge) judgeFigure() {
 			j.raiseAlone(RefundUnknown, line)
 		}
 	}
-	j.expectLines(left)
+	j.expectLines(left - excess)
+}
+
+// checkFigure reports a refunded figure of more than was paid, and gives the excess.
+func (j *judge) checkFigure(lines []entry) (excess int64) {
+	order, amount := j.Order, j.amount()
+	if j.Refunded <= amount || amount == 0 || !isPaid(order.orderStatus()) || !j.covered(order.account, false) {
+		return 0
+	}
+	excess = j.Refunded - amount - j.PaidBack.Surplus
+	for _, line := range j.linesOf(LinePayment) {
+		if !line.Own {
+			excess -= line.Amount
+		}
+	}
+	// A second payment that no run saw could explain the figure, but not a single refund of more than the order.
+	cause, plain := key("over-refund", j.id), slices.ContainsFunc(lines, func(line entry) bool { return line.Amount > amount })
+	if excess <= 0 || j.options.Tolerance.allows(excess, order.Currency) || !plain && !j.isOpen(cause) && !j.sawEveryLine() {
+		return 0
+	}
+	j.raise(OverRefund, cause, order, new(j.undatedRefund(order.account, j.Refunded)), excess)
+	return excess
 }
 
 // nextUnder gives the line to count next: one that was counted before, one of just the amount that is left, or the earliest.
@@ -123,13 +146,18 @@ func (j *judge) expectLines(beyond int64) {
 }
 
 // raiseUnrefunded reports a refund that only the order's own row shows. Where it stands in for a refund's row,
-// it enters the bridge: once, or as far as it has grown.
+// it enters the bridge: once, and again if it grows.
 func (j *judge) raiseUnrefunded(missing int64) {
 	refund := j.undatedRefund(j.Order.account, missing)
 	j.raise(RefundMissing, key("refunded", j.id), j.Order, nil, missing)
 	if !j.options.Books.AllRefunds && len(j.Refunds) == 0 {
 		j.postSome(&refund, classBooks, missing-j.Short.Reported)
-		j.postSome(&refund, Class(RefundMissing), j.Short.Reported-missing)
+		if missing > j.Short.Reported {
+			j.postSome(&refund, ClassCleared, j.Short.Reported)
+			j.post(&refund, Class(RefundMissing), -missing)
+		} else {
+			j.postSome(&refund, ClassCleared, j.Short.Reported-missing)
+		}
 		j.Short.Reported = missing
 	}
 }

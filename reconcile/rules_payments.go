@@ -94,7 +94,7 @@ func (j *judge) matchTender(tender *entry, lines []entry, admits func(*entry) bo
 }
 
 // instalments gives the lines that pay the tender between them, such as a deposit and a balance, or else those that it has.
-// Lines that fall short even together are all its own too: none of them is a second payment.
+// Parts that do not add up are all its own too, unless they could be one payment made twice.
 func (j *judge) instalments(tender *entry, own []*entry, lines []entry, admits func(*entry) bool) []*entry {
 	var parts []*entry
 	for i := range lines {
@@ -112,11 +112,17 @@ func (j *judge) instalments(tender *entry, own []*entry, lines []entry, admits f
 		parts = slices.DeleteFunc(parts, func(line *entry) bool { return !slices.Contains(own, line) && j.isRefunded(line) })
 	}
 	more := sumOf(parts) - tender.Amount
-	if len(parts) < 2 || !slices.Contains(parts, own[0]) || more > 0 && !j.options.Tolerance.allows(more, tender.Currency) {
+	if len(parts) < 2 || !slices.Contains(parts, own[0]) || more > 0 && !j.options.Tolerance.allows(more, tender.Currency) && !areParts(parts, tender) {
 		return own
 	}
 	slices.SortFunc(parts, compareAges)
 	return parts
+}
+
+// areParts reports whether each line is less than the tender, and they are not all alike.
+func areParts(lines []*entry, tender *entry) bool {
+	return !slices.ContainsFunc(lines, func(line *entry) bool { return line.Amount > tender.Amount }) &&
+		slices.ContainsFunc(lines, func(line *entry) bool { return line.Amount != lines[0].Amount })
 }
 
 func sumOf(lines []*entry) (sum int64) {
@@ -140,8 +146,8 @@ func (j *judge) mayTake(tender, line *entry) bool {
 		return true
 	case tender.Day >= j.day && j.checked(tender), tender.Lacking:
 		return j.checked(tender) || line.Paired
-	case line.Credit != "" && tender.account.channel == ChannelBank: // an earlier credit would still be carried
-		return true
+	case line.Credit != "" && tender.account.channel == ChannelBank && tender.Day >= j.since && tender.Day > j.day-memoryDays:
+		return true // an earlier credit would still be carried
 	case !j.checked(tender): // nothing shows another payment, so this may be the only one
 		return tender.Day >= j.day && j.checked(line) && !j.isRefunded(line)
 	default:

@@ -60,13 +60,16 @@ func (j *judge) lineFor(refund *entry, lines []entry) (found *entry) {
 		if _, booked := findRefund(j.Refunds, line.RefundID); booked || line.taken || !j.couldRefund(refund, line) || settled && !line.Own {
 			continue
 		}
+		if line.Own && !line.isLive() && (refund.Day >= j.day || refund.Lacking) { // an earlier refund has it
+			continue
+		}
 		if found != nil {
 			return nil
 		}
 		found = line
 	}
 	for i := 0; found != nil && i < len(j.Refunds); i++ {
-		if other := &j.Refunds[i]; other != refund && j.couldRefund(other, found) && lineOf(other, lines) == nil && (other.Day == refund.Day || other.Lacking) {
+		if other := &j.Refunds[i]; other != refund && j.couldRefund(other, found) && lineOf(other, lines) == nil && (other.Day == refund.Day || other.Day == j.day || other.Lacking) {
 			return nil
 		}
 	}

@@ -27,6 +27,11 @@ func (r *ruling) isOf(d *Decision) bool {
 		(d.Saw == nil || r.Saw == nil || *d.Saw == *r.Saw)
 }
 
+// hasPaired reports whether an earlier run made the decision's pair, whatever reason it was given then.
+func (r *ruling) hasPaired(d *Decision) bool {
+	return r != nil && r.Paired != nil && d.Action == Pair && slices.Equal(r.With, d.With)
+}
+
 func readRulings(carry *Carry) (map[string]*ruling, error) {
 	var list []ruling
 	if carry != nil && carry.Decisions != nil && json.Unmarshal(carry.Decisions, &list) != nil {

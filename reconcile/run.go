@@ -18,7 +18,7 @@ type run struct {
 
 	exports         []*export // by source
 	distinctExports []*export
-	refundsInColumn bool // a refunded column stands in for the refunds table
+	refundsInColumn bool // the orders' refunded column stands in for the refunds table
 	refundsFrom     Day  // the earliest day in the refunds table
 
 	pairing   pairing
@@ -65,6 +65,7 @@ func (e *Engine) newRun() (*run, error) {
 	if err := r.coverDays(); err != nil {
 		return nil, err
 	}
+	r.coverAnyBank()
 	return r, r.listBankLines()
 }
 

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reconctl/reconctl/internal/base/money"
@@ -95,8 +96,8 @@ func (u *unpaired) suggestFrom(others []unpaired) *Suggestion {
 	fewest := mostEdits + 1
 	for i := 0; i < len(others) && len(others) <= mostCompared; i++ {
 		for _, id := range others[i].ids {
-			switch n := edits(u.ids[0], id); {
-			case id == "" || n > mostEdits:
+			switch n := edits(strings.ToLower(u.ids[0]), strings.ToLower(id)); {
+			case id == "" || u.ids[0] == "" || n > mostEdits:
 			case n < fewest:
 				fewest, best = n, newSuggestion(others[i].key, BasisNearID, others[i].evidence, id, 0)
 			case n == fewest && best != nil && best.With != others[i].key: // two are as near
@@ -104,7 +105,8 @@ func (u *unpaired) suggestFrom(others []unpaired) *Suggestion {
 			}
 		}
 	}
-	if best == nil && len(others) == 1 {
+	// A buyer may pay another way than the books say, but a refund goes back the way that the money came.
+	if best == nil && len(others) == 1 && (u.finding.Kind.Leg() != LegRefunds || others[0].evidence.Account == u.evidence.Account) {
 		return newSuggestion(others[0].key, BasisOnlyAmount, others[0].evidence, "", 0)
 	}
 	return best

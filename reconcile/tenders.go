@@ -37,6 +37,9 @@ func (w *worker) foldOrder() {
 	if e.Prepaid != HolderNone || rows[0].prepaid != 0 {
 		w.takePrepaid(rows, &facts)
 	}
+	if amount.rows > 1 && facts.status == OrderPaid {
+		w.leaveOutUnpaid(rows, &amount, e)
+	}
 	if !w.options.Books.Refunds {
 		w.readRefunded(rows, &facts, e)
 	}
@@ -52,7 +55,7 @@ func (w *worker) foldOrder() {
 	case main.Amount != 0 && facts.paidAt == 0:
 		w.refuse(&rows[0], "paid_at", "", "is empty, though the order is "+facts.status.String())
 	case main.Account == "" && e.Columns != nil:
-		w.refuse(&rows[0], "channel", "", "is empty, though the order is "+facts.status.String()+"; fill it in, or give channel under [orders] in a --mapping file")
+		w.refuse(&rows[0], "channel", "", "is empty, though the order is "+facts.status.String()+"; fill it in, or give channel under "+e.section()+" in a --mapping file")
 	}
 }
 
@@ -60,7 +63,7 @@ func (w *worker) foldOrder() {
 func (w *worker) rescale(rows []orderRow, facts *orderFacts) {
 	if facts.currency == "" {
 		if e := w.exports[rows[0].source]; isPaid(facts.status) && rows[0].amount != 0 && slices.ContainsFunc(e.Columns, func(c ColumnRead) bool { return c.Field == "currency" }) {
-			w.refuse(&rows[0], "currency", "", "is empty, though the order is paid; fill it in, or give currency under [orders] in a --mapping file")
+			w.refuse(&rows[0], "currency", "", "is empty, though the order is paid; fill it in, or give currency under "+e.section()+" in a --mapping file")
 		}
 		facts.currency = defaultCurrency
 		return
@@ -149,7 +152,7 @@ func (w *worker) tenderForEachAccount(rows []orderRow, facts *orderFacts) {
 		// One amount for the whole order can be shared out only by its prepaid figure.
 		if prepaid := tallyOf(rows, prepaidFigure); isPaid(facts.status) && (prepaid.sum == 0 || accounts[1].channel != ChannelWallet) {
 			w.refuse(&byAccount[accounts[1]][0], "channel", accounts[1].name, fmt.Sprintf("is a second way of paying order %s, which has one amount for both; "+
-				"export what was paid each way, and list \"amount\" in per_line under [orders] in a --mapping file", w.story.id))
+				"export what was paid each way, and list \"amount\" in per_line under %s in a --mapping file", w.story.id, e.section()))
 		}
 		w.addTenders(byAccount[accounts[0]], facts, accounts[0], &whole)
 		return
@@ -168,7 +171,7 @@ func (w *worker) takePrepaid(rows []orderRow, facts *orderFacts) {
 	case prepaid == 0 || w.rows.orders[len(w.rows.orders)-1].account.channel == ChannelWallet:
 	case prepaid > main.Amount && isPaid(facts.status):
 		w.refuse(t.first, "prepaid", money.Format(prepaid, facts.currency), "is more than the order's amount, of which it should be a part. "+
-			"If the amount is what was left to pay, name the column of the whole as amount under [orders.columns] in a --mapping file")
+			`If the amount is what was left to pay, name the column of the whole as amount under [orders.columns] in a --mapping file, or write prepaid = "" there`)
 	case prepaid == main.Amount:
 		main.account, main.Account, main.TransactionID = w.accountNamed(ChannelWallet), ChannelWallet, ""
 	case prepaid < main.Amount:
@@ -178,30 +181,51 @@ func (w *worker) takePrepaid(rows []orderRow, facts *orderFacts) {
 	}
 }
 
+// leaveOutUnpaid takes the sub-orders that were never paid off the amount, if the order's lines are for just the rest.
+func (w *worker) leaveOutUnpaid(rows []orderRow, amount *tally, e *export) {
+	var unpaid int64
+	for i := range rows {
+		status := rows[i].status()
+		// With nothing else to show refunds, a closed row stands for one.
+		closed := status == OrderClosed && (w.options.Books.Refunds || e.Refunded != HolderNone)
+		if rows[i].time == 0 && (status == OrderInit || status == OrderCancelled || closed) {
+			unpaid += rows[i].amount
+		}
+	}
+	if unpaid == 0 || w.rows.amount() != amount.sum {
+		return
+	}
+	var paid int64
+	for _, line := range w.rows.allLines() {
+		if line.isPayment() {
+			paid += line.Amount
+		}
+	}
+	if main := &w.rows.orders[0]; paid > 0 && paid == main.Amount-unpaid {
+		main.Amount = paid
+	}
+}
+
 // readRefunded finds what the order's own rows say was refunded.
 func (w *worker) readRefunded(rows []orderRow, facts *orderFacts, e *export) {
 	s := &w.rows.sale
-	if s.HasRefunded = w.refundsInColumn; e.Refunded != HolderNone {
+	if s.HasRefunded = w.refundsInColumn || e.Refunded != HolderNone; e.Refunded != HolderNone {
 		t := tallyOf(rows, refundedFigure)
 		s.Refunded, _ = w.totalOf(&t, refundedFigure)
 	}
 	if s.Refunded != 0 || !isPaid(facts.status) {
 		return
 	}
-	var whole, closed int64
-	for i := range w.rows.orders {
-		whole += w.rows.orders[i].Amount
-	}
-	anyClosed := false
+	whole, closed, anyClosed := w.rows.amount(), int64(0), false
 	for i := range rows {
-		if rows[i].status() == OrderClosed {
-			anyClosed, closed = true, closed+rows[i].amount
+		if status := rows[i].status(); status == OrderClosed || status == OrderRefunded {
+			anyClosed, closed = anyClosed || status == OrderClosed, closed+rows[i].amount
 		}
 	}
 	switch amount := tallyOf(rows, amountFigure); {
 	case facts.status == OrderRefunded && (anyClosed || s.HasRefunded):
 		s.Refunded, s.HasRefunded = whole, true
-	case anyClosed && e.Refunded == HolderNone && amount.sum == whole: // some of its goods, each with its own amount
+	case anyClosed && e.Refunded == HolderNone && amount.rows == len(rows) && amount.sum == whole: // some of its goods, each with its own amount
 		s.Refunded, s.HasRefunded = closed, true
 	}
 }

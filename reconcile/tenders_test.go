@@ -30,6 +30,10 @@ func TestWhoseAFigureIs(t *testing.T) {
 	both := func(a, b inputs) inputs {
 		return inputs{orders: append(a.orders, b.orders...), lines: append(a.lines, b.lines...)}
 	}
+	halves := both(orders(0, 2, 10000, 4000), orders(2, 1, 10000, 10000))
+	for i := 1; i < len(halves.orders); i += 2 {
+		halves.orders[i].Account, halves.orders[i].TransactionID = ChannelWallet, ""
+	}
 	for _, test := range []struct {
 		name    string
 		holder  Holder
@@ -41,6 +45,7 @@ func TestWhoseAFigureIs(t *testing.T) {
 		{"nine are too few", HolderUnknown, orders(0, 9, 10000, 10000), "order SO0 has 100.00 on orders.csv:0 and 100.00 on orders.csv:1, and too few"},
 		{"unless the name says the order's", HolderLikelyOrder, orders(0, 1, 10000, 10000), ""},
 		{"or the row's", HolderLikelyRow, orders(0, 1, 5000, 5000), ""},
+		{"a row for each tender, some in equal halves", HolderUnknown, halves, ""},
 		{"anything between", HolderLikelyOrder, both(orders(0, 1, 6000, 4000), orders(1, 11, 10000, 10000)), "differs within 1 orders (order SO0 has 60.00"},
 		{"the mapping says the row's", HolderRow, orders(0, 12, 5000, 5000), ""},
 		{"the mapping says the order's, and rows differ", HolderOrder, orders(0, 1, 6000, 4000), `list "amount" in per_line`},
@@ -81,6 +86,15 @@ func TestRowsOfOneOrder(t *testing.T) {
 		failsWith(t, err, want)
 	}
 
+	_, err := tryRun(t, exportOptions(), inputs{orders: []Order{part(1, 5), part(2, 5)}, layout: OrderLayout{Amount: HolderUnknown, TopUps: true}})
+	failsWith(t, err, "under [top_ups]")
+
+	unpaidPart := with(part(2, 4000), func(o *Order) { o.Status, o.PaidAt = OrderInit, 0 })
+	for amount, want := range map[int64]string{10000: "", 6000: "", 5000: "AMOUNT_MISMATCH"} {
+		in := inputs{orders: []Order{part(1, 6000), unpaidPart}, lines: []Line{with(line[0], func(l *Line) { l.Amount = amount })}, layout: perLine}
+		equal(t, outcome(mustRun(t, defaults(), in)), want)
+	}
+
 	goods := func(o *Order) { o.SKU, o.Quantity = "TEA", 2 }
 	result = mustRun(t, defaults(), inputs{orders: []Order{with(paid(noon), goods), with(paid(noon), goods)}, lines: line, flows: []Flow{flow(FlowReserve, 1)}})
 	equal(t, *result.Findings[0].Stock, Quantities{Ordered: 2, Taken: 1})
@@ -110,6 +124,7 @@ func TestTenders(t *testing.T) {
 			on("", inputs{lines: []Line{of("T2", 3000, at(1, "12:00:00"))}}),
 			on("cleared:AMOUNT_MISMATCH", inputs{lines: []Line{of("T3", 5000, at(2, "12:00:00"))}}),
 		}},
+		{name: "parts that come to too much", days: []day{on("AMOUNT_MISMATCH", inputs{orders: []Order{paid(noon)}, lines: []Line{of("T1", 3000, noon), of("T2", 8000, noon)}})}},
 		{name: "too little on an unpaid order", days: []day{on("AMOUNT_MISMATCH", inputs{orders: []Order{unpaid(OrderInit)}, lines: []Line{of("T1", 1990, noon)}})}},
 		{name: "a refund of both tenders has a line for one", days: []day{
 			on("", inputs{orders: []Order{partly}, refunds: []Refund{refund("R1", "", 10000, RefundSucceeded, noon)}, lines: []Line{of("T1", 7000, noon), payback("R1", 7000, noon)}}),
@@ -144,6 +159,7 @@ func TestRefundedFigure(t *testing.T) {
 	pay := charge("T1", noon)
 	back := func(id string, amount int64, days int) Line { return payback(id, amount, at(days, "13:00:00")) }
 	refunded := with(paid(noon), func(o *Order) { o.Status = OrderRefunded })
+	in := func(status OrderStatus, row Order) Order { return with(row, func(o *Order) { o.Status = status }) }
 	periodTable := func(o *Options) { o.Books.AllRefunds = false }
 	play(t, []scenario{
 		{name: "lines of several days add up to it", options: fromExport, days: []day{
@@ -156,6 +172,25 @@ func TestRefundedFigure(t *testing.T) {
 		}},
 		{name: "a line beyond it", options: fromExport, days: []day{
 			on("REFUND_UNKNOWN", export(3000, pay, back("R1", 500, 0), back("R2", 3000, 0))), on("cleared:REFUND_UNKNOWN", export(3500)),
+		}},
+		{name: "one that grows is reported again", options: fromExport, days: []day{
+			on("waits:refund_line", export(3000, pay)), quiet(1, "waits:refund_line"), quiet(1, "REFUND_MISSING"), on("REFUND_MISSING", export(8000)), on("", export(7000)),
+		}},
+		{name: "more than the order", options: fromExport, days: []day{
+			on("", export(8000, pay, back("R1", 8000, 0))), on("OVER_REFUND", export(15000, back("R2", 7000, 1))), quiet(1, ""),
+		}},
+		{name: "but for a second payment that went back", options: fromExport, days: []day{
+			on("", export(10000, pay, charge("T2", noon), with(back("R1", 10000, 0), func(l *Line) { l.TransactionID = "T2" }))),
+			on("", export(13000, back("R2", 3000, 1))),
+		}},
+		{name: "the closed and the refunded rows add up", options: fromExport, days: []day{
+			on("", inputs{orders: []Order{in(OrderClosed, part(1, 1000)), in(OrderRefunded, part(2, 3000)), part(3, 6000)}, lines: []Line{pay, back("R1", 4000, 0)}, layout: OrderLayout{Amount: HolderRow}}),
+		}},
+		{name: "a closed row has no share of an amount that stands once", options: fromExport, days: []day{
+			on("", inputs{orders: []Order{in(OrderClosed, part(1, 10000)), with(part(2, 0), func(o *Order) { o.Blank = FigureAmount })}, lines: []Line{pay, back("R1", 4000, 0)}}),
+		}},
+		{name: "the top-ups' column says nothing of orders", options: fromExport, days: []day{
+			on("", inputs{lines: []Line{back("R1", 4000, 0)}, layout: OrderLayout{Refunded: HolderOrder, TopUps: true}}),
 		}},
 		{name: "paid before the first day", options: func(o *Options) { fromExport(o); o.Day++ }, days: []day{on("", export(3000))}},
 		{name: "what was prepaid needs no line", options: fromExport, days: []day{

@@ -90,6 +90,24 @@ func (rows *orderRows) tenders() []entry {
 	return rows.orders
 }
 
+// amount gives what the order's tenders come to.
+func (rows *orderRows) amount() (sum int64) {
+	tenders := rows.tenders()
+	for i := range tenders {
+		sum += tenders[i].Amount
+	}
+	return sum
+}
+
+// allLines gives a copy of the order's lines, the carried ones too.
+func (rows *orderRows) allLines() []entry {
+	lines := slices.Concat(rows.lines, rows.adopted)
+	if rows.carried != nil {
+		lines = append(lines, rows.carried.Lines...)
+	}
+	return lines
+}
+
 // tenderOf gives the tender with the transaction id, or else the one through a bank, or else the first.
 func (rows *orderRows) tenderOf(transactionID string) (found *entry) {
 	tenders := rows.tenders()
@@ -209,10 +227,7 @@ func (w *worker) fillAccounts() {
 // accountOf prefers a line of the refund or of its payment, then the wallet if it is just what was prepaid,
 // then the order, then any line of the order.
 func (rows *orderRows) accountOf(refund *entry) string {
-	orders, lines := rows.tenders(), slices.Concat(rows.lines, rows.adopted)
-	if rows.carried != nil {
-		lines = append(lines, rows.carried.Lines...)
-	}
+	orders, lines := rows.tenders(), rows.allLines()
 	for _, line := range lines {
 		if line.RefundID == refund.RefundID || refund.TransactionID != "" && line.TransactionID == refund.TransactionID {
 			return line.Account

@@ -90,12 +90,18 @@ func (j *judge) alone(e *entry, class Class) {
 
 // pair ends the day of a tender or refund and its lines. The kind is empty if they agree.
 func (j *judge) pair(booked *entry, kind Kind, lines ...*entry) {
-	first, live := lines[0], booked.isLive() || booked.Reported
+	live := booked.isLive() || booked.Reported
 	for _, line := range lines {
 		live = live || line.isLive() || line.Reported
 	}
+	step := Class(kind)
+	if kind != "" {
+		if f := j.raisePair(booked, kind, lines); slices.ContainsFunc(j.Open, f.continues) {
+			step = ClassCleared // the kind's step holds only what is reported today
+		}
+	}
 	if live {
-		j.bridgePair(booked, kind, lines)
+		j.bridgePair(booked, kind, step, lines)
 	}
 	booked.Reported = false
 	for _, line := range lines {
@@ -103,9 +109,10 @@ func (j *judge) pair(booked *entry, kind Kind, lines ...*entry) {
 			j.noteHandPair(booked, line)
 		}
 	}
-	if kind == "" {
-		return
-	}
+}
+
+func (j *judge) raisePair(booked *entry, kind Kind, lines []*entry) *Finding {
+	first := lines[0]
 	whole := *first
 	whole.Amount = sumOf(lines)
 	f := j.raise(kind, lineKey("pair", j.id, first), booked, &whole, 0)
@@ -118,10 +125,11 @@ func (j *judge) pair(booked *entry, kind Kind, lines ...*entry) {
 	default:
 		f.Amount, f.Side = abs(more), sideOf(-more)
 	}
+	return f
 }
 
 // bridgePair brings a pair onto its first line's account, so that the kind's step is the finding's own amount, and no more.
-func (j *judge) bridgePair(booked *entry, kind Kind, lines []*entry) {
+func (j *judge) bridgePair(booked *entry, kind Kind, step Class, lines []*entry) {
 	first, more := lines[0], -booked.Amount
 	j.bringIn(booked)
 	for _, line := range lines {
@@ -141,7 +149,7 @@ func (j *judge) bridgePair(booked *entry, kind Kind, lines []*entry) {
 	}
 	switch {
 	case kind != "" && kind != ReferenceMismatch:
-		j.post(first, Class(kind), more)
+		j.post(first, step, more)
 		return
 	case j.options.Tolerance.allows(more, first.Currency):
 		j.postSome(first, ClassSmall, more)
@@ -306,6 +314,12 @@ func (j *judge) isOpen(cause string) bool {
 	return slices.ContainsFunc(j.Open, func(f Finding) bool { return f.Key == cause })
 }
 
+// continues reports whether the finding was reported before. A difference or a refunded figure that has grown is news.
+func (f *Finding) continues(old Finding) bool {
+	grown := (f.Kind == AmountMismatch || f.Kind == RefundMissing && f.RefundID == "") && (f.Amount > old.Amount || f.Side != old.Side)
+	return f.Key == old.Key && f.Kind == old.Kind && !grown
+}
+
 // review holds what was raised against what was open, and gives what is open now, by key.
 func (v *verdict) review(day Day, open []Finding, staysOpen func(*Finding) bool) (now []Finding) {
 	before := make(map[string]Finding, len(open))
@@ -317,7 +331,7 @@ func (v *verdict) review(day Day, open []Finding, staysOpen func(*Finding) bool)
 		if seen[f.Key]++; seen[f.Key] > 1 { // bank credits can be alike in everything
 			f.Key += "/" + strconv.Itoa(seen[f.Key])
 		}
-		if old, known := before[f.Key]; known && old.Kind == f.Kind {
+		if old, known := before[f.Key]; known && f.continues(old) {
 			f.Day, f.NeedsCarry = old.Day, old.NeedsCarry
 		} else {
 			f.Day = day

@@ -18,10 +18,12 @@ type worker struct {
 	judge judge
 	days  []Day
 
-	surveyed  []evidence // by export
-	strays    int
-	claimed   []string
-	claimants []claimant
+	surveyed     []evidence // by export
+	strays       int
+	claimed      []string
+	claimants    []claimant
+	refundClaims []refundClaim
+	clued        []heldLine
 
 	ledgers  []ledger // by account
 	missed   map[NotChecked]bool
@@ -172,7 +174,9 @@ func (w *worker) resume() {
 		s.Others, s.Refunds, s.Lines = append(s.Others, c.Others...), append(s.Refunds, c.Refunds...), append(s.Lines, c.Lines...)
 		s.Open, s.sale, s.PaidBack, s.Short = slices.Clone(c.Open), c.sale, c.PaidBack, c.Short
 	}
-	s.Lines = append(s.Lines, w.rows.adopted...)
+	for _, line := range w.rows.adopted { // a credit that was shared out again replaces its old share
+		s.Lines = append(slices.DeleteFunc(s.Lines, func(old entry) bool { return old.Credit != "" && old.Credit == line.Credit }), line)
+	}
 }
 
 // forget ends a story that no later day needs, but for the sum of its refund lines.
@@ -181,6 +185,8 @@ func (w *worker) forget() {
 	for i := range s.Lines {
 		if line := &s.Lines[i]; line.lineKind() == LineRefund && !w.options.Books.AllRefunds {
 			s.PaidBack.add(line)
+		} else if line.isPayment() && !line.Own {
+			s.PaidBack.Surplus += min(line.Repaid, line.Amount)
 		}
 	}
 	s.clear()

@@ -32,8 +32,9 @@ const (
 	prepaidByCard   Field = "prepaid_by_card" // these two are added to prepaid
 	prepaidByPoints Field = "prepaid_by_points"
 	refunded        Field = "refunded"
-	otherStatus     Field = "other_status" // the status of delivery, where status is that of payment
-	lineID          Field = "line_id"      // tells an order's rows apart
+	otherStatus     Field = "other_status"  // the status of delivery, where status is that of payment
+	refundStatus    Field = "refund_status" // says whether the refunded figure is only asked for
+	lineID          Field = "line_id"       // tells an order's rows apart
 )
 
 // figureFields are the sums of money on an order's row.
@@ -106,6 +107,7 @@ var specs = map[Kind][]fieldSpec{
 		optional(refunded, "order_refund_amount order_refunded_amount 订单已退款金额 订单退款金额",
 			"refunded_amount amount_refunded refunded_total total_refunded 已退款金额 已退金额 累计退款金额 退款成功金额 实退金额 已退款金額",
 			"refund_amount refund_total 退款金额 退款总额 退款金額", "item_refunded_amount line_refunded_amount 商品已退款金额 商品退款金额 子订单退款金额"),
+		optional(refundStatus, "refund_state 退款状态 退款狀態"),
 		optional(sku, skuNames, productNames),
 		optional(quantity, quantityNames),
 		optional(lineID),

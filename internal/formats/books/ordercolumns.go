@@ -15,6 +15,7 @@ var (
 	paymentStatusName = regexp.MustCompile(`^((payment|pay|financial)(status|state)|(订单)?(支付|付款)(状态|狀態))$`)
 	ordersFigureName  = regexp.MustCompile(`^(主?订单|訂單|整单|order)`)
 	rowsFigureName    = regexp.MustCompile(`^(商品|宝贝|货品|单品|子订单|子单|明细|line|item|product|goods)`)
+	paidBackName      = regexp.MustCompile(`已退|实退|成功|累计|refunded`)
 )
 
 // sampleWords gives the cells of a column in the first rows, but for the empty ones.
@@ -39,6 +40,9 @@ func (p *part) chooseOrderColumns() {
 		if c.Found() && !named && (table.Key(c.Name) == string(field) && isFlag(p.sampleWords(c.Index)) || field != refunded && p.section.names(prepaid)) {
 			p.ignore(field)
 		}
+	}
+	if c := p.columns[refunded]; !c.Found() || paidBackName.MatchString(table.Key(c.Name)) && !p.section.names(refundStatus) {
+		p.ignore(refundStatus)
 	}
 	p.chooseTelling()
 }
@@ -99,7 +103,7 @@ func (p *part) chooseStatus() {
 func (p *part) layout() reconcile.OrderLayout {
 	return reconcile.OrderLayout{
 		Amount: p.holder(amount), Prepaid: cmp.Or(p.holder(prepaid), p.holder(prepaidByCard), p.holder(prepaidByPoints)),
-		Refunded: p.holder(refunded), Columns: p.columnsRead(),
+		Refunded: p.holder(refunded), Columns: p.columnsRead(), TopUps: p.kind == TopUps,
 	}
 }
 

@@ -2,6 +2,7 @@ package books
 
 import (
 	"bytes"
+	"regexp"
 
 	"github.com/reconctl/reconctl/internal/formats/arrowstream"
 	"github.com/reconctl/reconctl/internal/formats/table"
@@ -24,6 +25,8 @@ type orderCells struct {
 	statuses, otherStatuses memo[reconcile.OrderStatus]
 	prepaid                 []figure
 	refunded                figure
+	refundStatus            *table.Column
+	unmade                  memo[bool]
 	seeds                   []uint64 // of each telling column
 	lastID                  []byte
 	found                   *tally
@@ -32,6 +35,7 @@ type orderCells struct {
 func (p *part) orderParser(found *tally) parser[reconcile.Order] {
 	c := &orderCells{
 		part: p, moneyCells: newMoneyCells(p), found: found, refunded: p.figure(refunded),
+		refundStatus: p.columns[refundStatus], unmade: memo[bool]{meaning: isUnmade},
 		id: p.columns[orderID], transaction: p.columns[transactionID], paid: p.columns[paidAt],
 		status: p.columns[status], otherStatus: p.columns[otherStatus], sku: p.columns[sku], quantity: p.columns[quantity],
 		statuses: memo[reconcile.OrderStatus]{meaning: p.orderStatus}, otherStatuses: memo[reconcile.OrderStatus]{meaning: p.orderStatus},
@@ -106,15 +110,23 @@ func (c *orderCells) readFigures(rows *table.Rows, order *reconcile.Order, unit 
 		}
 	}
 	if c.refunded.Found() {
-		if order.Refunded, written = c.refunded.read(rows, unit); !written {
-			order.Blank |= reconcile.FigureRefunded
+		order.Refunded, written = c.refunded.read(rows, unit)
+		if !written || order.Refunded != 0 && c.refundStatus.Found() && c.unmade.of(rows, c.refundStatus) {
+			order.Refunded, order.Blank = 0, order.Blank|reconcile.FigureRefunded
 		}
 	}
 }
 
+var askedFor = regexp.MustCompile(`等待|拒绝|申请中|审核中|待(审核|同意|处理|退货|商家|卖家|买家)|^(requested|awaiting|waitseller|waitbuyer)`)
+
+// isUnmade reports whether a refund's status says that it was only asked for, or failed. One in progress may be on the bill.
+func isUnmade(status string) bool {
+	return askedFor.MatchString(table.Key(status)) || refundStatuses.lookup(status, nil) == reconcile.RefundFailed.String()
+}
+
 func (c *orderCells) readStatus(rows *table.Rows, order *reconcile.Order) {
 	order.Status = c.statuses.of(rows, c.status)
-	if c.otherStatus.Found() && order.Blank&reconcile.FigureAmount == 0 {
+	if c.otherStatus.Found() && (order.Status != 0 || order.Blank&reconcile.FigureAmount == 0) {
 		order.Status = combineStatuses(order.Status, c.otherStatuses.of(rows, c.otherStatus))
 	}
 	switch order.Status {
