@@ -98,7 +98,7 @@ func (f *File) unpackZip(e *Entry, depth int) error {
 	}
 	switch {
 	case has("xl/workbook.xml"):
-		return f.addWorkbook(e, content, archive, size)
+		return f.addWorkbook(e, archive, size)
 	case has("xl/workbook.bin"), has("content.xml"), has("Index/Document.iwa"), has("word/document.xml"):
 		return e.Fail("is an .xlsb, .ods, Numbers or Word document", "save it as .xlsx or CSV")
 	}

@@ -173,7 +173,7 @@ func (b *binaryWorkbook) takeGlobal(kind int, r *record) {
 		if b.wide {
 			length = 2
 		}
-		if code := b.text(r, r.uint(length)); len(code) > 1 && len(code) <= MaxID && strings.Trim(code, "0") == "" {
+		if code := b.text(r, r.uint(length)); padsWithZeros(code) {
 			b.pads[number] = len(code)
 		}
 	case recordStyle:

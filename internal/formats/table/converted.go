@@ -58,7 +58,7 @@ func (c *convertedText) Read(into []byte) (n int, err error) {
 
 func (c *convertedText) Close() error { return c.release() }
 
-// recoverDamage turns a panic into an error: the workbook and Parquet libraries panic on some damaged files.
+// recoverDamage turns a panic into an error: the libraries for .xls and Parquet panic on some damaged files.
 func (e *Entry) recoverDamage(err *error) {
 	if cause := recover(); cause != nil {
 		*err = e.damaged(errors.New(fmt.Sprint(cause)))

@@ -28,7 +28,6 @@ type Entry struct {
 	refusal *Error            // why this member of an archive is no text
 	typed   bool              // a sheet or Parquet: cells cannot shift, and numbers have a decimal point
 	epoch   int64             // days to add to a workbook's dates
-	merges  []merge           // of a sheet, by their first rows
 	filler  mergeFiller       // as each reading of the sheet starts
 
 	head     []byte

@@ -135,15 +135,11 @@ func (f *File) Close() error {
 
 // spool copies a stream to a temporary file that lasts until Close.
 func (f *File) spool(stream io.Reader) (io.ReaderAt, int64, error) {
-	temporary, err := os.CreateTemp("", "reconctl-input-")
+	temporary, err := newTemporaryFile()
 	if err != nil {
 		return nil, 0, err
 	}
 	f.closers = append(f.closers, temporary.Close)
-	// Unlinked at once where the system allows it, so that not even a kill leaves it behind.
-	if os.Remove(temporary.Name()) != nil {
-		f.closers = append(f.closers, func() error { return os.Remove(temporary.Name()) })
-	}
 	size, err := io.Copy(temporary, stream)
 	return temporary, size, err
 }

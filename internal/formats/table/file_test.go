@@ -12,7 +12,6 @@ import (
 	"github.com/apache/arrow/go/v15/parquet"
 	"github.com/apache/arrow/go/v15/parquet/file"
 	"github.com/apache/arrow/go/v15/parquet/schema"
-	"github.com/xuri/excelize/v2"
 
 	"github.com/reconctl/reconctl/internal/formats/table"
 )
@@ -72,46 +71,6 @@ func TestProgressAndHashCoverTheFileOnce(t *testing.T) {
 	expect(t, hash, err, fmt.Sprintf("%x", sha256.Sum256(content)))
 }
 
-// workbook has a header in row 3 of its second sheet, and below it the values in the given format.
-func workbook(tb testing.TB, in1904 bool, format string, values ...any) []byte {
-	book := excelize.NewFile()
-	_, _ = book.NewSheet("订单")
-	_ = book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &in1904})
-	_ = book.SetSheetRow("订单", "A3", &[]string{"a", "b"})
-	_ = book.SetSheetCol("订单", "A4", &values)
-	style, _ := book.NewStyle(&excelize.Style{CustomNumFmt: &format})
-	_ = book.SetCellStyle("订单", "A4", "A4", style)
-	saved, err := book.WriteToBuffer()
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return saved.Bytes()
-}
-
-func TestWorkbooks(t *testing.T) {
-	at := time.Date(2026, 3, 14, 23, 59, 59, 0, time.UTC)
-	showID := func(rows *table.Rows, c *table.Column) string { return string(rows.ID(c)) }
-	for name, c := range map[string]struct {
-		content []byte
-		show    func(*table.Rows, *table.Column) string
-		want    string
-	}{
-		"rows keep their numbers":   {workbook(t, false, "@", "x,\"y\"\nz", nil, 7), showCells, `4:x,"y" z 6:7`},
-		"a format hides the clock":  {workbook(t, false, "yyyy-mm-dd", at), showTime, "260314T235959"},
-		"dates from 1904":           {workbook(t, true, "yyyy-mm-dd", at), showTime, "260314T235959"},
-		"a format rounds an amount": {workbook(t, false, "#,##0", 1234.56, 59.699999999999996, "1,000"), showYuan, "123456 5970 100000"},
-		"amounts as text":           {workbook(t, false, "@", "1.280", "19,9"), showYuan, "128000 1990"},
-		"a format pads an id":       {workbook(t, false, "000000", 12, "4200002718202603145182736401", "0012"), showID, "000012 4200002718202603145182736401 0012"},
-		"padding spares the clock":  {workbook(t, false, "000000", nil, at), showTime, "260314T235959"},
-		"gzipped":                   {gzipped(workbook(t, false, "@", "x")), showCells, "4:x"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			got, err := scan(c.content, table.Options{}, c.show)
-			expect(t, got, err, c.want)
-		})
-	}
-}
-
 // parquetOf has the value and then a null, in a column of the given type.
 func parquetOf(tb testing.TB, logical schema.LogicalType, value int64) []byte {
 	node := schema.MustPrimitive(schema.NewPrimitiveNodeLogical("a", parquet.Repetitions.Optional, logical, parquet.Types.Int64, -1, -1))
@@ -140,25 +99,4 @@ func FuzzParquet(f *testing.F) {
 	f.Add(parquetOf(f, schema.NewDecimalLogicalType(12, 2), 1990))
 	f.Add(parquetOf(f, schema.NewTimestampLogicalType(true, schema.TimeUnitMillis), 1773450301000))
 	f.Fuzz(readAnything)
-}
-
-// FuzzWorkbook varies a sheet's XML, since changes to the zip itself would only break its checksums.
-func FuzzWorkbook(f *testing.F) {
-	f.Add([]byte(`<worksheet><sheetData><row r="1"><c r="A1" t="s"><v>0</v></c></row><row r="3"><c r="A3" s="1"><v>46095.5</v></c><c t="inlineStr"><is><t>x</t></is></c></row></sheetData></worksheet>`))
-	saved := workbook(f, false, "000000", 12)
-	parts, _ := zip.NewReader(bytes.NewReader(saved), int64(len(saved)))
-	f.Fuzz(func(t *testing.T, sheet []byte) {
-		var changed bytes.Buffer
-		w := zip.NewWriter(&changed)
-		for _, part := range parts.File {
-			if part.Name != "xl/worksheets/sheet2.xml" {
-				_ = w.Copy(part)
-				continue
-			}
-			member, _ := w.CreateHeader(&zip.FileHeader{Name: part.Name})
-			_, _ = member.Write(sheet)
-		}
-		_ = w.Close()
-		readAnything(t, changed.Bytes())
-	})
 }

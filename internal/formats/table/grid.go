@@ -45,7 +45,7 @@ func (g *grid) set(row, column int, text string) error {
 // span records a cell that reaches down over several rows.
 func (g *grid) span(row, column, rows int) {
 	if rows > 1 && column < maxSheetColumns {
-		g.merges = append(g.merges, merge{column, row + 1, row + min(rows, maxSheetRows)})
+		g.merges = append(g.merges, merge{int32(column), int32(row + 1), int32(row + min(rows, maxSheetRows))})
 	}
 }
 
@@ -59,8 +59,8 @@ func (f *File) addGrids(e *Entry, grids []*grid, epoch int64) error {
 			continue
 		}
 		slices.SortStableFunc(g.cells, func(a, b gridCell) int { return cmp.Compare(a.row, b.row) })
-		slices.SortStableFunc(g.merges, func(a, b merge) int { return cmp.Compare(a.first, b.first) })
-		sheet := &Entry{Name: e.Name, file: f, typed: true, epoch: epoch, merges: g.merges}
+		g.merges = sortedMerges(g.merges)
+		sheet := &Entry{Name: e.Name, file: f, typed: true, epoch: epoch}
 		if g.name != "" {
 			sheet.Name += "/" + g.name
 		}
@@ -71,7 +71,7 @@ func (f *File) addGrids(e *Entry, grids []*grid, epoch int64) error {
 }
 
 func (g *grid) open(sheet *Entry) io.ReadCloser {
-	rest, filler, row := g.cells, sheet.filler, int32(-1)
+	rest, filler, row := g.cells, sheet.filler.over(g.merges), int32(-1)
 	return sheet.asText(nil, func(text []byte) ([]byte, error) {
 		if row++; len(rest) == 0 {
 			return text, io.EOF

@@ -1,69 +1,37 @@
 package table
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/xml"
-	"path"
+	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/zip"
-	"github.com/xuri/excelize/v2"
 )
 
-// merge is a cell that spans several rows of a sheet. Rows count from 1, and columns from 0.
-type merge struct{ column, first, last int }
+// maxMerges is enough for 16 merged columns on every pair of rows of a full sheet.
+const maxMerges = 16 * maxSheetRows / 2
 
-// parseMerge reads a tag such as mergeCell ref="A2:A3". The workbook library would load the whole sheet to list them.
-func parseMerge(tag []byte) (merge, bool) {
-	if len(tag) < len(`mergeCell ref="A1:A2"`) || tag[1] == ' ' || !bytes.Contains(tag, []byte("mergeCell ")) {
-		return merge{}, false
-	}
-	_, ref, _ := strings.Cut(string(tag), "ref=")
-	from, to, _ := strings.Cut(strings.Trim(ref, "\"'/ \r\n\t"), ":")
-	column, first, fromErr := excelize.CellNameToCoordinates(from)
-	_, last, toErr := excelize.CellNameToCoordinates(to)
-	return merge{column - 1, first, last}, fromErr == nil && toErr == nil && last > first
+var errManyMerges = fmt.Errorf("has more than %d merged cells", maxMerges)
+
+// merge is a cell that spans several rows of a sheet. Rows count from 1, and columns from 0.
+type merge struct{ column, first, last int32 }
+
+// parseMerge reads a range such as A2:A3, and reports whether it spans several rows.
+func parseMerge(cells string) (m merge, tall bool) {
+	from, to, _ := strings.Cut(cells, ":")
+	column, first, validFrom := parseCellName([]byte(from))
+	_, last, validTo := parseCellName([]byte(to))
+	return merge{int32(column - 1), int32(first), int32(last)}, validFrom && validTo && last > first
 }
 
-// mergesBySheet turns the names of a workbook's parts into those of its sheets.
-func mergesBySheet(book *excelize.File, archive *zip.Reader, byPart map[string][]merge) (map[string][]merge, error) {
-	index := slices.IndexFunc(archive.File, func(part *zip.File) bool { return strings.HasSuffix(part.Name, "workbook.xml.rels") })
-	if len(byPart) == 0 || index < 0 {
-		return nil, nil
-	}
-	stream, err := archive.File[index].Open()
-	if err != nil {
-		return nil, err
-	}
-	defer stream.Close() //nolint:errcheck // only read
-	var links struct {
-		Relationship []struct {
-			ID     string `xml:"Id,attr"`
-			Target string `xml:"Target,attr"`
-		}
-	}
-	if err := xml.NewDecoder(stream).Decode(&links); err != nil {
-		return nil, err
-	}
-	byLink := map[string][]merge{}
-	for _, link := range links.Relationship {
-		byLink[link.ID] = byPart[path.Base(link.Target)]
-	}
-	bySheet := map[string][]merge{}
-	for _, sheet := range book.WorkBook.Sheets.Sheet {
-		bySheet[sheet.Name] = byLink[sheet.ID]
-		slices.SortFunc(bySheet[sheet.Name], func(a, b merge) int { return cmp.Compare(a.first, b.first) })
-	}
-	return bySheet, nil
+func sortedMerges(merges []merge) []merge {
+	slices.SortFunc(merges, func(a, b merge) int { return cmp.Or(cmp.Compare(a.first, b.first), cmp.Compare(a.last, b.last)) })
+	return merges
 }
 
 // RepeatMerged has a sheet's merged cells read on every row that they span, from the next scan on.
 // In the columns given as once, they are read on their first row, and the others are empty.
 func (t *Table) RepeatMerged(once ...*Column) {
-	below, _ := slices.BinarySearchFunc(t.merges, t.Header.Number+1, func(m merge, row int) int { return cmp.Compare(m.first, row) })
-	t.filler = mergeFiller{ahead: t.merges[below:]}
+	t.filler = mergeFiller{from: int32(t.Header.Number + 1)}
 	for _, c := range once {
 		t.filler.once = append(t.filler.once, c.Index)
 	}
@@ -71,15 +39,25 @@ func (t *Table) RepeatMerged(once ...*Column) {
 
 // mergeFiller follows the merged cells down a sheet.
 type mergeFiller struct {
+	from  int32 // the first row on which a merged cell may start; zero if none is repeated
 	once  []int
 	ahead []merge
 	open  []openMerge
-	row   int
+	row   int32
 }
 
 type openMerge struct {
 	merge
 	value string
+}
+
+// over gives the filler for one reading of a sheet, whose merges are sorted.
+func (f *mergeFiller) over(merges []merge) *mergeFiller {
+	if f.from == 0 {
+		return &mergeFiller{}
+	}
+	below, _ := slices.BinarySearchFunc(merges, f.from, func(m merge, row int32) int { return cmp.Compare(m.first, row) })
+	return &mergeFiller{once: f.once, ahead: merges[below:]}
 }
 
 // fill takes each row in turn. Some writers leave values in the cells that a merged one hides, so those are cleared.
@@ -91,7 +69,7 @@ func (f *mergeFiller) fill(cells []string) []string {
 	}
 	for ; len(f.ahead) > 0 && f.ahead[0].first <= f.row; f.ahead = f.ahead[1:] {
 		m := openMerge{merge: f.ahead[0]}
-		if m.column < len(cells) && !slices.Contains(f.once, m.column) {
+		if int(m.column) < len(cells) && !slices.Contains(f.once, int(m.column)) {
 			m.value = cells[m.column]
 		}
 		f.open = append(slices.DeleteFunc(f.open, func(other openMerge) bool { return other.column == m.column }), m)
@@ -101,7 +79,7 @@ func (f *mergeFiller) fill(cells []string) []string {
 
 func (f *mergeFiller) repeat(cells []string) []string {
 	for _, m := range f.open {
-		if m.column < len(cells) {
+		if int(m.column) < len(cells) {
 			cells[m.column] = ""
 		}
 	}
@@ -110,7 +88,7 @@ func (f *mergeFiller) repeat(cells []string) []string {
 		return nil
 	}
 	for _, m := range f.open {
-		cells = append(cells, make([]string, max(0, m.column+1-len(cells)))...)
+		cells = append(cells, make([]string, max(0, int(m.column)+1-len(cells)))...)
 		cells[m.column] = m.value
 	}
 	return cells
