@@ -1,6 +1,8 @@
 package statements
 
 import (
+	"slices"
+
 	"github.com/reconctl/reconctl/channels/internal/alipaybill"
 	"github.com/reconctl/reconctl/channels/internal/bank"
 	"github.com/reconctl/reconctl/channels/internal/providerbill"
@@ -21,8 +23,15 @@ var formats = []*statement.Format{
 	&bank.Camt053,
 	&bank.MT940,
 	&unionpaybill.Trades,
+	&providerbill.StripeByPayout,
+	&providerbill.StripePayouts,
 	&providerbill.Stripe,
 	&providerbill.Adyen,
 	&providerbill.PayPal,
 	&bank.Table,
+}
+
+// IsPartial reports whether a statement in the format is one batch or advice, which stands beside others of the same days.
+func IsPartial(format string) bool {
+	return slices.ContainsFunc(formats, func(f *statement.Format) bool { return f.Name == format && f.Partial })
 }

@@ -34,8 +34,8 @@ type Summary struct {
 	// Gaps name money that is left unread or unsettled, such as a missing page. A day that has one is not complete.
 	Gaps []string `json:"gaps,omitempty"`
 
-	statesDays, partial bool
-	imbalance           error
+	statesDays bool
+	imbalance  error
 }
 
 // Total sums one currency, in minor units. Money in and out are both positive.
@@ -68,7 +68,7 @@ func (s *Summary) Err() error { return s.imbalance }
 func (s *Summary) Statement(account string) reconcile.Statement {
 	described := reconcile.Statement{
 		Name: s.File, Account: account, Channel: s.Channel, Format: s.Format, Covers: s.Covers,
-		Partial: s.partial, Traits: new(reconcile.TraitsOf(s.Channel)),
+		Partial: IsPartial(s.Format), Traits: new(reconcile.TraitsOf(s.Channel)),
 	}
 	if s.statesDays {
 		described.From, described.To = s.From, s.To
@@ -79,7 +79,7 @@ func (s *Summary) Statement(account string) reconcile.Statement {
 func (f *File) summarise(out *statement.Output) (*Summary, error) {
 	s := &Summary{
 		File: f.Name, Format: f.Format, Channel: f.Channel, Covers: out.Covers, Merchants: slices.Sorted(slices.Values(out.Merchants)),
-		From: out.From, To: out.To, statesDays: out.From != 0, partial: out.Partial, Totals: []Total{}, Columns: out.Columns, Notes: out.Notes, Gaps: out.Gaps, ZoneAssumed: out.ZoneAssumed,
+		From: out.From, To: out.To, statesDays: out.From != 0, Totals: []Total{}, Columns: out.Columns, Notes: out.Notes, Gaps: out.Gaps, ZoneAssumed: out.ZoneAssumed,
 		imbalance: table.Join(out.Imbalances),
 	}
 	if !s.statesDays && out.Span.First != 0 {

@@ -35,7 +35,7 @@ func (f *File) Survey(ctx context.Context, from, to reconcile.Day) (Extent, erro
 	out := &statement.Output{Covers: f.format.Covers}
 	out.Deliver = func(record arrow.Record) error {
 		// A batch is of its trades' days, whenever it is paid out.
-		if out.Partial && out.Covers&reconcile.CoversTrades != 0 && !record.Schema().HasField("fee") {
+		if f.format.Partial && out.Covers&reconcile.CoversTrades != 0 && !record.Schema().HasField("fee") {
 			return nil
 		}
 		return seen.take(record)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/reconctl/reconctl/internal/base/beijing"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/bills"
@@ -28,7 +27,7 @@ var (
 // Bill is a statement that was accepted. One with no name declares a day without trades.
 type Bill = bills.Bill
 
-// Import is a statement that a person brings: a channel's trade or fund-flow bill of one day, or a bank's of any days.
+// Import is a statement that a person brings: a channel's trade or fund-flow bill of one day, or a provider's or a bank's of any days.
 type Import struct {
 	Name    string
 	Content io.Reader     // nil declares that the account had no trades on the day
@@ -58,7 +57,7 @@ func (r *Runner) Import(ctx context.Context, in Import) (Receipt, error) {
 		return Receipt{}, cmp.Or(ctx.Err(), error(errBillRefused.With("%v", err)))
 	}
 	bill.Origin, bill.Author, bill.ReceivedAt = bills.Imported, in.Author, r.now()
-	if in.Content == nil || !bill.ReceivedAt.Before((bill.To + 1).Start(beijing.Zone)) {
+	if in.Content == nil || !bill.ReceivedAt.Before(bills.End(bill, r.account(bill.Account).Channel, r.zone)) {
 		bill.MadeAt = bill.ReceivedAt
 	}
 	receipt := Receipt{Days: []reconcile.Day{}}

@@ -87,7 +87,7 @@ func (r *Runner) feedOrders(ctx context.Context, engine *reconcile.Engine, p pas
 			Covers: reconcile.CoversTrades, From: p.Day, To: p.Day,
 		}
 		if bill := bills.Find(held, input.Account, bills.Trade); bill != nil {
-			statement = bills.Statement(*bill, statement.Channel)
+			statement = bills.Statement(*bill, statement.Channel, r.zone)
 		}
 		feeds[input.Account] = engine.NewFeed()
 		feeds[input.Account].Describe(statement)
@@ -110,7 +110,7 @@ func (r *Runner) feedSettlement(ctx context.Context, engine *reconcile.Engine, p
 	trades := map[string]*reconcile.Feed{}
 	for _, bill := range held {
 		feed := engine.NewFeed()
-		feed.Describe(bills.Statement(bill, r.account(bill.Account).Channel))
+		feed.Describe(bills.Statement(bill, r.account(bill.Account).Channel, r.zone))
 		if bill.Kind == bills.Trade {
 			trades[bill.Account] = feed
 		} else if err := bills.Read(ctx, r.pool, bill, r.zone, feed.Add); err != nil {

@@ -108,7 +108,7 @@ func (w *wholeDay) feedBills(ctx context.Context, engine *reconcile.Engine, book
 			}
 		}
 		feed := engine.NewFeed()
-		feed.Describe(bills.Statement(bill, w.account(bill.Account).Channel))
+		feed.Describe(bills.Statement(bill, w.account(bill.Account).Channel, w.zone))
 		if err := bills.Read(ctx, w.pool, bill, w.zone, feed.Add); err != nil {
 			return err
 		}

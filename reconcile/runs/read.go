@@ -13,6 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reconctl/reconctl/internal/base/beijing"
 	"github.com/reconctl/reconctl/internal/formats/arrowstream"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/bills"
@@ -133,7 +134,7 @@ func (r *Runner) ordersOf(ctx context.Context, books *snapshot.Reader, day recon
 			ids.Add(order.OrderID)
 		}
 	}
-	return books.Changed(ctx, day.Start(r.zone), (day + 1).Start(r.zone), ids)
+	return books.Changed(ctx, day.Start(r.zone), beijing.LaterMidnight((day + 1).Start(r.zone)), ids)
 }
 
 // takeStatements deals out the trade bills that have come, and the lines of the accounts that the database itself keeps.

@@ -22,15 +22,15 @@ import (
 // The ISO 20022 messages, in any version. All three have the same entries.
 var (
 	// Camt053 is the end-of-day statement.
-	Camt053 = camtFormat("camt053", recogniseBy(camtRoot("Stmt", "053").Match))
+	Camt053 = camtFormat("camt053", false, recogniseBy(camtRoot("Stmt", "053").Match))
 	// Camt052 is the account report, which some banks give in place of a statement.
-	Camt052 = camtFormat("camt052", recogniseReport)
+	Camt052 = camtFormat("camt052", false, recogniseReport)
 	// Camt054 is the debit and credit advice, which has no balances.
-	Camt054 = camtFormat("camt054", recogniseBy(camtRoot("DbtCdtNtfctn", "054").Match))
+	Camt054 = camtFormat("camt054", true, recogniseBy(camtRoot("DbtCdtNtfctn", "054").Match))
 )
 
-func camtFormat(name string, recognise func(*table.Entry) (statement.Role, error)) statement.Format {
-	return statement.Format{Name: name, Channel: reconcile.ChannelBank, Covers: reconcile.CoversBank, Recognise: recognise, Read: readPages((*ledger).readCamt)}
+func camtFormat(name string, partial bool, recognise func(*table.Entry) (statement.Role, error)) statement.Format {
+	return statement.Format{Name: name, Channel: reconcile.ChannelBank, Covers: reconcile.CoversBank, Partial: partial, Recognise: recognise, Read: readPages((*ledger).readCamt)}
 }
 
 // camtRoot finds a message in whatever envelope and under whatever prefix, by its root or else by its namespace.
@@ -115,7 +115,6 @@ func (r *camtReader) document() error {
 		start, _ := token.(xml.StartElement)
 		switch start.Name.Local {
 		case "BkToCstmrDbtCdtNtfctn":
-			r.out.Partial = true
 			r.out.Notef("%s is a debit and credit advice: it has no balances, and may list only some of the account's entries", r.entry.Name)
 		case "MsgPgntn":
 			err = r.decode(&r.paging, start)

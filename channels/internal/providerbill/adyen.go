@@ -16,7 +16,7 @@ import (
 )
 
 // Adyen is the Settlement details report, of one batch or several.
-var Adyen = format("adyen", reconcile.ChannelAdyen, adyenColumns, openAdyen, readAdyen)
+var Adyen = completed(statement.Format{Name: "adyen", Channel: reconcile.ChannelAdyen, Covers: coversAll, Partial: true, Columns: adyenColumns}, openAdyen, readAdyen)
 
 var adyenColumns = []string{"Psp Reference", "Merchant Reference", "Creation Date", "Gross Credit (GC)", "Net Debit (NC)", "Net Credit (NC)", "Batch Number"}
 
@@ -65,7 +65,6 @@ func readAdyen(ctx context.Context, l *ledger) error {
 	if !slices.ContainsFunc(r.fees, (*table.Column).Found) {
 		r.fees = []*table.Column{t.Column("Payment Fees (NC)")}
 	}
-	l.out.Partial = true
 	err := cmp.Or(t.Require("download the report again with that column", r.payment, r.order, r.time, r.kind, r.grossCurrency, r.grossDebit, r.grossCredit, r.currency, r.debit, r.credit),
 		t.CheckIDs(r.payment, r.order))
 	if err == nil {

@@ -51,6 +51,7 @@ type ledger struct {
 	out       *statement.Output
 	table     *table.Table
 	zone      *time.Location
+	isBatch   bool
 	lines     *arrowstream.Stream[reconcile.Line]
 	movements *arrowstream.Stream[reconcile.Movement]
 
@@ -58,34 +59,32 @@ type ledger struct {
 	failedRefunds statement.LeftOut
 }
 
-// format makes a provider's format from what finds its header, and what reads its rows.
-func format(name, channel string, columns []string, open func(*table.Entry) (*table.Table, error), read func(context.Context, *ledger) error) statement.Format {
-	return statement.Format{
-		Name: name, Channel: channel, Covers: coversAll, Columns: columns,
-		Recognise: func(e *table.Entry) (statement.Role, error) {
-			if t, err := open(e); t == nil {
-				return statement.Foreign, err
-			}
-			return statement.Detail, nil
-		},
-		Read: func(ctx context.Context, details, _ []*table.Entry, out *statement.Output) error {
-			for _, e := range details {
-				t, err := open(e)
-				if err != nil {
-					return err
-				}
-				l := &ledger{out: out, table: t, zone: t.Zone, lines: out.Lines(e), movements: out.Movements(e), unknown: map[[2]string]*statement.Tally{}}
-				t.Zone = time.UTC // so that a time is read as its wall clock
-				if err := read(ctx, l); err != nil {
-					return err
-				}
-				if err := l.finish(); err != nil {
-					return err
-				}
-			}
-			return nil
-		},
+// completed gives a provider's format its functions, from what finds its header and what reads its rows.
+func completed(f statement.Format, open func(*table.Entry) (*table.Table, error), read func(context.Context, *ledger) error) statement.Format {
+	f.Recognise = func(e *table.Entry) (statement.Role, error) {
+		if t, err := open(e); t == nil {
+			return statement.Foreign, err
+		}
+		return statement.Detail, nil
 	}
+	f.Read = func(ctx context.Context, details, _ []*table.Entry, out *statement.Output) error {
+		for _, e := range details {
+			t, err := open(e)
+			if err != nil {
+				return err
+			}
+			l := &ledger{out: out, isBatch: f.Partial, table: t, zone: t.Zone, lines: out.Lines(e), movements: out.Movements(e), unknown: map[[2]string]*statement.Tally{}}
+			t.Zone = time.UTC // so that a time is read as its wall clock
+			if err := read(ctx, l); err != nil {
+				return err
+			}
+			if err := l.finish(); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return f
 }
 
 // headerWith finds the row that has most of the names, and at least so many.
@@ -152,7 +151,7 @@ func (l *ledger) deliver(r *row) error {
 		line.Currency, line.Amount, line.Fee, line.FeeBase = r.buyerCurrency, abs(r.buyerGross), 0, 0
 	}
 	// A batch covers the days of its trades. It is paid out later, on a day whose trades are in another.
-	if l.out.Partial {
+	if l.isBatch {
 		day := reconcile.DayOf(time.Unix(r.time, 0).In(l.zone))
 		l.out.Period(day, day)
 	}
@@ -196,7 +195,7 @@ func (l *ledger) finish() error {
 		}
 	}
 	l.failedRefunds.Gap(l.out, l.table.Name, "refunds that failed and came back to the balance, so that their buyers are still owed the money")
-	if l.out.Partial && l.out.From == 0 {
+	if l.isBatch && l.out.From == 0 {
 		l.out.Covers = reconcile.CoversFunds
 	}
 	return cmp.Or(l.lines.Flush(), l.movements.Flush())

@@ -17,8 +17,10 @@ import (
 )
 
 // PayPal is the Activity download or the monthly statement, in English, German, French, Spanish or Italian.
-var PayPal = format("paypal", reconcile.ChannelPayPal,
-	[]string{"Date", "Time", "TimeZone", "Type", "Currency", "Gross", "Fee", "Net", "Transaction ID"}, openPayPal, readPayPal)
+var PayPal = completed(statement.Format{
+	Name: "paypal", Channel: reconcile.ChannelPayPal, Covers: coversAll,
+	Columns: []string{"Date", "Time", "TimeZone", "Type", "Currency", "Gross", "Fee", "Net", "Transaction ID"},
+}, openPayPal, readPayPal)
 
 var westernGross = regexp.MustCompile(`Brut|Lordo|Avant commission`)
 

@@ -14,9 +14,42 @@ import (
 	"github.com/reconctl/reconctl/reconcile"
 )
 
-// Stripe is an itemized report of the balance's changes, of what payouts settled or of the payouts, or the Dashboard's export of all activity.
-var Stripe = format("stripe", reconcile.ChannelStripe,
-	[]string{"balance_transaction_id", "created", "currency", "gross", "fee", "net", "reporting_category"}, openStripe, readStripe)
+// Stripe's itemized reports.
+var (
+	// Stripe is the report of the balance's changes, or the Dashboard's export of all activity.
+	Stripe = completed(statement.Format{
+		Name: "stripe-activity", Channel: reconcile.ChannelStripe, Covers: coversAll,
+		Columns: []string{"balance_transaction_id", "created", "currency", "gross", "fee", "net", "reporting_category"},
+	}, openStripe, readStripe)
+	// StripeByPayout holds what some automatic payouts settled.
+	StripeByPayout = completed(statement.Format{Name: "stripe-payout-reconciliation", Channel: reconcile.ChannelStripe, Covers: coversAll, Partial: true},
+		openStripeIf(isByPayout), readStripe)
+	// StripePayouts holds the payouts alone.
+	StripePayouts = completed(statement.Format{Name: "stripe-payouts", Channel: reconcile.ChannelStripe, Covers: reconcile.CoversFunds, Partial: true},
+		openStripeIf(listsPayouts), readStripe)
+)
+
+func openStripeIf(fits func(*table.Table) bool) func(*table.Entry) (*table.Table, error) {
+	return func(e *table.Entry) (*table.Table, error) {
+		t, err := openStripe(e)
+		if t == nil || !fits(t) {
+			return nil, err
+		}
+		return t, nil
+	}
+}
+
+func listsPayouts(t *table.Table) bool {
+	return t.Header.Index("payout_id") >= 0 && t.Header.Index("created", "created_utc") < 0
+}
+
+// isByPayout tells that report from the one of the balance's changes, which may have the same columns but only part of a
+// payout's rows. The name that Stripe gave the file settles it, or else which id comes first.
+func isByPayout(t *table.Table) bool {
+	name, payout := table.Key(path.Base(t.Name)), t.Header.Index("automatic_payout_id")
+	return payout >= 0 && t.Header.Index("automatic_payout_effective_at_utc", "automatic_payout_effective_at") >= 0 && !strings.Contains(name, "balancechange") &&
+		(strings.Contains(name, "payoutreconciliation") || payout < t.Header.Index("balance_transaction_id"))
+}
 
 const stripeColumnsAdvice = "download the report again with the columns payment_intent_id, charge_id, source_id and payment_metadata[KEY], where KEY holds your order number"
 
@@ -93,7 +126,7 @@ func newStripeReader(l *ledger) (*stripeReader, error) {
 		buyerGross: t.Column("customer_facing_amount"), buyerCurrency: t.Column("customer_facing_currency"),
 		payout: t.Column("automatic_payout_id"), payoutTime: t.Column("automatic_payout_effective_at_utc", "automatic_payout_effective_at"),
 	}
-	r.listsPayouts = t.Header.Index("payout_id") >= 0 && t.Header.Index("created", "created_utc") < 0
+	r.listsPayouts = listsPayouts(t)
 	metadata := func(keys []string, patterns ...string) (found []*table.Column) {
 		for _, key := range keys {
 			for _, pattern := range patterns {
@@ -123,22 +156,12 @@ func newStripeReader(l *ledger) (*stripeReader, error) {
 	return r, cmp.Or(t.Require("download the report again with that column", required...), t.CheckIDs(r.orders...))
 }
 
-// isByPayout reports whether the report holds what some payouts settled. That of the balance's changes may have the same
-// columns, but only part of a payout's rows. The name that Stripe gave the file tells them apart, or else the first column.
-func (r *stripeReader) isByPayout() bool {
-	name := table.Key(path.Base(r.table.Name))
-	return r.payout.Found() && r.payoutTime.Found() && !strings.Contains(name, "balancechange") &&
-		(strings.Contains(name, "payoutreconciliation") || r.payout.Index < r.id.Index)
-}
-
 func readStripe(ctx context.Context, l *ledger) error {
 	r, err := newStripeReader(l)
 	if err != nil {
 		return err
 	}
-	if l.out.Partial = r.isByPayout() || r.listsPayouts; r.listsPayouts {
-		l.out.Covers = reconcile.CoversFunds
-	} else if r.orders == nil && !r.source.Found() && !r.intent.Found() && !r.charge.Found() {
+	if !r.listsPayouts && r.orders == nil && !r.source.Found() && !r.intent.Found() && !r.charge.Found() {
 		const problem = "has neither an order number nor a payment's id, so its rows cannot be matched with orders"
 		if l.out.Deliver != nil {
 			return l.table.Fail(problem, stripeColumnsAdvice)
@@ -282,7 +305,7 @@ func (r *stripeReader) addToPayout(rows *table.Rows, settled *row) {
 	if settled.kind == reconcile.MovementPayout && settled.gross < 0 {
 		r.payouts[strings.Clone(settled.ownID)] = &row{} // it has one after all
 	}
-	if id == "" || !r.out.Partial {
+	if id == "" || !r.isBatch {
 		return
 	}
 	if r.payouts[id] == nil {

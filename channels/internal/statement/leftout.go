@@ -45,7 +45,7 @@ func (l *LeftOut) Gap(out *Output, file, what string) {
 
 func (l *LeftOut) list() string {
 	var lines []string
-	for _, line := range l.lines {
+	for _, line := range slices.Sorted(slices.Values(l.lines)) {
 		lines = append(lines, strconv.Itoa(line))
 	}
 	if l.count > maxListed {

@@ -18,6 +18,7 @@ type Format struct {
 	Name    string // such as wechat-trade
 	Channel string
 	Covers  reconcile.Coverage
+	Partial bool     // it is one batch or advice among the statements of its days
 	Columns []string // the chief ones, if it is a table: by them, a file in no format is told which is nearest
 
 	// Recognise says what an entry is to this format, from its name and start. An error refuses the whole
@@ -52,7 +53,6 @@ type Output struct {
 	Gaps      []string               // whatever holds money and was not read
 
 	ZoneAssumed bool // its times name no zone, and the format has none of its own
-	Partial     bool // it is one batch or advice among the statements of its days
 
 	Checked    bool           // the file has a footer or balances
 	Imbalances []*table.Error // where they disagree with its rows

@@ -22,6 +22,9 @@ const (
 	KindWallet AccountKind = "wallet"
 )
 
+// importedKinds have no gateway: their bills come by import, and their orders from another system's books.
+var importedKinds = []AccountKind{reconcile.ChannelStripe, reconcile.ChannelPayPal, reconcile.ChannelAdyen, reconcile.ChannelDouyin, reconcile.ChannelUnionPay}
+
 // Account is one merchant account at a channel. Its key files are named as in the file; package gateways reads them.
 type Account struct {
 	Kind           AccountKind `toml:"kind"`
@@ -74,8 +77,11 @@ func (a Account) check(f *faults, name string) {
 	if !accountName.MatchString(name) {
 		f.add("accounts", fmt.Errorf("the name %q must be 1 to 32 of A-Z a-z 0-9 _ -, since it is part of the callback's URL", name))
 	}
-	if !f.add(prefix+"kind", oneOf(a.Kind, KindWeChat, KindAlipay, KindWallet)) {
+	if !f.add(prefix+"kind", oneOf(a.Kind, append([]AccountKind{KindWeChat, KindAlipay, KindWallet}, importedKinds...)...)) {
 		return
+	}
+	if slices.Contains(importedKinds, a.Kind) && !f.config.Books.AreOutside() {
+		f.add(prefix+"kind", fmt.Errorf("the order service takes no payments through %s; such an account needs another system's books, under [books]", a.Kind))
 	}
 	if a.Kind == KindWallet && f.config.Books.AreOutside() {
 		f.add(prefix+"kind", errors.New("a wallet is part of the order service; stored value in another system's books needs no account"))

@@ -2,6 +2,7 @@
 package bills
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -10,7 +11,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/reconctl/reconctl/channels/statements"
-	"github.com/reconctl/reconctl/internal/base/beijing"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/original"
 )
@@ -86,9 +86,14 @@ func Current(ctx context.Context, db DB, day reconcile.Day, since time.Time) ([]
 }
 
 // Replaces reports whether b stands in for an older bill on the days that they share.
-// Statements of different bank accounts stand side by side.
+// Statements of different bank accounts stand side by side. So do batches, and two reports of which one starts on the day that the other ends.
 func Replaces(b, older Bill) bool {
 	if b.Account != older.Account || b.Kind != older.Kind {
+		return false
+	}
+	isBatch := statements.IsPartial(b.Format) || statements.IsPartial(older.Format)
+	adjoins := b.Kind == Trade && b.From < b.To && older.From < older.To && (b.From == older.To || b.To == older.From)
+	if b.SHA256 != older.SHA256 && b.Name != "" && older.Name != "" && (isBatch || adjoins) {
 		return false
 	}
 	return b.Kind != Bank || len(b.Holders) == 0 || len(older.Holders) == 0 ||
@@ -145,16 +150,24 @@ func parse(ctx context.Context, name string, content []byte, zone *time.Location
 const inFlight = time.Minute
 
 // Statement describes the bill to the engine. In one that was made before its day ended, what came later must wait.
-func Statement(b Bill, channel string) reconcile.Statement {
+func Statement(b Bill, channel string, zone *time.Location) reconcile.Statement {
 	covers := map[Kind]reconcile.Coverage{Trade: reconcile.CoversTrades, Funds: reconcile.CoversFunds, Bank: reconcile.CoversBank}
 	if b.Kind == Bank {
 		channel = reconcile.ChannelBank
 	}
 	statement := reconcile.Statement{Name: b.Name, Account: b.Account, Channel: channel, Format: b.Format, Covers: covers[b.Kind], From: b.From, To: b.To}
-	if b.MadeAt.Before((b.To + 1).Start(beijing.Zone)) {
+	if statement.Partial = statements.IsPartial(b.Format); b.Kind == Trade && reconcile.TraitsOf(channel).Settles == reconcile.SettlesInOneFile {
+		statement.Covers |= reconcile.CoversFunds
+	}
+	if b.MadeAt.Before(End(b, channel, zone)) {
 		statement.Until = b.MadeAt.Add(-inFlight)
 	}
 	return statement
+}
+
+// End gives the time at which the bill's last day ends: in its channel's zone, or else in the business's.
+func End(b Bill, channel string, zone *time.Location) time.Time {
+	return (b.To + 1).Start(cmp.Or(reconcile.TraitsOf(channel).Zone, zone))
 }
 
 // Input describes the bill in a result.

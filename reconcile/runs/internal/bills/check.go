@@ -47,6 +47,9 @@ func Inspect(ctx context.Context, name string, file original.File, zone *time.Lo
 	if err := summary.Err(); err != nil {
 		return nil, err
 	}
+	if summary.ZoneAssumed {
+		return nil, fmt.Errorf("%s does not say which zone its times are in; download it with times in UTC, such as Stripe's column created_utc", name)
+	}
 	in.Channel, in.Format, in.Holders, in.Rows = summary.Channel, summary.Format, summary.Merchants, summary.Rows()
 	in.From, in.To, in.statedDay = summary.From, summary.To, summary.Statement("").From != 0
 	in.MadeAt, in.Gaps = time.Unix(in.last, 0), summary.Gaps
@@ -58,10 +61,10 @@ func kindOf(summary *statements.Summary) (Kind, error) {
 	switch covers := summary.Covers; {
 	case covers&reconcile.CoversBank != 0:
 		return Bank, nil
+	case covers&reconcile.CoversTrades == reconcile.CoversTrades:
+		return Trade, nil
 	case covers&reconcile.CoversFunds != 0:
 		return Funds, nil
-	case covers == reconcile.CoversTrades:
-		return Trade, nil
 	}
 	return "", fmt.Errorf("%s holds only payments or only refunds; download the bill that has both (ALL)", summary.File)
 }
@@ -85,7 +88,7 @@ func (in *Inspection) noteTimes(record arrow.Record) {
 
 // Day gives the day that a channel's bill states, or else that of most of its rows. It is zero if it has neither.
 func (in *Inspection) Day() (day reconcile.Day) {
-	if in.statedDay {
+	if in.statedDay || reconcile.TraitsOf(in.Channel).Settles == reconcile.SettlesInOneFile {
 		return in.From
 	}
 	for other, rows := range in.rowsByDay {
@@ -101,11 +104,14 @@ func (in *Inspection) IsOf(merchant string) bool {
 	return merchant == "" || len(in.Holders) == 0 || slices.Contains(in.Holders, merchant)
 }
 
-// Accept gives a channel's bill as that of one day and merchant, or says why it is not.
+// Accept gives a channel's bill as that of one day and merchant, or says why it is not. A provider's report may be of other days too.
 func (in *Inspection) Accept(account, channel, merchant string, day reconcile.Day) (Bill, error) {
 	start, end := day.Start(beijing.Zone).Add(-stray).Unix(), (day + 1).Start(beijing.Zone).Add(stray).Unix()
 	ofOtherDays := in.Rows > 0 && in.rowsByDay[day] == 0 || in.lastPaid != 0 && (in.firstPaid < start || in.lastPaid >= end)
-	if in.statedDay {
+	anyDays := reconcile.TraitsOf(in.Channel).Settles == reconcile.SettlesInOneFile && in.From != 0
+	if anyDays {
+		ofOtherDays = day < in.From || day > in.To
+	} else if in.statedDay {
 		ofOtherDays = in.From != day || in.To != day
 	}
 	switch {
@@ -119,6 +125,10 @@ func (in *Inspection) Accept(account, channel, merchant string, day reconcile.Da
 		return Bill{}, fmt.Errorf("%s is a bill of %s to %s, not of %s alone; download each day's own bill", in.Name, in.From, in.To, day)
 	}
 	bill := in.Bill
-	bill.Account, bill.From, bill.To = account, day, day
+	if bill.Account = account; !anyDays {
+		bill.From, bill.To = day, day
+	} else if bill.To-bill.From >= reconcile.MaxDays {
+		return Bill{}, fmt.Errorf("%s covers more than %d days; export it in parts", in.Name, reconcile.MaxDays)
+	}
 	return bill, nil
 }

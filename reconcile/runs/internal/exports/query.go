@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/zeebo/xxh3"
 
+	"github.com/reconctl/reconctl/internal/base/beijing"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/original"
 	"github.com/reconctl/reconctl/reconcile/runs/sqlbooks"
@@ -52,7 +53,7 @@ func (r *Reader) Query(ctx context.Context, source sqlbooks.Source, day reconcil
 	for _, role := range queried {
 		if query := source.Queries[role]; query != "" {
 			a := &answer{role: role, query: query, mayComeAgain: hashes{}}
-			err := snapshot.Between(ctx, query, day.Start(now.Location()), (day + 1).Start(now.Location()),
+			err := snapshot.Between(ctx, query, day.Start(now.Location()), beijing.LaterMidnight((day + 1).Start(now.Location())),
 				func(columns []sqlbooks.Column) error { return r.begin(a, columns) }, func(row [][]byte) error { return a.takeOfDay(row, named) })
 			if err != nil {
 				return nil, fmt.Errorf("the query of %s: %w", role, err)
