@@ -97,16 +97,22 @@ func (r *run) rateOf(line *entry) (Rate, bool) {
 	return t.rate, t.stated
 }
 
+// expectedFee gives a line's fee by its rate, and whether the fee charged is within a minor unit of it or no rate is known.
+func (r *run) expectedFee(line *entry) (fee int64, right bool) {
+	rate, known := r.rateOf(line)
+	// The exact fee is whole and a fraction. The base is split so that no product overflows.
+	small := line.feeBase % wholeRate * int64(rate)
+	whole, fraction := line.feeBase/wholeRate*int64(rate)+small/wholeRate, small%wholeRate
+	over := line.fee - whole
+	return whole + 2*fraction/wholeRate, !known || over == 0 || over == 1 || over == -1 && fraction == 0
+}
+
 func (j *judge) checkFee(line *entry) {
 	if !line.today || line.Credit != "" || !j.checked(line) {
 		return
 	}
-	rate, known := j.rateOf(line)
-	// The exact fee is whole and a fraction. The base is split so that no product overflows.
-	small := line.feeBase % wholeRate * int64(rate)
-	whole, fraction := line.feeBase/wholeRate*int64(rate)+small/wholeRate, small%wholeRate
-	if over := line.fee - whole; known && (over > 1 || over < -1 || over == -1 && fraction > 0) {
-		j.raiseFee(line, whole+2*fraction/wholeRate)
+	if expected, right := j.expectedFee(line); !right {
+		j.raiseFee(line, expected)
 	}
 }
 

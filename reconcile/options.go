@@ -44,6 +44,8 @@ type Options struct {
 	Memory  int64  // the bytes of rows to hold before spilling to disk; zero means half of DefaultMemory
 	TempDir string // where to make the spill folder; empty means the system's
 	Workers int    // zero means one for each core
+
+	byRulesAlone bool // for the test of ordinary.go
 }
 
 // Part lets several engines share a run. [Merge] joins their results.

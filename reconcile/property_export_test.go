@@ -86,3 +86,34 @@ func TestPairingSpills(t *testing.T) {
 	equal(t, outcome(result), "")
 	equal(t, result.Counts.MatchedPayments, orders)
 }
+
+func TestTheShortcutForOrdinaryOrdersChangesNothing(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 2))
+	for days := range Day(2) {
+		in := inputs{others: map[string][]Line{"unionpay": {}}, layout: OrderLayout{Refunded: HolderOrder}}
+		for n := range int64(1500) {
+			id := fmt.Sprint("SO", n)
+			order, line, goods := paid(noon), charge(id, noon), flow(FlowReserve, 1)
+			order.OrderID, order.TransactionID, order.SKU, order.Quantity, order.Row = id, id, "TEA", 1, n
+			line.OrderID, goods.OrderID, line.Row, goods.Row = id, id, n, n
+			changes := []func(){
+				func() { order.Amount++ }, func() { order.Prepaid = 1 }, func() { order.Refunded = 1 }, func() { order.TopUp = true },
+				func() { order.Currency = pick(r, "", "HKD") }, func() { order.Account = "unionpay" }, func() { order.TransactionID = pick(r, "", "T") },
+				func() { order.Status = pick(r, OrderInit, OrderRefunded, OrderClosed) }, func() { order.PaidAt = at(r.IntN(3)-1, "23:30:00") },
+				func() { line.Fee += pick[int64](r, -2, -1, 1, 2) }, func() { line.Kind = LineRefund }, func() { line.Time = at(1, "00:00:01") },
+				func() { goods.Quantity++ }, func() { goods.At = at(1, "12:00:00") }, func() { in.bank = append(in.bank, credit(0, 10000, "", id)) },
+			}
+			for range r.IntN(3) {
+				pick(r, changes...)()
+			}
+			if in.orders, in.flows = append(in.orders, order), append(in.flows, goods); r.IntN(4) == 0 {
+				in.others["unionpay"] = append(in.others["unionpay"], line)
+			} else {
+				in.lines = append(in.lines, line)
+			}
+		}
+		options := with(defaults(), func(o *Options) { o.LastDay, o.Books.Refunds, o.Books.AllRefunds = firstDay+days, false, false })
+		want := written(t, mustRun(t, with(options, func(o *Options) { o.byRulesAlone = true }), in))
+		same(t, written(t, mustRun(t, options, in)), want)
+	}
+}

@@ -65,6 +65,9 @@ func (w *worker) meet(key string, values [][]byte) {
 	counts, errs := &w.found.Counts, w.errs.count
 	counts.Lines += int64(len(w.rows.lines))
 	counts.OrderRows += int64(len(w.rows.exported))
+	if w.countIfOrdinary(key) {
+		return
+	}
 	if counts.RepeatedRows += int64(w.gatherOrder()); w.errs.count > errs {
 		return
 	}
