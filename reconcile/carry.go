@@ -54,7 +54,12 @@ type carriedOrder struct {
 	key string
 }
 
-func encode[State story | carriedSettlement](state *State) json.RawMessage {
+// remembered is a story of which only its refunds' sum is left. Most carried orders are such, and this is quicker to write.
+type remembered struct {
+	PaidBack paidBack `json:"paid_back"`
+}
+
+func encode[State story | remembered | carriedSettlement](state *State) json.RawMessage {
 	text, _ := json.Marshal(state) // it holds only text, integers and times of ordinary years
 	return text
 }

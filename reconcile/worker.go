@@ -122,7 +122,7 @@ func (w *worker) follow(key string) {
 			day = days[0]
 		default:
 			if w.forget(); s.PaidBack.Last > w.last-memoryDays && s.id != "" {
-				w.carry(key)
+				w.carry(key, encode(&remembered{s.PaidBack}))
 			}
 			return
 		}
@@ -256,11 +256,11 @@ func (w *worker) count() {
 func (w *worker) keep(key string) {
 	w.found.Waiting = append(w.found.Waiting, w.judge.waiting...)
 	w.found.Open = append(w.found.Open, w.story.Open...)
-	w.carry(key)
+	w.carry(key, encode(&w.story))
 }
 
-func (w *worker) carry(key string) {
-	w.found.Carry.Orders = append(w.found.Carry.Orders, CarriedOrder{strings.Clone(key), encode(&w.story)})
+func (w *worker) carry(key string, state []byte) {
+	w.found.Carry.Orders = append(w.found.Carry.Orders, CarriedOrder{strings.Clone(key), state})
 }
 
 // finish gives the worker's share of the result, and adds its other sums to the run's.
