@@ -132,6 +132,8 @@ func (d *decider) apply() {
 		switch {
 		case r.Over:
 			findings = nil
+		case r.Paired != nil && !r.isNew && findings != nil: // as when the bank reverses the credit
+			r.Over, findings = true, nil
 		case r.Paired != nil:
 			findings = []*Finding{r.Paired}
 			for _, name := range append([]string{r.Key}, r.With...) {

@@ -85,6 +85,8 @@ func TestPairingByHand(t *testing.T) {
 		again := mustRun(t, deciding(next(t, defaults(), result), pairs...), inputs{bank: []Movement{}})
 		equal(t, outcome(again)+standing(again), "0 new, 1 open, 4 decided")
 	}
+	undone := inputs{bank: []Movement{reversal(2, 1200, "", "冲正 goods")}}
+	equal(t, standing(mustRun(t, deciding(next(t, defaults(), nextDay), pairs...), undone)), "2 new, 3 open, 2 decided")
 	pairs[1].Reason = "the buyer wrote to us"
 	equal(t, standing(mustRun(t, deciding(next(t, defaults(), nextDay), pairs...), inputs{})), "0 new, 1 open, 4 decided")
 	equal(t, standing(Chain(first, nextDay)), "1 new, 1 open, 4 decided")

@@ -88,6 +88,11 @@ func TestOrdersInABanksText(t *testing.T) {
 		{"RF73 SO70 01 thanks", 100, []Order{wholesale("SO7001", 100)}, ""},
 		{"RF74SO7001", 100, []Order{wholesale("SO7001", 100)}, "PAYMENT_MISSING"},
 		{"2026年3月租金", 900, []Order{wholesale("2026", 100)}, "PAYMENT_MISSING"},
+		{"订单#1001，谢谢", 100, []Order{wholesale("#1001", 100)}, ""},
+		{"order 100123", 100, []Order{wholesale("#100123", 100)}, ""},
+		{"order 100123", 900, []Order{wholesale("#100123", 100)}, "PAYMENT_MISSING"},
+		{"货款INV/2026/001.", 100, []Order{wholesale("INV/2026/001", 100)}, ""},
+		{"货款ＳＯ７００１", 100, []Order{wholesale("SO7001", 100)}, ""},
 		{"order 2026", 100, []Order{wholesale("2026", 100)}, ""},
 		{"SO7001 SO7002", 300, []Order{wholesale("SO7001", 100), wholesale("SO7002", 200)}, ""},
 		{"SO7001 SO7002", 290, []Order{wholesale("SO7001", 100), wholesale("SO7002", 200)}, "PAYMENT_MISSING PAYMENT_MISSING"},
@@ -106,6 +111,7 @@ func TestCreditsOverSeveralDays(t *testing.T) {
 	unpaidOrder := with(order, func(o *Order) { o.Status, o.PaidAt = OrderInit, 0 })
 	paidLater := with(order, func(o *Order) { o.PaidAt = at(2, "12:00:00") })
 	payout := moved(MovementPayout, "W1", -5000, 0, noon)
+	returned := func(m Movement) Movement { return with(m, func(m *Movement) { m.Reversal = Returned }) }
 	play(t, []scenario{
 		{name: "a deposit comes before its order", days: []day{
 			on("", inputs{bank: []Movement{credit(0, 3000, "", "定金SO7001")}}),
@@ -148,8 +154,12 @@ func TestCreditsOverSeveralDays(t *testing.T) {
 		}},
 		{name: "a return with the bank's charge", days: []day{
 			on("PAYMENT_MISSING", inputs{orders: []Order{order}, bank: []Movement{
-				credit(0, 10000, "", "SO7001"), with(reversal(0, 10300, "", "SO7001"), func(m *Movement) { m.Reversal = Returned }),
+				credit(0, 10000, "", "SO7001"), returned(reversal(0, 10300, "", "SO7001")),
 			}}),
+		}},
+		{name: "with a charge, and a short id or none", days: []day{
+			on("", inputs{orders: []Order{wholesale("1001", 10000), wholesale("1002", 5000)}, bank: []Movement{credit(0, 10000, "", "pay 1001"), credit(0, 5000, "Tea Ltd", "1002")}}),
+			on("PAYMENT_MISSING PAYMENT_MISSING", inputs{bank: []Movement{returned(reversal(1, 10300, "", "back 1001")), returned(reversal(1, 5300, "Tea Ltd", "back"))}}),
 		}},
 		{name: "a reversal of a credit from before the first day", options: func(o *Options) { o.Day++ }, days: []day{
 			on("PAYMENT_MISSING", inputs{orders: []Order{order}, bank: []Movement{reversal(1, 10000, "", "SO7001")}}),

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/width"
 )
 
 // words gives what could be an id in the line's references and text.
@@ -16,10 +18,15 @@ func (l *bankLine) words() []string {
 func idWords(text string) []string {
 	const mostJoints = 8 // a longer run is no id, and its stretches would be many
 	words := strings.Fields(text)
-	runs := strings.FieldsFunc(text, func(c rune) bool {
-		return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '-' && c != '_'
-	})
+	text = width.Fold.String(text)
+	for _, run := range runsOf(text, "-_/.#") { // as in INV/2026/001
+		words = append(words, strings.Trim(run, "/."))
+	}
+	runs := runsOf(text, "-_")
 	for n, run := range runs {
+		if isDigits(run) { // Shopify's ids start with a sign that payers leave out
+			words = append(words, "#"+run)
+		}
 		joints := []int{-1}
 		for i, c := range run {
 			if (c == '-' || c == '_') && len(joints) <= mostJoints {
@@ -39,6 +46,15 @@ func idWords(text string) []string {
 	slices.Sort(words)
 	return slices.Compact(words)
 }
+
+// runsOf gives each run of ASCII letters, digits and these signs.
+func runsOf(text, signs string) []string {
+	return strings.FieldsFunc(text, func(c rune) bool {
+		return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune(signs, c)
+	})
+}
+
+func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
 // creditorReference gives what an ISO 11649 reference at the start of the runs holds. On paper it is written in groups of four.
 func creditorReference(runs []string) string {
@@ -75,7 +91,8 @@ func mod97(text string) (remainder int) {
 // couldBeChance reports whether an id is so short, or so like a date or a count, that a text may hold it by chance.
 func couldBeChance(id string) bool {
 	const shortest, fewestDigits = 6, 10
-	return len(id) < shortest || len(id) < fewestDigits && strings.Trim(id, "0123456789") == ""
+	id = strings.TrimPrefix(id, "#")
+	return len(id) < shortest || len(id) < fewestDigits && isDigits(id)
 }
 
 // ordersNamed gives the orders whose ids are in the line's text. Of an id and a part of it, such as A-1 and A, the longer counts.
@@ -88,7 +105,7 @@ func (d *directory) ordersNamed(line *bankLine) (named []listing) {
 		}
 		named = append(named, order)
 		for _, part := range idWords(order.orderID) {
-			parts[part] = parts[part] || part != order.orderID
+			parts[part] = parts[part] || len(part) < len(order.orderID)
 		}
 	}
 	named = slices.DeleteFunc(named, func(order listing) bool { return parts[order.orderID] })

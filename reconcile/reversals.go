@@ -6,45 +6,55 @@ import (
 	"unicode"
 )
 
-// reverse finds the latest opposite entry that a reversal undoes. A statement may list a day's newest first.
+// reverse finds the entry that a reversal undoes, by the strongest link that any has to it. A statement may list a day's newest first.
 func (r *run) reverse(reversal *bankLine, at int) {
 	end := at
 	for end < len(r.bankLines) && r.bankLines[end].Day == reversal.Day {
 		end++
 	}
-	orders := reversal.orderIDs()
-	sameOrders := func(line *bankLine) bool {
-		return orders != nil && line.cancels(reversal) && slices.Equal(line.orderIDs(), orders)
+	candidates := slices.Concat(r.bankLines[at+1:end], r.bankLines[:at])
+	orders, mentioned := reversal.orderIDs(), reversal.orderIDs()
+	for _, order := range r.pairing.directory.ordersNamed(reversal) {
+		mentioned = append(mentioned, order.orderID)
 	}
-	someOrder := func(line *bankLine) bool { return line.cancels(reversal) && line.isForAny(orders) } // a bank may cut its text short
-	withCharge := func(line *bankLine) bool {
-		return reversal.Reversal == Returned && line.Amount > 0 && line.Amount < -reversal.Amount && line.isForAny(orders)
+	isOpen := func(line *bankLine) bool { return orders == nil || line.orderIDs() == nil }
+	for _, linked := range []func(*bankLine) bool{
+		func(line *bankLine) bool {
+			return orders != nil && slices.Equal(line.orderIDs(), orders) && line.cancels(reversal)
+		},
+		func(line *bankLine) bool { return line.isForAny(mentioned) }, // a bank may cut its text short
+		func(line *bankLine) bool { return isOpen(line) && line.sharesReference(reversal) },
+		func(line *bankLine) bool {
+			return isOpen(line) && line.Counterparty != "" && line.Counterparty == reversal.Counterparty
+		},
+		func(line *bankLine) bool { return line.orderIDs() == nil && line.sharesID(reversal) },
+	} {
+		switch line := reversal.latestOpposite(candidates, linked); {
+		case line == nil:
+			continue
+		case line.Reversal != 0: // to take back a reversal is to book the entry again
+			reversal.Reversal = 0
+		default:
+			line.undoneOn, reversal.undoes = max(reversal.Day, r.first), line
+		}
+		return
 	}
-	sameReference := func(line *bankLine) bool {
-		return line.cancels(reversal) && (orders == nil || line.orderIDs() == nil) && line.sharesReference(reversal)
-	}
-	sameParty := func(line *bankLine) bool {
-		return line.cancels(reversal) && (orders == nil || line.orderIDs() == nil) && line.Counterparty != "" && line.Counterparty == reversal.Counterparty
-	}
-	sameID := func(line *bankLine) bool { // of an order that the books lack as yet
-		return line.cancels(reversal) && line.orderIDs() == nil && (line.Counterparty == "" || reversal.Counterparty == "") &&
-			slices.ContainsFunc(line.words(), func(word string) bool { return looksLikeID(word) && reversal.quotes(word) })
-	}
-	for _, fits := range []func(*bankLine) bool{sameOrders, someOrder, withCharge, sameReference, sameParty, sameID} {
-		for _, candidates := range [][]*bankLine{r.bankLines[:at], r.bankLines[at+1 : end]} {
-			for _, line := range slices.Backward(candidates) {
-				if line.undoneOn != 0 || line.Account != reversal.Account || line.Currency != reversal.Currency || !fits(line) {
-					continue
-				}
-				if line.Reversal != 0 { // to take back a reversal is to book the entry again
-					reversal.Reversal = 0
-				} else {
-					line.undoneOn, reversal.undoes = max(reversal.Day, r.first), line
-				}
-				return
-			}
+}
+
+// latestOpposite gives the last linked entry of the reversal's amount or, for a return, the nearest that leaves room for the bank's charge.
+func (l *bankLine) latestOpposite(candidates []*bankLine, linked func(*bankLine) bool) (nearest *bankLine) {
+	for _, line := range slices.Backward(candidates) {
+		charge := -l.Amount - line.Amount
+		charged := l.Reversal == Returned && line.Reversal == 0 && line.Amount > 0 && charge > 0 && (charge < line.Amount || line.isForAny(l.orderIDs()))
+		switch {
+		case line.undoneOn != 0 || line.Account != l.Account || line.Currency != l.Currency || !charged && !line.cancels(l) || !linked(line):
+		case line.cancels(l):
+			return line
+		case nearest == nil || line.Amount > nearest.Amount:
+			nearest = line
 		}
 	}
+	return nearest
 }
 
 func (l *bankLine) cancels(other *bankLine) bool {
@@ -59,6 +69,12 @@ func (l *bankLine) isForAny(orders []string) bool {
 func (l *bankLine) sharesReference(reversal *bankLine) bool {
 	return l.ID != "" && l.ID == reversal.ID || reversal.quotes(l.ID) || l.Text != "" && strings.Contains(reversal.Text, l.Text) ||
 		slices.ContainsFunc(strings.Fields(l.Reference), func(word string) bool { return slices.Contains(strings.Fields(reversal.Reference), word) })
+}
+
+// sharesID reports whether both may name an order that the books lack as yet.
+func (l *bankLine) sharesID(reversal *bankLine) bool {
+	return (l.Counterparty == "" || reversal.Counterparty == "") &&
+		slices.ContainsFunc(l.words(), func(word string) bool { return looksLikeID(word) && reversal.quotes(word) })
 }
 
 // looksLikeID takes letters and digits together, which no date or plain word has.

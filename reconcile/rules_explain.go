@@ -122,6 +122,12 @@ func (j *judge) isRefunded(line *entry) bool {
 	return sum.explains(line) != notReturned || line.isRepaid()
 }
 
+// isKnownAsSecond reports whether the books have another transaction for the tender, and have tried to refund the line's.
+func (j *judge) isKnownAsSecond(tender, line *entry) bool {
+	return tender.TransactionID != "" && line.TransactionID != "" &&
+		slices.ContainsFunc(j.Refunds, func(refund entry) bool { return refund.TransactionID == line.TransactionID })
+}
+
 func (j *judge) isOwnLine(transactionID string) bool {
 	return slices.ContainsFunc(j.linesOf(LinePayment), func(line entry) bool { return line.Own && line.TransactionID == transactionID })
 }

@@ -149,7 +149,7 @@ func (j *judge) mayTake(tender, line *entry) bool {
 	case line.Credit != "" && tender.account.channel == ChannelBank && tender.Day >= j.since && tender.Day > j.day-memoryDays:
 		return true // an earlier credit would still be carried
 	case !j.checked(tender): // nothing shows another payment, so this may be the only one
-		return tender.Day >= j.day && j.checked(line) && !j.isRefunded(line)
+		return tender.Day >= j.day && j.checked(line) && !j.isRefunded(line) && !j.isKnownAsSecond(tender, line)
 	default:
 		return tender.TransactionID == "" && abs(line.Time-tender.Time) <= j.grace
 	}

@@ -88,7 +88,7 @@ func (w *worker) fromHundredths(amount *int64, currency string, from Source) {
 	}
 }
 
-// addTenders adds what the rows of one account come to: one tender or, if each row has its own amount, one for each transaction.
+// addTenders adds what the rows of one account come to: one tender or, if each row has its own amount, one for each transaction or day.
 func (w *worker) addTenders(rows []orderRow, facts *orderFacts, a *account, amount *tally) {
 	total, summed := w.totalOf(amount, amountFigure)
 	first := len(w.rows.orders)
@@ -97,6 +97,12 @@ func (w *worker) addTenders(rows []orderRow, facts *orderFacts, a *account, amou
 		row := &rows[i]
 		at := slices.IndexFunc(w.rows.orders[first:], func(t entry) bool { return t.TransactionID == row.transaction || t.TransactionID == "" })
 		switch {
+		case row.transaction == "" && summed && row.time != 0 && row.time != w.rows.orders[first].Time:
+			day := a.clock.dayOf(row.time)
+			if at = slices.IndexFunc(w.rows.orders[first:], func(t entry) bool { return t.Day == day }); at < 0 {
+				at = len(w.rows.orders) - first
+				w.addTender(row, facts, a)
+			}
 		case at >= 0:
 			w.rows.orders[first+at].TransactionID = row.transaction
 		case row.transaction != "" && summed:
@@ -107,6 +113,9 @@ func (w *worker) addTenders(rows []orderRow, facts *orderFacts, a *account, amou
 			w.rows.orders[first].Amount -= row.amount
 			w.rows.orders[first+at].Amount += row.amount
 		}
+	}
+	if added := w.rows.orders[first:]; len(added) > 1 {
+		slices.SortStableFunc(added, func(a, b entry) int { return cmp.Compare(a.Day, b.Day) })
 	}
 }
 

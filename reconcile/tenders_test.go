@@ -108,6 +108,7 @@ func TestTenders(t *testing.T) {
 	via := func(account, transaction string, amount int64) Order {
 		return with(part(0, amount), func(o *Order) { o.Account, o.TransactionID = account, transaction })
 	}
+	stages := []Order{with(via("wechat", "", 7000), func(o *Order) { o.PaidAt = at(1, "12:00:00") }), with(via("wechat", "", 3000), func(o *Order) { o.Variant = 1 })}
 	play(t, []scenario{
 		{name: "the prepaid part needs no line", days: []day{on("", inputs{orders: []Order{partly}, lines: []Line{of("T1", 7000, noon)}})}},
 		{name: "charged in full beside it", days: []day{on("AMOUNT_MISMATCH", inputs{orders: []Order{partly}, lines: []Line{charge("T1", noon)}})}},
@@ -123,6 +124,13 @@ func TestTenders(t *testing.T) {
 			on("AMOUNT_MISMATCH", inputs{orders: []Order{paid(noon)}, lines: []Line{of("T1", 2000, noon)}}),
 			on("", inputs{lines: []Line{of("T2", 3000, at(1, "12:00:00"))}}),
 			on("cleared:AMOUNT_MISMATCH", inputs{lines: []Line{of("T3", 5000, at(2, "12:00:00"))}}),
+		}},
+		{name: "a deposit and a balance on rows of their own", days: []day{
+			on("", inputs{orders: stages, lines: []Line{of("T1", 3000, noon)}, layout: OrderLayout{Amount: HolderRow}}),
+			on("", inputs{orders: stages, lines: []Line{of("T2", 7000, at(1, "12:00:00"))}, layout: OrderLayout{Amount: HolderRow}}),
+		}},
+		{name: "a second payment whose refund failed, beside an unchecked first", days: []day{
+			on("DUPLICATE_PAYMENT", inputs{orders: []Order{via("alipay", "T2", 10000)}, refunds: []Refund{refund("R1", "T1", 10000, RefundFailed, 0)}, lines: []Line{charge("T1", noon)}}),
 		}},
 		{name: "parts that come to too much", days: []day{on("AMOUNT_MISMATCH", inputs{orders: []Order{paid(noon)}, lines: []Line{of("T1", 3000, noon), of("T2", 8000, noon)}})}},
 		{name: "too little on an unpaid order", days: []day{on("AMOUNT_MISMATCH", inputs{orders: []Order{unpaid(OrderInit)}, lines: []Line{of("T1", 1990, noon)}})}},

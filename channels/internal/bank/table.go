@@ -127,6 +127,7 @@ func newTableReader(t *table.Table, out *statement.Output) (*tableReader, error)
 			out.Columns = append(out.Columns, column)
 		}
 	}
+	t.RepeatMerged(r.column[roleIn], r.column[roleOut], r.column[roleAmount], r.column[roleBalance]) // merged money moved once
 	return r, t.CheckIDs(r.references...)
 }
 
