@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// Includes reports whether an order is reconciled under the scope.
+func (s Scope) Includes(orderID string) bool { return !s.excludes(orderID) }
+
 // excludes reports whether the scope sets the order aside.
 func (s *Scope) excludes(orderID string) bool {
 	return startsWithAny(orderID, s.IgnorePrefixes) || len(s.OnlyPrefixes) > 0 && !startsWithAny(orderID, s.OnlyPrefixes)

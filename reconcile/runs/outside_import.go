@@ -77,6 +77,10 @@ func (r *Runner) ImportBooks(ctx context.Context, d *Delivery) (BooksReceipt, er
 		return BooksReceipt{}, err
 	}
 	read, err := r.tryBooks(ctx, d)
+	if err == nil && d.Dropped && !read.FirstPaid.Before((d.To + 1).Start(r.zone)) { // its day is only inferred
+		return BooksReceipt{}, errBooksRefused.With("it would be the books of %s, but its first payment is on %s; export a day once it has ended, "+
+			"and name the file for it, as in orders-%[2]s.csv", d.To, reconcile.DayOf(read.FirstPaid))
+	}
 	if err != nil {
 		_, failure := r.pool.Exec(ctx, `
 			INSERT INTO refused_exports SELECT $1::date + n, $3 FROM generate_series(0, $2) n ON CONFLICT (day) DO UPDATE SET problem = $3`,

@@ -123,3 +123,15 @@ func TestQueriesCannotWriteOrRunLongAndNoErrorHoldsThePassword(t *testing.T) {
 		contains(t, fmt.Sprint(try("SELECT order_id, 'perhaps' AS status, channel, amount, paid_at FROM orders WHERE created_at >= :from")), "perhaps")
 	})
 }
+
+func TestAnotherBusinesssTradesKeepNoEmptyDayWaiting(t *testing.T) {
+	t.Parallel()
+	db := shopDatabases["PostgreSQL"](t)
+	db.exec(plainOrders)
+	s := newOutsideShop(t, first, db.source(plainQuery), func(c *config.Config) {
+		c.Accounts = map[string]config.Account{"wechat": {Kind: config.KindWeChat, IgnorePrefixes: []string{"ORDER"}}}
+	})
+	s.jump(first+1, "09:00")
+	s.importPayments(20)
+	s.expect(first, "finished v1 [wechat] []")
+}

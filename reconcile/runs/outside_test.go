@@ -302,6 +302,12 @@ func TestTheInboxTakesFilesOnceTheyHaveStoppedGrowing(t *testing.T) {
 		st.Equal(t, pattern, len(st.Must(filepath.Glob(filepath.Join(folder, pattern)))(t)), want)
 	}
 
+	// An export that is made before its day has ended must not pass for the day before's.
+	s.jump(first+1, "23:00")
+	drop("orders-2026-03-15.csv", []byte("order_id,status,channel,amount,paid_at\nA1,PAID,wechat,1.00,2026-03-15 10:00:00\n"))
+	wait(inbox.Quiet)
+	st.Equal(t, "refused", refused[1:], []string{"orders-2026-03-15.csv"})
+
 	// After a weekend, one export serves both days. They wait until each of its tables has come.
 	s.at(first+3, "09:00")
 	dropBills(mornings[1])

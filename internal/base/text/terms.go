@@ -158,5 +158,8 @@ var ChineseWarnings = map[string]string{
 	"run_again":               "本日更正之前，之后的日期已经对过账。请按顺序重新对 {days} 的账。",
 	"stale_carry":             "更早的日期已更正，前一日的结转文件已过时。请按顺序重新对 {days} 的账。",
 	"reversal_unmatched":      "{file} 中有 {count} 笔冲正或退回，既未注明订单，也找不到对应的来款。请向银行核实。",
+	"presumed_empty":          "{account} 未提供 {days} 的账单，暂按无交易处理。请在商户平台核实，再用 reconctl statement import --no-trades 确认。",
+	"no_books":                "尚未取得 {days} 的业务账。",
+	"skipped":                 "{days} 的对账持续失败，已被跳过，当日未核对。",
 	"decision_outdated":       "{file} 中有 {count} 项处理决定未生效：差异的类型或金额已经变化，请重新决定。",
 }

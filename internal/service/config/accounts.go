@@ -7,7 +7,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/reconctl/reconctl/reconcile"
 )
@@ -157,12 +156,7 @@ func (c *Config) checkSharedMerchants(f *faults) {
 
 // overlap reports whether two accounts reconcile some order id in common. If they do, one of their prefixes is such an id.
 func overlap(a, b Account) bool {
-	return slices.ContainsFunc(slices.Concat([]string{""}, a.OnlyPrefixes, b.OnlyPrefixes), func(id string) bool { return a.covers(id) && b.covers(id) })
-}
-
-func (a Account) covers(orderID string) bool {
-	starts := func(prefix string) bool { return strings.HasPrefix(orderID, prefix) }
-	return !slices.ContainsFunc(a.IgnorePrefixes, starts) && (len(a.OnlyPrefixes) == 0 || slices.ContainsFunc(a.OnlyPrefixes, starts))
+	return slices.ContainsFunc(slices.Concat([]string{""}, a.OnlyPrefixes, b.OnlyPrefixes), func(id string) bool { return a.Scope().Includes(id) && b.Scope().Includes(id) })
 }
 
 // checkFormerNames sees that no name stands for two accounts.

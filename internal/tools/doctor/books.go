@@ -8,7 +8,7 @@ import (
 )
 
 func (e *examination) outsideBooks(ctx context.Context) {
-	const name = "books"
+	const name = "books.source"
 	outside := wiring.OutsideBooks(e.settings)
 	if outside == nil {
 		return

@@ -51,24 +51,27 @@ func (n *Named) Carry(carry *reconcile.Carry) {
 	}
 }
 
-// Statement takes a record of a trade bill's lines or of a bank's rows. It may be called from several goroutines.
-func (n *Named) Statement(record arrow.Record) error {
+// Statement takes a record of a trade bill's lines or of a bank's rows. Lines out of scope are another business's, and
+// are not asked for. It may be called from several goroutines.
+func (n *Named) Statement(record arrow.Record, scope reconcile.Scope) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if !record.Schema().HasField("refund_id") {
 		for row := range reconcile.Rows[reconcile.Movement](record) {
 			n.wantWords(row.OrderID + " " + row.Reference + " " + row.Text)
 		}
-		return nil
+		return
 	}
 	for line := range reconcile.Rows[reconcile.Line](record) {
+		if !scope.Includes(line.OrderID) {
+			continue
+		}
 		if n.want(line.OrderID, line.TransactionID); line.Kind == reconcile.LinePayment {
 			n.payments++
 		} else {
 			n.refunded[strings.Clone(line.OrderID)] = true
 		}
 	}
-	return nil
 }
 
 // wantWords takes each word of a bank's text that could be an order's id.
