@@ -2,6 +2,9 @@ package fsm
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/reconctl/reconctl/internal/base/backoff"
@@ -18,13 +21,19 @@ const (
 	closeRetry  = 5 * time.Second
 	// attemptLife ends the following of an attempt: by then the day's bill has shown any payment.
 	attemptLife = 48 * time.Hour
+	// maxAttempts is far more than a buyer who hesitates makes, and bounds the calls that closing an order takes.
+	maxAttempts = 20
 )
 
+// ErrTooManyAttempts refuses an attempt past maxAttempts.
+var ErrTooManyAttempts = refusal.New(refusal.Conflict, "too_many_attempts", "the order has had too many attempts to pay; cancel it and place another")
+
 // StartAttempt records that a payment is about to be started on an account. Commit it before calling the
-// channel, so that no payment can exist that nobody will ask about.
+// channel, so that no payment can exist that nobody will ask about. [Order.AttemptOn] then gives the attempt.
 type StartAttempt struct {
 	OrderID string
 	Account string
+	Terms   string // all else that the channel will be told. It refuses other terms under one number, so they make another attempt
 }
 
 func (e StartAttempt) subject() subject { return subject{orderID: e.OrderID} }
@@ -37,16 +46,93 @@ func (e StartAttempt) decide(o *Order, c *changes) (Outcome, error) {
 	if err := o.checkPayable(c.now); err != nil {
 		return "", err
 	}
-	switch attempt := o.attempt(e.Account); {
-	case attempt == nil:
-		due := earlier(c.now.Add(firstAttemptQuery), o.ExpiresAt)
-		o.Attempts = append(o.Attempts, Attempt{Account: e.Account, Status: AttemptOpen, StartedAt: c.now, dueAt: due})
-		c.attempts.add(o.ID, o)
-		return Applied, nil
-	case attempt.Status == AttemptOpen:
+	if o.AttemptOn(e) != nil {
 		return Repeated, nil
-	default:
-		return "", ErrNotPayable.With("the order's trade on account %s is %s", e.Account, attempt.Status)
+	}
+	attempt := o.usableAttempt(e.Account, unusedTerms)
+	if attempt == nil {
+		if len(o.Attempts) >= maxAttempts {
+			return "", ErrTooManyAttempts
+		}
+		attempt = o.addAttempt(e.Account, hashTerms(e.Terms), c.now)
+	}
+	attempt.terms = hashTerms(e.Terms)
+	c.attempts.add(o.ID, o)
+	return Applied, nil
+}
+
+func (o *Order) addAttempt(account string, terms int64, now time.Time) *Attempt {
+	attempt := Attempt{
+		Account: account, Status: AttemptOpen, StartedAt: now, sequence: 1, terms: terms, dueAt: earlier(now.Add(firstAttemptQuery), o.ExpiresAt),
+	}
+	for _, other := range o.Attempts {
+		if other.Account == account {
+			attempt.sequence++
+		}
+	}
+	attempt.Number = numberFor(o.ID, attempt)
+	o.Attempts = append(o.Attempts, attempt)
+	return &o.Attempts[len(o.Attempts)-1]
+}
+
+// unusedTerms marks an attempt whose number its channel has never heard of. A hash is above zero.
+const unusedTerms = -1
+
+func hashTerms(terms string) int64 {
+	digest := sha256.Sum256([]byte(terms))
+	return int64(binary.BigEndian.Uint64(digest[:])>>1 | 1)
+}
+
+// AttemptOn finds the attempt that serves a request, or gives nil.
+func (o *Order) AttemptOn(request StartAttempt) *Attempt {
+	return o.usableAttempt(request.Account, hashTerms(request.Terms))
+}
+
+func (o *Order) usableAttempt(account string, terms int64) *Attempt {
+	return find(o.Attempts, func(a *Attempt) bool {
+		return a.Account == account && a.terms == terms && a.Status == AttemptOpen && !a.Replaced
+	})
+}
+
+// OpenBefore gives the earlier attempts on an attempt's account that could still be paid.
+func (o *Order) OpenBefore(attempt Attempt) []Attempt {
+	return slices.DeleteFunc(slices.Clone(o.Attempts), func(a Attempt) bool {
+		return a.Account != attempt.Account || a.sequence >= attempt.sequence || a.Status != AttemptOpen
+	})
+}
+
+// WithdrawAttempt frees the number of an attempt whose request was found wrong before it reached the channel.
+type WithdrawAttempt struct{ StartAttempt }
+
+func (e WithdrawAttempt) decide(o *Order, c *changes) (Outcome, error) {
+	attempt := o.AttemptOn(e.StartAttempt)
+	if attempt == nil {
+		return Ignored, nil
+	}
+	attempt.terms = unusedTerms
+	c.attempts.add(o.ID, o)
+	return Applied, nil
+}
+
+// ReplaceAttempts has the earlier attempts on an account closed, once its channel has taken a later one. Until then they stand,
+// so a request that fails leaves the buyer the code that they have.
+type ReplaceAttempts struct{ StartAttempt }
+
+func (e ReplaceAttempts) decide(o *Order, c *changes) (Outcome, error) {
+	latest := o.AttemptOn(e.StartAttempt)
+	if latest == nil {
+		return Ignored, nil
+	}
+	for _, old := range o.OpenBefore(*latest) {
+		c.replace(o, o.attempt(old.Account, old.Number))
+	}
+	return Applied, nil
+}
+
+func (c *changes) replace(o *Order, attempt *Attempt) {
+	if attempt.Status == AttemptOpen && !attempt.Replaced {
+		attempt.Replaced, attempt.dueAt = true, earlier(attempt.dueAt, c.now.Add(closeRetry))
+		c.attempts.add(o.ID, o)
 	}
 }
 
@@ -76,6 +162,7 @@ const (
 type ReportAttempt struct {
 	OrderID string
 	Account string
+	Number  string // the attempt's
 	Answer  AttemptAnswer
 }
 
@@ -83,13 +170,13 @@ func (e ReportAttempt) subject() subject { return subject{orderID: e.OrderID} }
 func (e ReportAttempt) validate() error  { return checkOrderID(e.OrderID) }
 
 func (e ReportAttempt) decide(o *Order, c *changes) (Outcome, error) {
-	attempt := o.attempt(e.Account)
+	attempt := o.attempt(e.Account, e.Number)
 	if attempt == nil || attempt.Status != AttemptOpen {
 		return Ignored, nil
 	}
 	lastPayable := o.ExpiresAt.Add(payableAfterExpiry)
 	if e.Answer == AttemptEnded || e.Answer == AttemptStillOpen && !c.now.Before(lastPayable) || c.now.Sub(o.ExpiresAt) > attemptLife {
-		c.finishAttempt(o, e.Account, AttemptClosed)
+		c.finishAttempt(o, attempt, AttemptClosed)
 		return Applied, nil
 	}
 	c.attempts.add(o.ID, o)
@@ -111,8 +198,8 @@ func (e ReportAttempt) decide(o *Order, c *changes) (Outcome, error) {
 	return Applied, nil
 }
 
-func (c *changes) finishAttempt(o *Order, account string, status AttemptStatus) {
-	if attempt := o.attempt(account); attempt != nil && attempt.Status != AttemptPaid {
+func (c *changes) finishAttempt(o *Order, attempt *Attempt, status AttemptStatus) {
+	if attempt != nil && attempt.Status != AttemptPaid {
 		attempt.Status, attempt.dueAt = status, time.Time{}
 		c.attempts.add(o.ID, o)
 	}
@@ -123,7 +210,7 @@ func (c *changes) finishAttempt(o *Order, account string, status AttemptStatus) 
 func (c *changes) closeAttempts(o *Order) {
 	for _, attempt := range o.Attempts {
 		if o.Status == Paid && attempt.Status == AttemptOpen {
-			c.tasks = append(c.tasks, Task{Kind: TaskCloseOrder, OrderID: o.ID, Account: attempt.Account})
+			c.tasks = append(c.tasks, Task{Kind: TaskCloseOrder, OrderID: o.ID, Account: attempt.Account, Number: attempt.Number})
 		}
 	}
 }

@@ -78,7 +78,7 @@ type afterExpiry struct{ Event }
 
 func (e afterExpiry) decide(o *Order, c *changes) (Outcome, error) {
 	c.now = noon.Add(time.Hour)
-	c.finishAttempt(o, "ali", AttemptClosed)
+	c.finishAttempt(o, o.attempt("ali", ""), AttemptClosed)
 	return e.Event.decide(o, c)
 }
 
@@ -110,6 +110,7 @@ func TestEveryPairOfStateAndEvent(t *testing.T) {
 		"pay after expiry":       {afterExpiry{Pay{Capture: capture("NEW", 100)}}, byState{"ticketed payment.held ORDER_MISSING", "applied PAID CONFIRM order.paid", returned, returned, returned}},
 		"start":                  {StartAttempt{Account: "wx"}, byState{missing, "applied", "not_payable", "not_payable", "not_payable"}},
 		"start again":            {StartAttempt{Account: "ali"}, byState{missing, "repeated", "not_payable", "not_payable", "not_payable"}},
+		"start on other terms":   {StartAttempt{Account: "ali", Terms: "h5"}, byState{missing, "applied", "not_payable", "not_payable", "not_payable"}},
 		"start after expiry":     {afterExpiry{StartAttempt{Account: "wx"}}, byState{missing, "not_payable", "not_payable", "not_payable", "not_payable"}},
 		"attempt closed":         {ReportAttempt{Account: "ali", Answer: AttemptEnded}, byState{"ignored", "applied", "applied", "applied", "applied"}},
 		"cancel":                 {Cancel{}, byState{missing, cancels, "already_paid", "repeated", "already_paid"}},

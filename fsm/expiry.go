@@ -76,10 +76,10 @@ func (m *Machine) PassOverAttempts(ctx context.Context, account string, silentSi
 	err = m.transact(ctx, func(tx pgx.Tx) error {
 		statements := batch.Statements()
 		batch.Each(statements.Queue(`
-			SELECT id FROM (SELECT order_id FROM attempts WHERE account = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3) due,
+			SELECT id, number FROM (SELECT order_id, number FROM attempts WHERE account = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3) due,
 			     LATERAL (SELECT id FROM orders WHERE id = order_id FOR NO KEY UPDATE SKIP LOCKED) locked`, account, m.now(), expiriesPerBatch), func(row pgx.Rows) error {
 			event := passOver{ReportAttempt{Account: account, Answer: AttemptUnanswered}, silentSince}
-			err := row.Scan(&event.OrderID)
+			err := row.Scan(&event.OrderID, &event.Number)
 			events = append(events, event)
 			return err
 		})
@@ -100,7 +100,7 @@ type passOver struct {
 }
 
 func (e passOver) decide(o *Order, c *changes) (Outcome, error) {
-	attempt := o.attempt(e.Account)
+	attempt := o.attempt(e.Account, e.Number)
 	if attempt == nil || attempt.dueAt.After(c.now) { // another server has been quicker
 		return Ignored, nil
 	}

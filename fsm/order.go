@@ -44,9 +44,13 @@ const (
 // Attempt is a payment that was started on one account.
 type Attempt struct {
 	Account   string
+	Number    string // by which the channel knows it; empty if that is the order's id
 	Status    AttemptStatus
+	Replaced  bool // it is being closed, or has been, in favour of another
 	StartedAt time.Time
 
+	sequence         int   // among the order's attempts on the account, from one
+	terms            int64 // a hash of what the channel was told; zero if that is not known
 	checks, silences int
 	dueAt            time.Time
 }
@@ -66,6 +70,7 @@ const (
 // Capture is money that a channel took from a buyer.
 type Capture struct {
 	OrderID       string
+	Number        string // its attempt's
 	Channel       string // the kind of account, within which a transaction id is unique
 	Account       string
 	TransactionID string
@@ -166,8 +171,8 @@ func (o *Order) keptPayment() *Payment {
 	return find(o.Payments, func(p *Payment) bool { return p.Status == PaymentKept })
 }
 
-func (o *Order) attempt(account string) *Attempt {
-	return find(o.Attempts, func(a *Attempt) bool { return a.Account == account })
+func (o *Order) attempt(account, number string) *Attempt {
+	return find(o.Attempts, func(a *Attempt) bool { return a.Account == account && a.Number == number })
 }
 
 // exists is false for the stand-in that gathers payments whose order is unknown.

@@ -44,7 +44,8 @@ func (e Pay) decide(o *Order, c *changes) (Outcome, error) {
 		e.PaidAt = c.now
 	}
 	payment := c.record(o, e.Capture)
-	c.finishAttempt(o, e.Account, AttemptPaid)
+	attempt := o.attempt(e.Account, e.Number)
+	c.finishAttempt(o, attempt, AttemptPaid)
 
 	switch {
 	case e.Hold:

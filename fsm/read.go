@@ -111,10 +111,10 @@ func (orders ordersByID) read(statements *pgx.Batch, lock string) {
 	orders.readTerms(statements, ids, lock)
 
 	batch.Each(statements.Queue(`
-		SELECT order_id, channel, account, transaction_id, amount, currency, paid_at, status, recorded_at
+		SELECT order_id, number, channel, account, transaction_id, amount, currency, paid_at, status, recorded_at
 		FROM payments WHERE order_id = ANY($1) ORDER BY order_id, recorded_at, transaction_id `+lock, ids), func(row pgx.Rows) error {
 		var p Payment
-		if err := row.Scan(&p.OrderID, &p.Channel, &p.Account, &p.TransactionID, &p.Amount, &p.Currency, &p.PaidAt, &p.Status, &p.RecordedAt); err != nil {
+		if err := row.Scan(&p.OrderID, &p.Number, &p.Channel, &p.Account, &p.TransactionID, &p.Amount, &p.Currency, &p.PaidAt, &p.Status, &p.RecordedAt); err != nil {
 			return err
 		}
 		orders[p.OrderID].Payments = append(orders[p.OrderID].Payments, p)
@@ -139,11 +139,12 @@ func (orders ordersByID) read(statements *pgx.Batch, lock string) {
 	})
 
 	batch.Each(statements.Queue(`
-		SELECT order_id, account, status, started_at, checks, silences, due_at
-		FROM attempts WHERE order_id = ANY($1) ORDER BY order_id, account`, ids), func(row pgx.Rows) error {
+		SELECT order_id, account, status, started_at, checks, silences, due_at, sequence, number, terms, replaced
+		FROM attempts WHERE order_id = ANY($1) ORDER BY order_id, account, sequence`, ids), func(row pgx.Rows) error {
 		var id string
 		var a Attempt
-		if err := row.Scan(&id, &a.Account, &a.Status, &a.StartedAt, &a.checks, &a.silences, orZero(&a.dueAt)); err != nil {
+		if err := row.Scan(&id, &a.Account, &a.Status, &a.StartedAt, &a.checks, &a.silences, orZero(&a.dueAt),
+			&a.sequence, &a.Number, &a.terms, &a.Replaced); err != nil {
 			return err
 		}
 		orders[id].Attempts = append(orders[id].Attempts, a)

@@ -20,7 +20,7 @@ type TaskKind string
 // The kinds of task.
 const (
 	TaskQueryAttempt TaskKind = "query_attempt" // its notice is late
-	TaskCloseOrder   TaskKind = "close_order"   // close its attempt on the account, then apply Expire
+	TaskCloseOrder   TaskKind = "close_order"   // close the attempt, then apply Expire
 	TaskSendRefund   TaskKind = "send_refund"
 	TaskQueryRefund  TaskKind = "query_refund"
 )
@@ -31,6 +31,7 @@ type Task struct {
 	OrderID  string
 	Account  string
 	RefundID string // for TaskSendRefund and TaskQueryRefund
+	Number   string // for the others: the attempt's
 }
 
 // accountsWithWork steps through a table's index from one account to the next, so that a backlog costs nothing to pass.
@@ -65,8 +66,8 @@ func (m *Machine) ClaimAttempts(ctx context.Context, tx pgx.Tx, account string, 
 		WITH claimed AS (
 			UPDATE attempts SET due_at = $3 WHERE ctid = ANY(ARRAY(
 				SELECT ctid FROM attempts WHERE account = $1 AND due_at <= $2 ORDER BY due_at LIMIT $4 FOR NO KEY UPDATE SKIP LOCKED))
-			RETURNING order_id, account, (SELECT status = 'INIT' AND expires_at > $2 FROM orders WHERE id = order_id) AS payable)
-		SELECT CASE WHEN payable THEN 'query_attempt' ELSE 'close_order' END, order_id, account, '' FROM claimed ORDER BY order_id`)
+			RETURNING order_id, account, number, NOT replaced AND (SELECT status = 'INIT' AND expires_at > $2 FROM orders WHERE id = order_id) AS payable)
+		SELECT CASE WHEN payable THEN 'query_attempt' ELSE 'close_order' END, order_id, account, '', number FROM claimed ORDER BY order_id, number`)
 }
 
 // ClaimRefunds does for pending refunds what ClaimAttempts does for attempts.
@@ -76,7 +77,7 @@ func (m *Machine) ClaimRefunds(ctx context.Context, tx pgx.Tx, account string, l
 			UPDATE refunds SET due_at = $3 WHERE id = ANY(ARRAY(
 				SELECT id FROM refunds WHERE account = $1 AND due_at <= $2 ORDER BY due_at LIMIT $4 FOR NO KEY UPDATE SKIP LOCKED))
 			RETURNING id, order_id, account, sent_at)
-		SELECT CASE WHEN sent_at IS NULL THEN 'send_refund' ELSE 'query_refund' END, order_id, account, id FROM claimed ORDER BY id`)
+		SELECT CASE WHEN sent_at IS NULL THEN 'send_refund' ELSE 'query_refund' END, order_id, account, id, '' FROM claimed ORDER BY id`)
 }
 
 func (m *Machine) claim(ctx context.Context, tx pgx.Tx, account string, limit int, query string) (tasks []Task, err error) {

@@ -141,8 +141,8 @@ func (c *changes) writeHistory(statements *pgx.Batch) {
 func (c *changes) writePayments(statements *pgx.Batch) {
 	if added := c.newPayments.sorted(); len(added) > 0 {
 		statements.Queue(`
-			INSERT INTO payments (transaction_id, channel, account, order_id, amount, currency, status, paid_at, recorded_at)
-			SELECT *, $9 FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bigint[], $6::text[], $7::text[], $8::timestamptz[])`,
+			INSERT INTO payments (transaction_id, channel, account, order_id, amount, currency, status, paid_at, number, recorded_at)
+			SELECT *, $10 FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bigint[], $6::text[], $7::text[], $8::timestamptz[], $9::text[])`,
 			batch.Column(added, func(p *paymentRef) string { return p.get().TransactionID }),
 			batch.Column(added, func(p *paymentRef) string { return p.get().Channel }),
 			batch.Column(added, func(p *paymentRef) string { return p.get().Account }),
@@ -151,6 +151,7 @@ func (c *changes) writePayments(statements *pgx.Batch) {
 			batch.Column(added, func(p *paymentRef) string { return p.get().Currency }),
 			batch.Column(added, func(p *paymentRef) string { return string(p.get().Status) }),
 			batch.Column(added, func(p *paymentRef) time.Time { return p.get().PaidAt }),
+			batch.Column(added, func(p *paymentRef) string { return p.get().Number }),
 			c.now)
 	}
 	for _, ref := range c.oldPayments.sorted() {
@@ -193,17 +194,23 @@ func (c *changes) writeAttempts(statements *pgx.Batch) {
 		return
 	}
 	statements.Queue(`
-		INSERT INTO attempts (order_id, account, status, started_at, checks, silences, due_at)
-		SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::timestamptz[], $5::int[], $6::int[], $7::timestamptz[])
-		ON CONFLICT (order_id, account) DO UPDATE
-		SET status = excluded.status, checks = excluded.checks, silences = excluded.silences, due_at = excluded.due_at`,
+		INSERT INTO attempts (order_id, account, status, started_at, checks, silences, due_at, sequence, number, terms, replaced)
+		SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::timestamptz[], $5::int[], $6::int[], $7::timestamptz[],
+		                     $8::int[], $9::text[], $10::bigint[], $11::boolean[])
+		ON CONFLICT (order_id, account, sequence) DO UPDATE
+		SET status = excluded.status, checks = excluded.checks, silences = excluded.silences, due_at = excluded.due_at,
+		    terms = excluded.terms, replaced = excluded.replaced`,
 		orderIDs,
 		batch.Column(attempts, func(a *Attempt) string { return a.Account }),
 		batch.Column(attempts, func(a *Attempt) string { return string(a.Status) }),
 		batch.Column(attempts, func(a *Attempt) time.Time { return a.StartedAt }),
 		batch.Column(attempts, func(a *Attempt) int32 { return int32(a.checks) }),
 		batch.Column(attempts, func(a *Attempt) int32 { return int32(a.silences) }),
-		batch.Column(attempts, func(a *Attempt) zeronull.Timestamptz { return zeronull.Timestamptz(a.dueAt) }))
+		batch.Column(attempts, func(a *Attempt) zeronull.Timestamptz { return zeronull.Timestamptz(a.dueAt) }),
+		batch.Column(attempts, func(a *Attempt) int32 { return int32(a.sequence) }),
+		batch.Column(attempts, func(a *Attempt) string { return a.Number }),
+		batch.Column(attempts, func(a *Attempt) int64 { return a.terms }),
+		batch.Column(attempts, func(a *Attempt) bool { return a.Replaced }))
 }
 
 func (c *changes) writeAnnouncements(statements *pgx.Batch) {

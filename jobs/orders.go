@@ -25,6 +25,7 @@ const (
 type queryAttempt struct {
 	OrderID string `json:"order_id"`
 	Account string `json:"account"`
+	Number  string `json:"number,omitempty"`
 	queue   string
 }
 
@@ -42,10 +43,10 @@ func (j closeOrder) InsertOpts() river.InsertOpts { return river.InsertOpts{Queu
 func (r *Runner) addOrderJobs(machine *fsm.Machine, cashier *payments.Cashier) {
 	r.addAccountQueues(queueOrders, orderWorkers)
 	Handle(r, Timeout, func(ctx context.Context, job queryAttempt) error {
-		return cashier.QueryAttempt(ctx, job.OrderID, job.Account)
+		return cashier.QueryAttempt(ctx, job.OrderID, job.Account, job.Number)
 	})
 	Handle(r, Timeout, func(ctx context.Context, job closeOrder) error {
-		return cashier.CloseOrder(ctx, job.OrderID, job.Account)
+		return cashier.CloseOrder(ctx, job.OrderID, job.Account, job.Number)
 	})
 	r.Every(SweepInterval, Timeout, "expire orders", machine.ExpireOrders)
 	r.sweepAccounts("attempts", machine.AccountsWithAttemptsDue, func(ctx context.Context, account string) (more bool, err error) {

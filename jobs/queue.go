@@ -57,9 +57,9 @@ func (q *Queue) Enqueue(ctx context.Context, tx pgx.Tx, tasks []fsm.Task) error 
 func (q *Queue) jobOf(task fsm.Task) river.JobArgs {
 	switch task.Kind {
 	case fsm.TaskQueryAttempt:
-		return queryAttempt{task.OrderID, task.Account, q.queueOf(queueOrders, task.Account)}
+		return queryAttempt{task.OrderID, task.Account, task.Number, q.queueOf(queueOrders, task.Account)}
 	case fsm.TaskCloseOrder:
-		return closeOrder{task.OrderID, task.Account, q.queueOf(queueOrders, task.Account)}
+		return closeOrder{task.OrderID, task.Account, task.Number, q.queueOf(queueOrders, task.Account)}
 	case fsm.TaskSendRefund:
 		return sendRefund{task.OrderID, task.RefundID, q.queueOf(queueRefunds, task.Account)}
 	default:

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/backoffice/verify"
 	"github.com/reconctl/reconctl/internal/service/api"
@@ -22,18 +23,41 @@ import (
 
 func withWallet(c *config.Config) { c.Accounts["wallet"] = config.Account{Kind: config.KindWallet} }
 
-// The dump is never made again: every later release must open it as it is.
-func TestTheFirstReleasesDatabaseOpensWholeAndGoesOnWorking(t *testing.T) {
+// upgraded runs a statement on the first release's database, and migrates it. The dump is never made again: every later
+// release must open it as it is.
+func upgraded(t *testing.T, statement string) *st.World {
+	t.Helper()
 	t.Parallel()
 	ctx, url := t.Context(), pgtest.EmptyURL(t)
 	file := st.Must(os.Open("testdata/first-release.sql.gz"))(t)
 	defer func() { _ = file.Close() }()
 	dump := st.Must(io.ReadAll(st.Must(gzip.NewReader(file))(t)))(t)
 	st.Must(pgtest.Connect(t, url).Exec(ctx, string(dump)))(t)
+	st.Must(pgtest.Connect(t, url).Exec(ctx, statement))(t)
 	st.Equal(t, "migrating", sql.Migrate(ctx, pgtest.Connect(t, url)), nil)
 
 	w := st.On(t, url, withWallet)
 	w.Skip(25 * time.Hour) // it was dumped on the morning after its first day
+	return w
+}
+
+func TestAnOrderThatWasBeingPaidAtTheUpgradeCanBePaidAnotherWay(t *testing.T) {
+	w := upgraded(t, `INSERT INTO attempts SELECT id, 'wechat', 'OPEN', created_at, 0, 0, expires_at FROM orders WHERE id = 'IN_SALE' ON CONFLICT DO NOTHING`)
+	order := w.Order("IN_SALE")
+	gateway := st.Must(w.Sandbox.Gateways())(t)["wechat"]
+	st.Must(gateway.StartPayment(t.Context(), channels.PaymentRequest{OrderID: order.OrderID, Amount: order.Amount, Currency: order.Currency}))(t)
+
+	checkout := st.Must(w.StartPayment(order.OrderID, api.NewPayment{Account: "wechat", Method: channels.MethodJSAPI, PayerID: "openid"}))(t)
+	_, err := w.Sandbox.Pay("wechat", order.OrderID)
+	st.Equal(t, "paying the old code", err, channels.ErrTradeClosed)
+	st.Must(w.Sandbox.Pay("wechat", checkout.Number))(t)
+	w.DeliverNotices()
+	st.Equal(t, "status", w.Order(order.OrderID).Status, fsm.Paid)
+	st.Equal(t, "verify", st.Must(verify.Run(t.Context(), w.Pool, w.Now()))(t).OK, true)
+}
+
+func TestTheFirstReleasesDatabaseOpensWholeAndGoesOnWorking(t *testing.T) {
+	ctx, w := t.Context(), upgraded(t, `SELECT`)
 	for id, status := range map[string]fsm.Status{"IN_SALE": fsm.Init, "PAID_1": fsm.Paid, "WALLET_1": fsm.Paid, "LATE_1": fsm.Cancelled, "REFUNDED_1": fsm.Refunded} {
 		st.Equal(t, id, w.Order(id).Status, status)
 	}

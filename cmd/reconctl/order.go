@@ -20,6 +20,7 @@ func orderCommand() *cli.Command {
 			Usage:     "print everything that has happened to an order",
 			ArgsUsage: "ID",
 			Description: `Prints every state, payment, refund and stock movement of an order, and its tickets, in the business zone.
+ID may also be the number by which a channel knows one of its attempts.
 
 Examples:
   reconctl order show SO20260314001
@@ -47,7 +48,7 @@ func showOrder(c *cli.Context) error {
 		if c.Bool("json") {
 			return printJSON(c, order)
 		}
-		filed, err := timeline.Tickets(c.Context, client, id)
+		filed, err := timeline.Tickets(c.Context, client, order.OrderID)
 		if err != nil {
 			return err
 		}

@@ -28,6 +28,7 @@ func reconcileFlags() []cli.Flag {
 		list("items", "the `PATH` of the orders' goods, if the orders' own rows do not name them"),
 		list("refunds", "the `PATH` of the orders' refunds"),
 		list("stock", "the `PATH` of the stock flow"),
+		list("numbers", "the `PATH` of a table of number and order_id, for orders that a channel knows by another number"),
 		list("statement", "a trade bill, fund-flow bill or bank statement, or a folder of them, as `[ACCOUNT=]PATH`"),
 		list("no-trades", "an `ACCOUNT` that had no trade, and so no bill"),
 		list("decisions", "the `PATH` of a table of decisions, or of an earlier report's workbook with its decisions filled in"),
@@ -64,7 +65,7 @@ func reconcileJob(c *cli.Context) (files.Job, error) {
 		Stock: c.StringSlice("stock"), Decisions: c.StringSlice("decisions"), Statements: c.StringSlice("statement"), NoTrades: c.StringSlice("no-trades"),
 		Mapping: c.String("mapping"), Encoding: c.String("encoding"), Decimal: c.String("decimal"), DateOrder: c.String("date-order"),
 		CarryIn: c.String("carry-in"), CarryOut: c.String("carry-out"), CarryDir: c.String("carry-dir"),
-		Report: c.String("report"), Findings: c.String("findings"),
+		Numbers: c.StringSlice("numbers"), Report: c.String("report"), Findings: c.String("findings"),
 		AllowUnbalanced: c.Bool("allow-unbalanced"), Hash: c.Bool("json"), Progress: c.App.ErrWriter, ZoneIsDefault: !c.IsSet("zone"),
 	}
 	switch {

@@ -2,6 +2,7 @@ package payments
 
 import (
 	"context"
+	"slices"
 
 	"github.com/reconctl/reconctl/fsm"
 )
@@ -11,7 +12,7 @@ import (
 func (c *Cashier) Cancel(ctx context.Context, orderID string, origin fsm.Origin) (fsm.Result, error) {
 	order, err := c.machine.Order(ctx, orderID)
 	if err == nil && order.Status == fsm.Init {
-		err = c.closeAttempts(ctx, order.Order, "")
+		err = c.closeAttempts(ctx, order.ID, order.Attempts)
 	}
 	if err != nil {
 		return fsm.Result{}, err
@@ -19,12 +20,14 @@ func (c *Cashier) Cancel(ctx context.Context, orderID string, origin fsm.Origin)
 	return c.machine.Apply(ctx, fsm.Cancel{OrderID: orderID, Origin: origin})
 }
 
-// CloseOrder closes the open attempt on one account of an order that is expired, paid or cancelled, or with no account
-// all of them. It cancels an expired order once every attempt has been asked about.
-func (c *Cashier) CloseOrder(ctx context.Context, orderID, account string) error {
+// CloseOrder closes one attempt that has been replaced, or whose order is expired, paid or cancelled. With no account it
+// closes all of them. It cancels an expired order once every attempt has been asked about.
+func (c *Cashier) CloseOrder(ctx context.Context, orderID, account, number string) error {
 	order, err := c.machine.Order(ctx, orderID)
 	if err == nil {
-		err = c.closeAttempts(ctx, order.Order, account)
+		err = c.closeAttempts(ctx, orderID, slices.DeleteFunc(order.Attempts, func(a fsm.Attempt) bool {
+			return account != "" && (a.Account != account || a.Number != number)
+		}))
 	}
 	if err == nil && order.Status == fsm.Init {
 		_, err = c.machine.Apply(ctx, fsm.Expire{OrderID: orderID})
@@ -32,10 +35,10 @@ func (c *Cashier) CloseOrder(ctx context.Context, orderID, account string) error
 	return err
 }
 
-func (c *Cashier) closeAttempts(ctx context.Context, order fsm.Order, account string) error {
-	for _, attempt := range order.Attempts {
-		if attempt.Status == fsm.AttemptOpen && (account == "" || account == attempt.Account) {
-			if err := c.follow(ctx, order.ID, attempt.Account, true); err != nil {
+func (c *Cashier) closeAttempts(ctx context.Context, orderID string, attempts []fsm.Attempt) error {
+	for _, attempt := range attempts {
+		if attempt.Status == fsm.AttemptOpen {
+			if err := c.follow(ctx, fsm.ReportAttempt{OrderID: orderID, Account: attempt.Account, Number: attempt.Number}, true); err != nil {
 				return err
 			}
 		}

@@ -30,7 +30,8 @@ func (c *Cashier) QueryRefund(ctx context.Context, orderID, refundID string) err
 type refundJob struct {
 	*Cashier
 	account Account
-	request channels.RefundRequest
+	orderID string
+	request channels.RefundRequest // it names the order by its payment's number
 	pace    channels.RefundPace
 
 	failedCalls int
@@ -47,7 +48,7 @@ func (c *Cashier) workRefund(ctx context.Context, orderID, refundID string, call
 		_, err := c.machine.Apply(ctx, fsm.ReportRefund{OrderID: orderID, RefundID: refundID, Channel: refund.Channel, Detail: "the account is not configured"})
 		return err
 	}
-	job := &refundJob{Cashier: c, account: account, request: requestFor(order, refund)}
+	job := &refundJob{Cashier: c, account: account, orderID: orderID, request: requestFor(order, refund)}
 	if paced, ok := account.Gateway.(channels.Paced); ok {
 		job.pace = paced.RefundPace()
 	}
@@ -79,15 +80,16 @@ func (c *Cashier) pendingRefund(ctx context.Context, orderID, refundID string) (
 }
 
 func requestFor(order fsm.Order, refund *fsm.Refund) channels.RefundRequest {
+	payment := order.Payment(refund.Account, refund.TransactionID)
 	return channels.RefundRequest{
-		RefundID: refund.ID, OrderID: refund.OrderID, TransactionID: refund.TransactionID, Amount: refund.Amount,
-		PaymentAmount: order.Payment(refund.Account, refund.TransactionID).Amount, Currency: refund.Currency,
+		RefundID: refund.ID, OrderID: cmp.Or(payment.Number, refund.OrderID), TransactionID: refund.TransactionID, Amount: refund.Amount,
+		PaymentAmount: payment.Amount, Currency: refund.Currency,
 	}
 }
 
 func (j *refundJob) query(ctx context.Context) error {
 	result, err := j.account.QueryRefund(ctx, j.request)
-	answered := j.called(j.account, "query_refund", j.request.OrderID, err)
+	answered := j.called(j.account, "query_refund", j.orderID, err)
 	if !answered || result.State == channels.RefundUnknown {
 		j.failedCalls++
 	}
@@ -102,12 +104,12 @@ func (j *refundJob) send(ctx context.Context) error {
 	// The time runs from before the permission, so a server that was frozen with it in hand makes no late call.
 	sending, cancel := context.WithTimeout(ctx, fsm.SendTimeout)
 	defer cancel()
-	permission, err := j.machine.Apply(ctx, fsm.SendRefund{OrderID: j.request.OrderID, RefundID: j.request.RefundID, Gap: j.pace.Gap})
+	permission, err := j.machine.Apply(ctx, fsm.SendRefund{OrderID: j.orderID, RefundID: j.request.RefundID, Gap: j.pace.Gap})
 	if err != nil || permission.Outcome != fsm.Applied {
 		return err
 	}
 	result, err := j.account.Refund(sending, j.request)
-	answered := j.called(j.account, "refund", j.request.OrderID, err)
+	answered := j.called(j.account, "refund", j.orderID, err)
 	if j.accepted = answered && result.Accepted; !j.accepted {
 		j.failedCalls += callsToSend
 	}
@@ -123,7 +125,7 @@ func (j *refundJob) send(ctx context.Context) error {
 // explainRefusal asks whether the money has gone back already. Until the channel says, the refusal is not taken as final.
 func (j *refundJob) explainRefusal(ctx context.Context, report *fsm.ReportRefund) {
 	trade, err := j.account.QueryTrade(ctx, j.request.OrderID)
-	if !j.called(j.account, "query", j.request.OrderID, err) && !errors.Is(err, channels.ErrInvalidRequest) {
+	if !j.called(j.account, "query", j.orderID, err) && !errors.Is(err, channels.ErrInvalidRequest) {
 		report.Answer = fsm.AnswerTrouble
 	}
 	report.TradeRefunded = trade.Refunded && trade.Payment.TransactionID == j.request.TransactionID
@@ -134,7 +136,7 @@ func (j *refundJob) report(result channels.RefundResult, err error) fsm.ReportRe
 	if err != nil {
 		result = channels.RefundResult{State: channels.RefundAttention, Reason: err.Error()}
 	}
-	report := reportOf(j.account, j.request.OrderID, j.request.RefundID, result)
+	report := reportOf(j.account, j.orderID, j.request.RefundID, result)
 	if errors.Is(err, channels.ErrRateLimited) {
 		report.Answer = fsm.AnswerBusy
 	}

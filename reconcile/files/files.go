@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/reconctl/reconctl/internal/base/progress"
+	"github.com/reconctl/reconctl/internal/formats/numbers"
 	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reports"
@@ -22,6 +23,7 @@ type Job struct {
 	// Each table may be several files, or folders of them.
 	Orders, TopUps, Items, Refunds, Stock []string
 	Decisions                             []string
+	Numbers                               []string // for orders that a channel knows by another number than their id
 	Statements                            []string // each [ACCOUNT=]FILE_OR_FOLDER
 	NoTrades                              []string // accounts
 	Mapping                               string
@@ -56,6 +58,8 @@ type run struct {
 	inputs     inputs            // those that the engine is fed with
 	consulted  []reconcile.Input // the carry and the decisions
 	passedOver []reconcile.Input
+
+	orderOfNumber numbers.Orders
 }
 
 // Run reads the job's files, reconciles them and writes its outputs. After an error, no output has changed.
@@ -72,7 +76,7 @@ func Run(ctx context.Context, job Job) (_ *reconcile.Result, err error) {
 	}
 	defer func() { r.inputs.close() }()
 	// Every file is opened before any is read, so that the faults of all their headers are listed together.
-	if err := errors.Join(r.openBooks(), r.openStatements(ctx), r.readDecisions(ctx)); err != nil {
+	if err := errors.Join(r.openBooks(), r.openStatements(ctx), r.readDecisions(ctx), r.readNumbers(ctx)); err != nil {
 		return nil, err
 	}
 	result, err := r.reconcile(ctx)

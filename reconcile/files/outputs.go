@@ -17,7 +17,7 @@ import (
 // checkOutputs refuses, before any work is done, outputs that could not be written or that would replace an input or each other.
 // The carry file may replace the one that it follows.
 func (r *run) checkOutputs() error {
-	given := slices.Concat(r.Orders, r.TopUps, r.Items, r.Refunds, r.Stock, r.Decisions)
+	given := slices.Concat(r.Orders, r.TopUps, r.Items, r.Refunds, r.Stock, r.Decisions, r.Numbers)
 	for _, statement := range r.Statements {
 		_, path := splitAccount(statement)
 		given = append(given, path)

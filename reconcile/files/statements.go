@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/apache/arrow/go/v15/arrow"
+
 	"github.com/reconctl/reconctl/channels/statements"
 	"github.com/reconctl/reconctl/reconcile"
 )
@@ -143,7 +145,7 @@ func (r *run) statementInput(account string, file *statements.File) *input {
 	}}
 	in.feed = func(ctx context.Context, engine *reconcile.Engine) error {
 		feed := engine.NewFeed()
-		summary, err := file.Read(ctx, feed.Add)
+		summary, err := file.Read(ctx, func(record arrow.Record) error { return feed.Add(r.orderOfNumber.Apply(record)) })
 		if err != nil {
 			return err
 		}

@@ -36,7 +36,7 @@ func (s *shop) repeatFromExport(day reconcile.Day) *reconcile.Result {
 	in := func(pattern string) []string { return st.Must(filepath.Glob(filepath.Join(folder, pattern)))(s.T) }
 	return st.Must(files.Run(s.T.Context(), files.Job{
 		Engine: reconcile.Options{Day: day, Zone: beijing}, Orders: in("orders*"), TopUps: in("top-ups*"), Items: in("items*"), Refunds: in("refunds*"),
-		Stock: in("stock*"), Statements: in("statements"), Decisions: in("decisions.csv"), CarryIn: strings.Join(in("carry-in.jsonl"), ""),
+		Numbers: in("numbers*"), Stock: in("stock*"), Statements: in("statements"), Decisions: in("decisions.csv"), CarryIn: strings.Join(in("carry-in.jsonl"), ""),
 	}))(s.T)
 }
 

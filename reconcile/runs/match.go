@@ -113,7 +113,7 @@ func (r *Runner) feedSettlement(ctx context.Context, engine *reconcile.Engine, p
 		feed.Describe(bills.Statement(bill, r.account(bill.Account).Channel, r.zone))
 		if bill.Kind == bills.Trade {
 			trades[bill.Account] = feed
-		} else if err := bills.Read(ctx, r.pool, bill, r.zone, feed.Add); err != nil {
+		} else if err := bills.Read(ctx, r.pool, bill, r.zone, r.underOrderIDs(ctx, feed.Add)); err != nil {
 			return err
 		}
 	}

@@ -156,7 +156,9 @@ func (in *reading) takeStatements(ctx context.Context, held []bills.Bill) (err e
 	}
 	for _, bill := range held {
 		if bill.Kind == bills.Trade && err == nil {
-			err = deal(bill.Account, func(deliver arrowstream.Deliver) error { return bills.Read(ctx, in.pool, bill, in.zone, deliver) })
+			err = deal(bill.Account, func(deliver arrowstream.Deliver) error {
+				return bills.Read(ctx, in.pool, bill, in.zone, in.underOrderIDs(ctx, deliver))
+			})
 		}
 	}
 	for _, account := range in.options.Accounts {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/sandbox"
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/service/api"
@@ -35,7 +36,10 @@ func (w *world) visit(id string) {
 	p.place(func() {
 		for _, account := range st.Channels {
 			if d.chance(55) {
-				p.after(d.upTo(5*time.Second), func() { p.checkOut(account) })
+				p.after(d.upTo(5*time.Second), func() { p.checkOut(api.NewPayment{Account: account}) })
+			}
+			for d.chance(25) {
+				p.after(d.upTo(p.life), func() { p.checkOut(p.anotherWay(account)) })
 			}
 		}
 		for d.chance(25) {
@@ -66,23 +70,34 @@ func (p *purchase) place(then func()) {
 	})
 }
 
-func (p *purchase) checkOut(account string) {
-	post(p.world, p.path("payments"), api.NewPayment{Account: account}, func(refusal string) {
+// anotherWay may also be the way that the buyer chose first.
+func (p *purchase) anotherWay(account string) api.NewPayment {
+	return oneOf(p.dice, api.NewPayment{Account: account}, api.NewPayment{Account: account, Description: "a gift"},
+		api.NewPayment{Account: account, Method: channels.MethodJSAPI, PayerID: p.UserID}, api.NewPayment{Account: account, Method: channels.MethodApp})
+}
+
+// checkOut leaves the buyer a code, which they may still try after they have been given another.
+func (p *purchase) checkOut(way api.NewPayment) {
+	exchange(p.world, st.ShopToken, p.path("payments"), way, func(checkout api.Checkout, refusal string) {
 		if refusal != "" {
 			return
 		}
+		if checkout.Number != p.OrderID {
+			p.happened("attempt with its own number", way.Account, checkout.Number)
+			p.record.Numbered(checkout.Number, p.OrderID)
+		}
 		if p.dice.chance(50) {
-			_ = p.box.Scan(account, p.OrderID) // the trade may be over already
+			_ = p.box.Scan(way.Account, checkout.Number) // the trade may be over already
 		}
 		if p.dice.chance(70) {
-			p.after(p.dice.upTo(p.life*5/4), func() { p.pay(account) })
+			p.after(p.dice.upTo(p.life*5/4), func() { p.pay(way.Account, checkout.Number) })
 		}
 	})
 }
 
-func (p *purchase) pay(account string) {
-	if capture, err := p.box.Pay(account, p.OrderID); err == nil {
-		p.happened("paid at a channel", account, p.OrderID, capture.TransactionID)
+func (p *purchase) pay(account, number string) {
+	if capture, err := p.box.Pay(account, number); err == nil {
+		p.happened("paid at a channel", account, number, capture.TransactionID)
 	}
 }
 

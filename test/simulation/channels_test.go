@@ -76,6 +76,9 @@ func (w *world) troubleRefund(d dice, call sandbox.Call) sandbox.Fault {
 
 // payDuringClose is a buyer who pays between the query and the close. The notice may overtake the close's answer.
 func (w *world) payDuringClose(d dice, call sandbox.Call) {
+	if !w.record.IsKnown(call.OrderID) { // nobody was shown its code
+		return
+	}
 	if _, err := w.box.Pay(call.Account, call.OrderID); err != nil {
 		return
 	}

@@ -81,6 +81,7 @@ func (w *world) nightsWork() (work string) {
 func (w *world) reckon() {
 	books := w.box.Books()
 	for _, capture := range books.Captures {
+		capture.OrderID = w.record.OrderOf(capture.OrderID)
 		if isPlanted(capture.OrderID) || slices.ContainsFunc(books.Refunds, func(r sandbox.Refund) bool {
 			return r.TransactionID == capture.TransactionID && r.State == channels.RefundSucceeded
 		}) {

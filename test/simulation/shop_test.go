@@ -33,22 +33,26 @@ func post[In any](w *world, path string, in In, then func(refusal string)) {
 	postAs(w, st.ShopToken, path, in, then)
 }
 
-// postAs sends a request until it gets a sure answer, and gives then the refusal's code, or "" for a success.
 func postAs[In any](w *world, token, path string, in In, then func(refusal string)) {
+	exchange(w, token, path, in, func(_ struct{}, refusal string) { then(refusal) })
+}
+
+// exchange sends a request until it gets a sure answer, and gives then that with the refusal's code, or "" for a success.
+func exchange[In, Out any](w *world, token, path string, in In, then func(answer Out, refusal string)) {
 	var try func(wait time.Duration)
 	try = func(wait time.Duration) {
 		before := w.server.mishaps.Load()
-		_, err := api.Post[struct{}](w.t.Context(), w.client(token), path, in)
+		answer, err := api.Post[Out](w.t.Context(), w.client(token), path, in)
 		problem, answered := errors.AsType[*api.Problem](err)
 		switch {
 		case err == nil:
 			w.happened("request accepted", path)
-			then("")
+			then(answer, "")
 		case !answered || problem.Status >= http.StatusInternalServerError:
 			w.tryAgain(before, fmt.Errorf("%s: %w", path, err), wait, try)
 		case problem.Status == http.StatusConflict && problem.Code != "id_reused":
 			w.happened("request refused: "+problem.Code, path)
-			then(problem.Code)
+			then(answer, problem.Code)
 		default:
 			w.t.Errorf("%s: %v", path, err)
 		}

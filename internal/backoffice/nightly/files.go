@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/reconctl/reconctl/internal/formats/numbers"
 	"github.com/reconctl/reconctl/internal/wallet"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs"
@@ -87,6 +88,13 @@ func (f Files) Export(ctx context.Context, day reconcile.Day, format reports.For
 				}
 				return cmp.Or(e.Book(role, writer.Write), writer.Close())
 			})
+		}
+		if err != nil {
+			return err
+		}
+		own, err := f.Runs.Numbers(ctx, e)
+		if len(own) > 0 {
+			write("numbers.csv", numbers.Orders(own).Write)
 		}
 		for _, export := range e.Exports {
 			write(path.Join(nameOfBook(export.Role), export.Name), copyOf(func() (io.Reader, error) { return f.Runs.OpenExport(ctx, export) }))

@@ -75,7 +75,19 @@ func (d *Desk) askUnrecorded(ctx context.Context, t tickets.Ticket) (*fsm.Pay, e
 	if err != nil {
 		return nil, err
 	}
-	switch trade, err := account.QueryTrade(ctx, t.OrderID); {
+	// A ticket names the order and the transaction, so each number that the order has had is tried.
+	for _, attempt := range detail.Attempts {
+		if attempt.Number != "" {
+			if payment, err := askNumber(ctx, account, t, attempt.Number); !errors.Is(err, errUnconfirmed) {
+				return payment, err
+			}
+		}
+	}
+	return askNumber(ctx, account, t, t.OrderID)
+}
+
+func askNumber(ctx context.Context, account payments.Account, t tickets.Ticket, number string) (*fsm.Pay, error) {
+	switch trade, err := account.QueryTrade(ctx, number); {
 	case errors.Is(err, channels.ErrInvalidRequest):
 		return nil, errUnconfirmed.With("the channel cannot be asked about order %q", t.OrderID)
 	case err != nil:
@@ -85,8 +97,27 @@ func (d *Desk) askUnrecorded(ctx context.Context, t tickets.Ticket) (*fsm.Pay, e
 	case trade.Payment.TransactionID != t.TransactionID:
 		return nil, errUnconfirmed.With("the channel says that order %s was paid by another transaction, %s", t.OrderID, trade.Payment.TransactionID)
 	default:
-		return &fsm.Pay{Capture: account.Capture(trade.Payment), Refunded: trade.Refunded}, nil
+		return &fsm.Pay{Capture: account.Capture(t.OrderID, trade.Payment), Refunded: trade.Refunded}, nil
 	}
+}
+
+// numberOf gives the number by which the channel knows the ticket's payment.
+func (d *Desk) numberOf(ctx context.Context, t tickets.Ticket) (string, error) {
+	detail, err := d.config.Machine.Order(ctx, t.OrderID)
+	if err != nil && !errors.Is(err, fsm.ErrOrderNotFound) {
+		return "", err
+	}
+	if payment := detail.Payment(t.Account, t.TransactionID); payment != nil {
+		return cmp.Or(payment.Number, t.OrderID), nil
+	}
+	if !slices.ContainsFunc(detail.Attempts, func(a fsm.Attempt) bool { return a.Number != "" }) {
+		return t.OrderID, nil
+	}
+	unrecorded, err := d.askUnrecorded(ctx, t)
+	if unrecorded == nil {
+		return t.OrderID, err
+	}
+	return cmp.Or(unrecorded.Number, t.OrderID), nil
 }
 
 func (d *Desk) askUnpayable(ctx context.Context, t tickets.Ticket) (*fsm.Unpayable, error) {
@@ -107,7 +138,11 @@ func (d *Desk) askRefund(ctx context.Context, t tickets.Ticket) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	switch result, err := account.QueryRefund(ctx, channels.RefundRequest{RefundID: t.RefundID, OrderID: t.OrderID, TransactionID: t.TransactionID}); {
+	number, err := d.numberOf(ctx, t)
+	if err != nil {
+		return 0, err
+	}
+	switch result, err := account.QueryRefund(ctx, channels.RefundRequest{RefundID: t.RefundID, OrderID: number, TransactionID: t.TransactionID}); {
 	case err != nil:
 		return 0, payments.ErrChannelUnavailable
 	case result.State != channels.RefundSucceeded || result.Amount <= 0:

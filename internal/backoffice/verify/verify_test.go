@@ -64,6 +64,8 @@ func TestEachKindOfDamageIsNamed(t *testing.T) {
 		{"a smaller payment is kept", `UPDATE payments SET amount = 1989 WHERE order_id = 'KEPT_1'`, "payments", "is for 1989 CNY"},
 		{"a returned payment has no refund", `DELETE FROM refunds WHERE automatic`, "payments", "0 of 1990 has gone back"},
 		{"a returning payment has no refund", `UPDATE payments SET status = 'RETURNING' WHERE status = 'HELD'`, "payments", "0 of 5 is on its way"},
+		{"a payment has a stray number", `UPDATE payments SET number = 'OTHER' WHERE order_id = 'KEPT_1'`, "attempts", "which no attempt of that order has"},
+		{"an attempt is paid by nothing", `UPDATE attempts SET status = 'PAID', due_at = NULL WHERE order_id = 'UNPAID'`, "attempts", "is PAID, and has no payment"},
 		{"a paid order has no payment", `DELETE FROM payments WHERE order_id = 'KEPT_1'`, "paid_orders", "KEPT_1: is PAID, and has kept no payment"},
 		{"an order is refunded too soon", `UPDATE refunds SET amount = 1000 WHERE id = 'REFUND_1'`, "paid_orders", "with 1000 of 1990 refunded"},
 		{"refunds pass their payment", `UPDATE refunds SET amount = 1991 WHERE id = 'REFUND_2'`, "refunds", "REFUND_2 of order KEPT_1: is among refunds of 1991"},

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -33,12 +34,12 @@ func OrderOf(order fsm.OrderDetail) Order {
 			return Step{At: s.At.UTC(), From: s.From, Status: s.To, Cause: s.Origin.Cause, Author: s.Origin.Author}
 		}),
 		Attempts: each(order.Attempts, func(a fsm.Attempt) Attempt {
-			return Attempt{Account: a.Account, Status: a.Status, StartedAt: a.StartedAt.UTC()}
+			return Attempt{Account: a.Account, Number: cmp.Or(a.Number, order.ID), Status: a.Status, Replaced: a.Replaced, StartedAt: a.StartedAt.UTC()}
 		}),
 		Payments: each(order.Payments, func(p fsm.Payment) Payment {
 			return Payment{
 				Account: p.Account, TransactionID: p.TransactionID, Amount: p.Amount, Currency: p.Currency, Status: p.Status,
-				PaidAt: p.PaidAt.UTC(), RecordedAt: p.RecordedAt.UTC(),
+				Number: cmp.Or(p.Number, order.ID), PaidAt: p.PaidAt.UTC(), RecordedAt: p.RecordedAt.UTC(),
 			}
 		}),
 		Refunds: each(order.Refunds, RefundOf),

@@ -71,13 +71,16 @@ type Step struct {
 // Attempt is a payment that was started.
 type Attempt struct {
 	Account   string            `json:"channel"`
+	Number    string            `json:"number"`
 	Status    fsm.AttemptStatus `json:"status"`
+	Replaced  bool              `json:"replaced,omitempty"`
 	StartedAt time.Time         `json:"started_at"`
 }
 
 // Payment is a capture, kept or not.
 type Payment struct {
 	Account       string            `json:"channel"`
+	Number        string            `json:"number"`
 	TransactionID string            `json:"transaction_id"`
 	Amount        int64             `json:"amount"`
 	Currency      string            `json:"currency"`
@@ -112,6 +115,7 @@ type Checkout struct {
 	OrderID   string          `json:"order_id"`
 	Account   string          `json:"channel"`
 	Status    fsm.Status      `json:"status"`
+	Number    string          `json:"number,omitempty"`
 	Method    channels.Method `json:"method,omitempty"`
 	QRCode    string          `json:"qr_code,omitempty"`
 	URL       string          `json:"url,omitempty"`

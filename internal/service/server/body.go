@@ -47,6 +47,14 @@ func readJSON[In any](c *call, in *In) error {
 	if err != nil {
 		return err
 	}
+	return decodeJSON(body, in)
+}
+
+// decodeJSON takes an empty body for a request that has no fields, and refuses any field in it.
+func decodeJSON[In any](body []byte, in *In) error {
+	if reflect.TypeFor[In]() == reflect.TypeFor[api.None]() && len(bytes.TrimSpace(body)) == 0 {
+		return nil
+	}
 	if !utf8.Valid(body) {
 		return errMalformed.With("the body is not UTF-8")
 	}

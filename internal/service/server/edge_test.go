@@ -71,6 +71,8 @@ func TestABadRequestGetsAProblemThatNamesItsFieldAndChangesNothing(t *testing.T)
 		"reused adjustment":    {adjustments, `{"id":"restock10","quantity":1}`, 409, "id_reused", "id"},
 		"unknown account":      {orders + "/ORDER1/payments", `{"channel":"paypal"}`, 400, "unknown_channel", "channel"},
 		"unknown method":       {orders + "/ORDER1/payments", `{"channel":"wechat","method":"cash"}`, 400, "invalid_field", "method"},
+		"unused payer":         {orders + "/ORDER1/payments", `{"channel":"wechat","payer_id":"o1"}`, 400, "invalid_field", "payer_id"},
+		"a reason to cancel":   {orders + "/ORDER1/cancel", `{"reason":"changed my mind"}`, 400, "unknown_field", "reason"},
 		"NUL in path":          {orders + "/ORDER%00/cancel", "", 404, "order_not_found", ""},
 		"unknown hook":         {"/hooks/paypal", "", 404, "account_not_found", ""},
 		"unknown route":        {"/v2/orders", "", 404, "route_not_found", ""},

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"math"
 	"net/http"
 	"net/url"
@@ -23,7 +24,7 @@ func (s *server) orderRoutes() []route {
 		},
 		withJSON(route{
 			method: http.MethodGet, path: "/v1/orders/{id}", urgency: trade, roles: anyToken,
-			summary: "Read an order with its history, payments and refunds.",
+			summary: "Read an order with its history, payments and refunds, by its id or by the number of any of its attempts.",
 		}, s.getOrder),
 		withJSON(route{
 			method: http.MethodPost, path: "/v1/orders/{id}/cancel", urgency: trade, roles: shopOnly, timeout: channelTimeout,
@@ -75,10 +76,19 @@ func prefersAsync(header http.Header) bool {
 
 func (s *server) getOrder(c *call, _ api.None) (api.Order, error) {
 	order, err := s.Machine.Order(c, c.path("id"))
+	if errors.Is(err, fsm.ErrOrderNotFound) && fsm.HasOwnNumberShape(c.path("id")) {
+		var id string
+		if id, err = s.Machine.OrderOfNumber(c, c.path("id")); err == nil {
+			order, err = s.Machine.Order(c, id)
+		}
+	}
 	return api.OrderOf(order), err
 }
 
-func (s *server) cancelOrder(c *call, _ api.None) (api.OrderSummary, error) {
+func (s *server) cancelOrder(c *call, in api.None) (api.OrderSummary, error) {
+	if err := readJSON(c, &in); err != nil { // so that a field is refused, and not dropped
+		return api.OrderSummary{}, err
+	}
 	result, err := s.Cashier.Cancel(c, c.path("id"), fsm.Origin{Author: c.caller.Name})
 	c.noteRepeat(result.Outcome)
 	return api.SummaryOf(result.Order), err

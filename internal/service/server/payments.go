@@ -30,14 +30,21 @@ func (s *server) paymentRoutes() []route {
 func (s *server) startPayment(c *call, in api.NewPayment) (api.Checkout, error) {
 	in.Account = s.inBooks(in.Account)
 	if slices.Contains(s.Cashier.Wallets(), in.Account) {
+		if err := refuseUnused(in, "a payment from a wallet"); err != nil {
+			return api.Checkout{}, err
+		}
 		return s.payFromWallet(c, in.Account)
 	}
 	method := cmp.Or(in.Method, channels.MethodQR)
+	used, known := fieldsOfMethod[method]
 	switch {
 	case method == channels.MethodJSAPI && in.PayerID == "":
 		return api.Checkout{}, refusal.ErrInvalidField.With("must be given for the method jsapi").At("payer_id")
-	case !slices.Contains([]channels.Method{channels.MethodQR, channels.MethodPage, channels.MethodH5, channels.MethodJSAPI, channels.MethodApp}, method):
+	case !known:
 		return api.Checkout{}, refusal.ErrInvalidField.With("must be qr, page, h5, jsapi or app").At("method")
+	}
+	if err := refuseUnused(in, "the method "+string(method), append([]string{"method", "description", "appid"}, used...)...); err != nil {
+		return api.Checkout{}, err
 	}
 	checkout, order, err := s.Cashier.StartPayment(c, in.Account, channels.PaymentRequest{
 		OrderID: c.path("id"), Method: method, Description: in.Description,
@@ -45,8 +52,26 @@ func (s *server) startPayment(c *call, in api.NewPayment) (api.Checkout, error) 
 	})
 	return api.Checkout{
 		OrderID: order.ID, Account: in.Account, Status: order.Status, ExpiresAt: order.ExpiresAt.UTC(),
-		Method: method, QRCode: checkout.QRCode, URL: checkout.URL, Launch: checkout.Launch,
+		Number: checkout.Number, Method: method, QRCode: checkout.QRCode, URL: checkout.URL, Launch: checkout.Launch,
 	}, err
+}
+
+// fieldsOfMethod names what each method takes besides the fields that all do.
+var fieldsOfMethod = map[channels.Method][]string{
+	channels.MethodQR: nil, channels.MethodApp: nil, channels.MethodPage: {"return_url"},
+	channels.MethodH5: {"payer_ip", "return_url"}, channels.MethodJSAPI: {"payer_id"},
+}
+
+func refuseUnused(in api.NewPayment, by string, used ...string) error {
+	for _, field := range []struct{ name, value string }{
+		{"method", string(in.Method)}, {"description", in.Description}, {"appid", in.AppID},
+		{"payer_id", in.PayerID}, {"payer_ip", in.PayerIP}, {"return_url", in.ReturnURL},
+	} {
+		if field.value != "" && !slices.Contains(used, field.name) {
+			return refusal.ErrInvalidField.With("is not used by %s; leave it out", by).At(field.name)
+		}
+	}
+	return nil
 }
 
 // inBooks gives the name under which an account's records are kept.

@@ -73,7 +73,11 @@ func linesOf(order api.Order, filed []api.Ticket) (lines []line) {
 		lines = append(lines, line{f.At, "stock", strings.TrimSpace(fmt.Sprintf("%s %d × %s %s", f.Kind, f.Quantity, f.SKU, origin(f.Cause, f.Author)))})
 	}
 	for _, a := range order.Attempts {
-		lines = append(lines, line{a.StartedAt, "attempt", fmt.Sprintf("payment started on %s; now %s", a.Account, a.Status)})
+		on := a.Account
+		if a.Number != order.OrderID {
+			on += " as " + a.Number
+		}
+		lines = append(lines, line{a.StartedAt, "attempt", fmt.Sprintf("payment started on %s; now %s", on, a.Status)})
 	}
 	for _, t := range filed {
 		lines = append(lines, line{t.OpenedAt, "ticket", fmt.Sprintf("%d %s, %s severity; now %s", t.ID, t.Kind, t.Severity, t.State)})

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -100,6 +101,7 @@ func (j *judgement) judgeRefunds(atChannels []sandbox.Refund) {
 func (j *judgement) judgeCaptures(captures []sandbox.Capture) {
 	for _, capture := range captures {
 		id := capture.TransactionID
+		capture.OrderID = cmp.Or(j.numbers[capture.OrderID], capture.OrderID)
 		j.captures[id] = capture
 		row, recorded := j.db.payments[id]
 		if recorded {

@@ -3,6 +3,7 @@
 package model
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/reconctl/reconctl/channels/sandbox"
@@ -14,6 +15,7 @@ import (
 type Record struct {
 	mu        sync.Mutex
 	orders    map[string]*order
+	numbers   map[string]string        // the order of each number that the shop was given
 	restocked map[string]int64         // by SKU
 	limits    map[string]int64         // by SKU on sale
 	wallets   map[string]int64         // by user: all but payments and refunds
@@ -42,7 +44,7 @@ type news struct {
 func New() *Record {
 	return &Record{
 		orders: map[string]*order{}, restocked: map[string]int64{}, limits: map[string]int64{}, wallets: map[string]int64{},
-		notices: map[string]bool{}, heard: map[string]news{},
+		numbers: map[string]string{}, notices: map[string]bool{}, heard: map[string]news{},
 		stopped: map[string]bool{}, portal: map[string]api.NewRefund{}, unseen: map[string]bool{},
 	}
 }
@@ -64,6 +66,21 @@ func (r *Record) OnSale(sku string, userLimit int64) { r.note(func() { r.limits[
 // Placed notes an order.
 func (r *Record) Placed(o api.NewOrder) {
 	r.note(func() { r.orders[o.OrderID] = &order{NewOrder: o, refunds: map[string]api.NewRefund{}} })
+}
+
+// Numbered notes that an attempt to pay an order was given a number of its own.
+func (r *Record) Numbered(number, orderID string) { r.note(func() { r.numbers[number] = orderID }) }
+
+// OrderOf gives the order that a channel knows by a number, by what the shop was told.
+func (r *Record) OrderOf(number string) (orderID string) {
+	r.note(func() { orderID = cmp.Or(r.numbers[number], number) })
+	return orderID
+}
+
+// IsKnown reports whether the shop knows a number as an order's id, or as one that it was given.
+func (r *Record) IsKnown(number string) (known bool) {
+	r.note(func() { known = r.orders[number] != nil || r.numbers[number] != "" })
+	return known
 }
 
 // Cancelled notes that an order was said to be cancelled.

@@ -39,6 +39,11 @@ func (w *World) Place(id string, accounts ...string) {
 	}
 }
 
+// StartPayment asks for what a buyer needs in order to pay.
+func (w *World) StartPayment(orderID string, payment api.NewPayment) (api.Checkout, error) {
+	return api.Post[api.Checkout](w.T.Context(), w.Shop, "/v1/orders/"+orderID+"/payments", payment)
+}
+
 // Sell places an order, pays it and delivers the notice.
 func (w *World) Sell(id, account string) sandbox.Capture {
 	w.T.Helper()
