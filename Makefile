@@ -16,7 +16,7 @@ demo: build
 # The race detector needs a C compiler, though the product does not. By default it makes each program sleep for a second
 # as it exits, and the tests run reconctl over and over.
 test:
-	@scripts/install-missing postgresql mariadb redis pgbouncer promtool openssl
+	@scripts/install-missing postgresql mariadb redis pgbouncer promtool openssl hledger
 	@if scripts/install-missing cc; then \
 		set -x; CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -timeout 30m ./...; \
 	else \

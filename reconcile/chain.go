@@ -23,6 +23,9 @@ func Chain(runs ...*Result) *Result {
 		whole.From, whole.To = runs[0].From, run.To
 		whole.add(&part)
 	}
+	if named := slices.DeleteFunc(slices.Clone(runs), func(r *Result) bool { return r.Run == "" }); len(named) > 0 {
+		whole.Run = strings.Join(slices.Compact([]string{named[0].Run, named[len(named)-1].Run}), "~")
+	}
 	whole.Checks = fold(whole.Checks, compareChecks, func(c, later *Check) {
 		c.Checked, c.InBooks = c.Checked && later.Checked, c.InBooks || later.InBooks
 		c.Missing, c.Days = cmp.Or(later.Missing, c.Missing), slices.Concat(c.Days, later.Days)

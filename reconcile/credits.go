@@ -65,6 +65,7 @@ func (r *run) pay(credit *bankLine) {
 	}
 	credit.Orders, credit.Surplus = credit.orderIDs(), !credit.byHand && line.Amount > dueOf(claimantsOf(credit.named))
 	r.result.Counts.Lines++
+	r.noteReceipt(credit, day)
 	if credit.Charges != 0 {
 		at := tradeKey{a, credit.Currency, day}
 		r.trades[at] = r.trades[at].plus(tradeSums{payments: credit.Amount + credit.Charges, fees: credit.Charges})

@@ -56,6 +56,9 @@ func (d *decider) take(decisions []Decision) error {
 			continue // a report lists the findings of a day and kind one by one
 		}
 		r := &ruling{Decision: decision, Day: d.To, About: d.seen(decision.Key), isNew: true, given: true}
+		if old := d.rulings[decision.Key]; old != nil {
+			r.Held = old.Held
+		}
 		var err *InputError
 		switch {
 		case decision.Action == Pair && d.pairs != nil:
@@ -128,7 +131,7 @@ func (d *decider) apply() {
 	for _, r := range slices.SortedFunc(maps.Values(d.rulings), func(a, b *ruling) int {
 		return cmp.Or(cmp.Compare(a.About.Count, b.About.Count), strings.Compare(a.Key, b.Key))
 	}) {
-		recent, findings := d.To < r.Day+memoryDays, d.open[r.Key]
+		recent, findings, retired := d.To < r.Day+memoryDays, d.open[r.Key], d.hasRetired(r)
 		switch {
 		case r.Over:
 			findings = nil
@@ -147,10 +150,11 @@ func (d *decider) apply() {
 			}
 			r.Over, findings = true, nil
 		}
+		findings = slices.DeleteFunc(slices.Clone(findings), func(f *Finding) bool { return decided[f.Key] })
+		if !retired {
+			d.noteHeld(r, findings)
+		}
 		for _, f := range findings {
-			if decided[f.Key] {
-				continue
-			}
 			if decided[f.Key] = r.Paired == nil; r.isNew && r.Action != Pair {
 				d.rebook(f, r.Action, reported[f.Key] != nil)
 			}

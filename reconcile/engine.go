@@ -124,6 +124,7 @@ func (e *Engine) Finish(ctx context.Context) (*Result, error) {
 	}
 	r.listChecks()
 	r.listPrefixes()
+	r.result.Versions, r.result.Settings = []string{version()}, e.options.settings()
 	if r.result.sort(); e.options.Part != PartAll {
 		return r.result, nil
 	}

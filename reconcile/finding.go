@@ -63,6 +63,8 @@ type Finding struct {
 
 	// NeedsCarry marks a finding of the day's first minutes, in a run with no carry: the day before may explain it.
 	NeedsCarry bool `json:"needs_carry,omitempty"`
+	// TopUp marks a finding of an order that bought stored value.
+	TopUp bool `json:"top_up,omitempty"`
 	// Repaid marks a payment that the statement itself refunds in full. Nobody must refund it again.
 	Repaid bool `json:"repaid,omitempty"`
 	// Suggestion is a likely counterpart. Nothing is paired with it until a person says so.

@@ -99,6 +99,7 @@ func (w *worker) layLines(t *today) {
 // total adds one of the day's rows to its end of the bridge. The rules have no part in it.
 func (w *worker) total(t *today, e *entry) {
 	e.today = true
+	w.noteMoney(t, e)
 	switch {
 	case !t.checked(e):
 		if e.table != tableLines && w.miss(t, e) {

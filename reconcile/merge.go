@@ -28,6 +28,8 @@ func (r *Result) add(part *Result) {
 	r.Waiting, r.Stock = append(r.Waiting, part.Waiting...), append(r.Stock, part.Stock...)
 	r.Settlements, r.Payouts = append(r.Settlements, part.Settlements...), append(r.Payouts, part.Payouts...)
 	r.FundsSteps = append(r.FundsSteps, part.FundsSteps...)
+	r.Days, r.BankDays, r.Differences = append(r.Days, part.Days...), append(r.BankDays, part.BankDays...), append(r.Differences, part.Differences...)
+	r.Versions, r.Settings = union(r.Versions, part.Versions), union(r.Settings, part.Settings)
 	r.Unassigned, r.Inputs = append(r.Unassigned, part.Unassigned...), append(r.Inputs, part.Inputs...)
 	r.SetAside, r.Decided = append(r.SetAside, part.SetAside...), append(r.Decided, part.Decided...)
 	r.Unclaimed, r.Reversals = append(r.Unclaimed, part.Unclaimed...), append(r.Reversals, part.Reversals...)
@@ -49,6 +51,13 @@ func (r *Result) add(part *Result) {
 
 func (r *Result) addVerdict(v *verdict) {
 	r.Findings, r.Cleared, r.SetAside = append(r.Findings, v.reported...), append(r.Cleared, v.cleared...), append(r.SetAside, v.putAside...)
+	all := (*differences)(&r.Differences)
+	for _, change := range v.changes {
+		all.add(change)
+	}
+	for _, f := range v.putAside {
+		all.add(f.difference(f.Day+Day(f.Age), -1))
+	}
 }
 
 // fold sorts a list, and joins each element into the first that compares equal.
@@ -116,6 +125,8 @@ func (r *Result) sort() {
 			strings.Compare(a.Currency, b.Currency), cmp.Compare(a.Amount, b.Amount), strings.Compare(string(a.Reason), string(b.Reason)),
 			cmp.Or(a.Statement, a.Books, &Evidence{}).Source.compare(cmp.Or(b.Statement, b.Books, &Evidence{}).Source))
 	})
+	r.Days, r.Differences = fold(r.Days, compareMoneyDays, (*MoneyDay).add), sortDifferences(r.Differences)
+	sortList(&r.BankDays, compareBankDays)
 	sortList(&r.Settlements, compareSettlements)
 	sortList(&r.FundsSteps, compareFundsSteps)
 	sortList(&r.Payouts, func(a, b Payout) int {

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/reconctl/reconctl/internal/base/money"
@@ -37,6 +38,9 @@ type Options struct {
 
 	Scope         Scope            // for every account
 	AccountScopes map[string]Scope // in place of Scope, for these accounts' records
+
+	// Matched, if it is set, is given each pair that agrees, from several goroutines at once.
+	Matched func(Match)
 
 	Carry *Carry // what the day before left, if anything
 	Part  Part   // which share of the work this engine does
@@ -87,6 +91,8 @@ func ParseTolerance(text string) (Tolerance, error) {
 	}
 	return Tolerance(amount), nil
 }
+
+func (t Tolerance) String() string { return strings.TrimSuffix(Rate(t).String(), "%") } // both have four decimals
 
 // allows reports whether a difference, in minor units, is within the tolerance.
 func (t Tolerance) allows(difference int64, currency string) bool {

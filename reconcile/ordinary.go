@@ -15,7 +15,7 @@ func (w *worker) countIfOrdinary(key string) bool {
 		row.amount == line.Amount && row.prepaid == 0 && row.refunded == 0 && row.currency == line.currency && line.Currency != "" &&
 		w.accountOf(row) == a && (row.transaction == line.TransactionID || row.transaction == "") &&
 		row.time != 0 && a.clock.dayOf(row.time) == line.Day
-	if !agrees || !t.covered(a, true) || w.story.id == "" || w.pairing.directory.wants(key, rows) {
+	if !agrees || !t.covered(a, true) || a.channel == ChannelWallet || w.story.id == "" || w.pairing.directory.wants(key, rows) {
 		return false
 	}
 	if _, right := w.expectedFee(line); !right {
@@ -42,5 +42,5 @@ func (w *worker) countIfOrdinary(key string) bool {
 
 // mayShortcut reports whether the run treats every matching order alike, and wants no record of each.
 func (r *run) mayShortcut() bool {
-	return !r.scoped && len(r.pairing.hand.homes) == 0 && !r.options.byRulesAlone
+	return !r.scoped && len(r.pairing.hand.homes) == 0 && !r.options.byRulesAlone && r.options.Matched == nil
 }

@@ -29,6 +29,14 @@ type Result struct {
 	Reversals   []BankReversal `json:"reversals"`
 	Rates       []RateSeen     `json:"rates"`
 
+	Days        []MoneyDay   `json:"days"`
+	BankDays    []BankDay    `json:"bank_days"`
+	Differences []Difference `json:"differences"`
+
+	Versions []string  `json:"versions"` // of reconctl; runs that were chained may have had several
+	Settings []Setting `json:"settings"`
+	Run      string    `json:"run,omitempty"` // the name that its vouchers give it, filled in by whoever ran it
+
 	Figures  []FigureRead `json:"figures"`  // those that the orders of several rows had to explain
 	Prefixes []Prefixes   `json:"prefixes"` // those that were in force
 

@@ -97,6 +97,9 @@ func (r *run) revoke(reversal *bankLine) {
 		})
 		return
 	}
+	if orders != nil {
+		r.noteReceipt(reversal, line.Day)
+	}
 	for _, orderID := range orders {
 		r.pairing.send(r.lanes[0].deferred, orderID, heldLine{entry: line})
 	}

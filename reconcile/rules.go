@@ -22,6 +22,7 @@ type judge struct {
 
 	own       []*entry // scratch
 	handPairs []handPair
+	sums      moneyBook
 }
 
 // verdict is what the rules decide.
@@ -33,6 +34,7 @@ type verdict struct {
 	unsure  []*entry // carried for an account that is not checked
 
 	reported, cleared, putAside []Finding // how raised differs from what was open
+	changes                     differences
 }
 
 func (j *judge) judgeOrder() {

@@ -18,6 +18,8 @@ type ruling struct {
 	Paired *Finding `json:"paired,omitempty"` // the finding that a pair ended
 	// Over says that its finding cleared or changed. It is kept so that the same decision, given again, changes nothing.
 	Over bool `json:"over,omitempty"`
+	// Held is what it has taken out of question, and gives back if it lapses.
+	Held []Difference `json:"held,omitempty"`
 
 	isNew, given bool
 }
@@ -51,7 +53,11 @@ func (c *Carry) Withdraw(keys ...string) error {
 		return err
 	}
 	for _, key := range keys {
-		delete(rulings, key)
+		if r := rulings[key]; r != nil && len(r.Held) > 0 { // the next run must still give that back
+			rulings[key] = &ruling{Decision: Decision{Key: key}, Day: r.Day, Over: true, Held: r.Held}
+		} else {
+			delete(rulings, key)
+		}
 	}
 	c.keep(slices.Collect(maps.Values(rulings)))
 	return nil

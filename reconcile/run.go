@@ -25,6 +25,7 @@ type run struct {
 	bankLines []*bankLine // the carried credits and the run's rows, oldest first
 	unchecked []uncheckedSum
 	trades    map[tradeKey]tradeSums
+	money     moneyBook
 	missed    map[NotChecked]bool
 	result    *Result
 }

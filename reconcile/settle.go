@@ -78,6 +78,7 @@ func (r *run) settle(ctx context.Context) error {
 	for i := range r.days {
 		s.today = &r.days[i]
 		s.reset()
+		before := s.runningSums()
 		s.followBalances()
 		s.followFeesPayable(fees)
 		s.followOtherFunds()
@@ -85,10 +86,12 @@ func (r *run) settle(ctx context.Context) error {
 		s.Open = s.review(s.day, s.Open, s.staysOpen)
 		s.Open = slices.DeleteFunc(s.Open, func(f Finding) bool { return s.isRetired(&f) })
 		s.forgetOldPayouts()
+		s.noteMoney(before)
 		r.result.addVerdict(&s.verdict)
 	}
 	s.listPayoutsOnTheWay()
 	s.listBank()
+	s.listMoney()
 	s.listFundsSteps()
 	for _, payable := range s.Payable {
 		if payable.Amount != 0 {

@@ -92,6 +92,7 @@ func (s *settler) arrive(payouts []*payout, credits ...*bankLine) {
 		summary.Arrived += credit.Amount
 	}
 	credits[0].Payouts = payouts
+	s.noteArrival(1, payouts, credits...)
 	surplus := came.Amount
 	for _, p := range payouts {
 		surplus -= p.Sent.Amount
@@ -118,6 +119,7 @@ func (s *settler) undoArrivals() {
 		}
 		sent := credit.Payouts[0].Sent
 		s.summary(sent.Account, sent.Currency).Arrived -= credit.Amount
+		s.noteArrival(-1, credit.Payouts, credit)
 		s.result.Payouts = slices.DeleteFunc(s.result.Payouts, func(p Payout) bool { return p.Credit != nil && p.Credit.Key == credit.Key })
 		s.Payouts = append(s.Payouts, credit.Payouts...)
 		slices.SortStableFunc(s.Payouts, func(a, b *payout) int { return int(a.Day - b.Day) })

@@ -20,6 +20,7 @@ type posting struct {
 func (v *verdict) reset() {
 	v.raised, v.waiting, v.steps, v.unsure = v.raised[:0], v.waiting[:0], v.steps[:0], v.unsure[:0]
 	v.reported, v.cleared, v.putAside = v.reported[:0], v.cleared[:0], v.putAside[:0]
+	v.changes = v.changes[:0]
 }
 
 // key joins the parts of a finding's cause.
@@ -155,6 +156,7 @@ func (j *judge) bridgePair(booked *entry, kind Kind, step Class, lines []*entry)
 		j.postSome(first, ClassSmall, more)
 	default: // a refund's prepaid part
 		j.post(first, ClassOtherAccount, more)
+		j.notePrepaidRefund(first, -more)
 	}
 	switch {
 	case kind != "":
@@ -163,6 +165,9 @@ func (j *judge) bridgePair(booked *entry, kind Kind, step Class, lines []*entry)
 		j.matched.MatchedPayments++
 	default:
 		j.matched.MatchedRefunds++
+	}
+	if kind == "" && j.options.Matched != nil {
+		j.noteMatch(booked, lines)
 	}
 }
 
@@ -255,7 +260,7 @@ func (j *judge) finding(kind Kind, cause string, booked, line *entry, amount int
 		f.Account, f.RefundID, f.TransactionID, f.Currency = e.Account, e.RefundID, e.TransactionID, e.Currency
 	}
 	cloneAll(&f.OrderID, &f.RefundID, &f.TransactionID)
-	f.Repaid = line != nil && line.isRepaid()
+	f.Repaid, f.TopUp = line != nil && line.isRepaid(), j.TopUp
 	return f
 }
 
@@ -351,5 +356,6 @@ func (v *verdict) review(day Day, open []Finding, staysOpen func(*Finding) bool)
 		now[i].Age = int(day - now[i].Day)
 	}
 	slices.SortFunc(now, func(a, b Finding) int { return strings.Compare(a.Key, b.Key) })
+	v.changes.noteChange(day, open, now)
 	return now
 }

@@ -202,7 +202,7 @@ func (w *worker) runDay(day Day, exported bool) (carried bool) {
 	if s.Order != nil || len(s.Refunds)+len(s.Lines) > 0 {
 		s.each(func(e *entry) { e.today, e.taken, e.waited, e.WaitsSince = false, false, e.WaitsSince, 0 })
 	}
-	t := w.on(day)
+	t, wasTopUp := w.on(day), s.TopUp
 	if exported {
 		w.layBooks(t)
 	}
@@ -216,6 +216,9 @@ func (w *worker) runDay(day Day, exported bool) (carried bool) {
 	j.today = t
 	j.reset()
 	j.judgeOrder()
+	if s.TopUp {
+		j.noteTopUp(wasTopUp)
+	}
 
 	for _, step := range j.steps {
 		w.bridge(step.account, step.currency, step.leg).add(step.class, Total{1, step.amount})
@@ -223,7 +226,7 @@ func (w *worker) runDay(day Day, exported bool) (carried bool) {
 	for _, e := range j.unsure {
 		w.miss(t, e)
 	}
-	if len(j.reported)+len(j.cleared)+len(j.putAside) > 0 {
+	if len(j.reported)+len(j.cleared)+len(j.putAside)+len(j.changes) > 0 {
 		w.found.addVerdict(&j.verdict)
 	}
 	return j.carries()
@@ -267,7 +270,7 @@ func (w *worker) carry(key string, state []byte) {
 func (w *worker) finish() *Result {
 	found := &w.found
 	found.Counts.add(w.judge.matched)
-	found.Stock = w.lane.stock.totals()
+	found.Stock, found.Days = w.lane.stock.totals(), w.judge.sums.list()
 	for _, f := range found.Findings {
 		if f.Stock != nil {
 			found.Stock = append(found.Stock, SKUTotal{SKU: f.SKU, Findings: 1})

@@ -48,7 +48,7 @@ func (b *csvBook) cell(column bookColumn, row int) string {
 		}
 		return time.Unix(column.numbers[row], 0).In(b.zone).Format(time.RFC3339)
 	}
-	return inert(column.text(row))
+	return Inert(column.text(row))
 }
 
 func (b *csvBook) close() error {

@@ -36,6 +36,7 @@ const (
 	formatProse
 	formatCount
 	formatAmount
+	formatRate
 	formatDate
 	formatTime
 )
@@ -50,7 +51,9 @@ const (
 	roleHeading
 	roleFilterHeading
 	roleTitle
+	roleHeadline
 	roleVerdict
+	roleSignature
 	roleSection
 	roleNote
 	roleInput // for a person to fill in
@@ -83,13 +86,22 @@ func textCell(s string) cell  { return cell{text: s} }
 func proseCell(s string) cell { return cell{style: style{format: formatProse}, text: s} }
 func countCell(n int64) cell  { return cell{style: style{format: formatCount}, number: n} }
 
+func rightCell(s string) cell { return cell{style: style{right: true}, text: s} }
+
+func rateCell(rate reconcile.Rate, known bool) cell {
+	if !known {
+		return cell{}
+	}
+	return cell{style: style{format: formatRate, places: 6}, number: int64(rate)}
+}
+
 // amountCell is empty where there is no currency, and so no money.
 func amountCell(minor int64, currency string) cell {
 	if currency == "" {
 		return cell{}
 	}
 	if minor <= -exactInExcel || minor >= exactInExcel {
-		return cell{style: style{right: true}, text: groupedMoney(minor, currency)}
+		return rightCell(groupedMoney(minor, currency))
 	}
 	places, known := money.Digits(currency)
 	if !known {
@@ -122,7 +134,9 @@ func (c cell) toned(t tone) cell {
 	return c
 }
 
-func (s style) isFigure() bool { return s.format == formatCount || s.format == formatAmount }
+func (s style) isFigure() bool {
+	return s.format == formatCount || s.format == formatAmount || s.format == formatRate
+}
 
 // width is how many digits' room the cell needs. A Chinese character takes two, capitals run wide and small letters narrow.
 func (c cell) width() float64 {
@@ -175,7 +189,7 @@ func (w *workbook) excelCell(c cell) excelize.Cell {
 	switch c.format {
 	case formatCount:
 		out.Value = c.number
-	case formatAmount:
+	case formatAmount, formatRate:
 		// A spreadsheet has only floats. Within 15 digits, this one prints back as exactly the decimal.
 		out.Value = float64(c.number) / math.Pow10(c.places)
 	case formatDate, formatTime:
@@ -215,6 +229,8 @@ func (s style) numberFormat() string {
 		return "#,##0" + rightMargin
 	case formatAmount:
 		return strings.TrimSuffix("#,##0."+strings.Repeat("0", s.places), ".") + rightMargin
+	case formatRate:
+		return "0.00%" + rightMargin
 	case formatDate:
 		return "yyyy-mm-dd"
 	case formatTime:
@@ -253,6 +269,10 @@ func (s style) excelStyle(fontFamily string) *excelize.Style {
 		font.Bold, font.Color, fill = true, "FFFFFF", inkColour
 	case roleTitle:
 		font.Bold, font.Size, font.Color, out.Border = true, 18, inkColour, nil
+	case roleHeadline:
+		font.Bold, font.Size, font.Color, fill = true, 13, inkColour, "E9EEF7"
+	case roleSignature:
+		out.Border, out.Alignment.Vertical = nil, "bottom"
 	case roleVerdict:
 		font.Bold, font.Size, out.Border = true, 13, nil
 	case roleSection:

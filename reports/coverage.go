@@ -17,8 +17,13 @@ func (l Language) whyNotChecked(check reconcile.Check, r *reconcile.Result) stri
 	if len(check.Days) == 0 || len(check.Days) > int(r.To-r.From) {
 		return why
 	}
+	return why + l.say(text.ForDays, WordDays(check.Days, l))
+}
+
+// WordDays lists days that are in order, and joins those that follow one another.
+func WordDays(days []reconcile.Day, l Language) string {
 	var spans []string
-	for days := check.Days; len(days) > 0; {
+	for len(days) > 0 {
 		n := 1
 		for n < len(days) && days[n] == days[n-1]+1 {
 			n++
@@ -26,7 +31,7 @@ func (l Language) whyNotChecked(check reconcile.Check, r *reconcile.Result) stri
 		spans = append(spans, l.days(days[0], days[n-1]))
 		days = days[n:]
 	}
-	return why + l.say(text.ForDays, l.list(spans))
+	return l.list(spans)
 }
 
 // A coverage is a group of checks with the same outcome.

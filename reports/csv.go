@@ -15,11 +15,7 @@ import (
 // WriteFindings writes the run's new findings as UTF-8 CSV, a row for each. Amounts are decimals in major units.
 func WriteFindings(w io.Writer, result *reconcile.Result) error {
 	header := []string{"date", "kind", "severity", "account", "order_id", "refund_id", "transaction_id", "sku", "amount", "currency", "side"}
-	for _, side := range []string{"books_", "statement_"} {
-		for _, field := range []string{"amount", "currency", "status", "account", "transaction_id", "time", "file", "line"} {
-			header = append(header, side+field)
-		}
-	}
+	header = append(header, evidenceHeader()...)
 	header = append(header, "ordered", "taken", "returned", "needs_carry", "key", "repaid", "suggestion_with", "suggestion_why")
 
 	out := csv.NewWriter(w)
@@ -28,8 +24,8 @@ func WriteFindings(w io.Writer, result *reconcile.Result) error {
 	for i := range result.Findings {
 		f := &result.Findings[i]
 		currency := stakeCurrency(f)
-		row = append(row[:0], f.Day.String(), string(f.Kind), string(f.Kind.Severity()), inert(f.Account), inert(f.OrderID),
-			inert(f.RefundID), inert(f.TransactionID), inert(f.SKU), decimal(f.Amount, currency), inert(currency), string(f.Side))
+		row = append(row[:0], f.Day.String(), string(f.Kind), string(f.Kind.Severity()), Inert(f.Account), Inert(f.OrderID),
+			Inert(f.RefundID), Inert(f.TransactionID), Inert(f.SKU), decimal(f.Amount, currency), Inert(currency), string(f.Side))
 		row = appendEvidence(row, f.Books, f.Stock == nil)
 		row = appendEvidence(row, f.Statement, f.Stock == nil)
 		if q := f.Stock; q != nil {
@@ -38,10 +34,19 @@ func WriteFindings(w io.Writer, result *reconcile.Result) error {
 			row = append(row, "", "", "")
 		}
 		suggestion := cmp.Or(f.Suggestion, &reconcile.Suggestion{})
-		_ = out.Write(append(row, strconv.FormatBool(f.NeedsCarry), inert(f.Key), strconv.FormatBool(f.Repaid), inert(suggestion.With), inert(suggestion.Why)))
+		_ = out.Write(append(row, strconv.FormatBool(f.NeedsCarry), Inert(f.Key), strconv.FormatBool(f.Repaid), Inert(suggestion.With), Inert(suggestion.Why)))
 	}
 	out.Flush()
 	return out.Error()
+}
+
+func evidenceHeader() (header []string) {
+	for _, side := range []string{"books_", "statement_"} {
+		for _, field := range []string{"amount", "currency", "status", "account", "transaction_id", "time", "file", "line"} {
+			header = append(header, side+field)
+		}
+	}
+	return header
 }
 
 func appendEvidence(row []string, e *reconcile.Evidence, aboutMoney bool) []string {
@@ -58,7 +63,7 @@ func appendEvidence(row []string, e *reconcile.Evidence, aboutMoney bool) []stri
 	if e.Source.Row > 0 {
 		line = strconv.FormatInt(e.Source.Row, 10)
 	}
-	return append(row, decimal(e.Amount, currency), inert(currency), e.Status, inert(e.Account), inert(e.TransactionID), at, inert(e.Source.File), line)
+	return append(row, decimal(e.Amount, currency), Inert(currency), e.Status, Inert(e.Account), Inert(e.TransactionID), at, Inert(e.Source.File), line)
 }
 
 // decimal is empty where there is no currency, and so no money.
@@ -69,8 +74,8 @@ func decimal(minor int64, currency string) string {
 	return money.Format(minor, currency)
 }
 
-// inert puts an apostrophe before text that a spreadsheet would run as a formula.
-func inert(s string) string {
+// Inert puts an apostrophe before text that a spreadsheet would run as a formula.
+func Inert(s string) string {
 	if start := strings.TrimLeft(s, " "); start != "" && strings.IndexByte("=+-@\t\r\n", start[0]) >= 0 {
 		return "'" + s
 	}

@@ -12,7 +12,7 @@ import (
 func WriteDecisions(w io.Writer, result *reconcile.Result) error {
 	rows := [][]string{{"key", "decision", "reason", "by", "with", "decided on"}}
 	for _, d := range result.Decided {
-		rows = append(rows, []string{inert(d.Key), string(d.Action), inert(d.Reason), inert(d.By), inert(strings.Join(d.With, " ")), d.DecidedOn.String()})
+		rows = append(rows, []string{Inert(d.Key), string(d.Action), Inert(d.Reason), Inert(d.By), Inert(strings.Join(d.With, " ")), d.DecidedOn.String()})
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

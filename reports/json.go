@@ -11,7 +11,8 @@ import (
 // units, and an empty list is [], never null.
 func WriteJSON(w io.Writer, result *reconcile.Result) error {
 	r := *result
-	r.FundsSteps = list(r.FundsSteps)
+	r.FundsSteps, r.Days, r.BankDays, r.Differences = list(r.FundsSteps), list(r.Days), list(r.BankDays), list(r.Differences)
+	r.Versions, r.Settings = list(r.Versions), list(r.Settings)
 	r.Checks, r.Warnings, r.Inputs = list(r.Checks), list(r.Warnings), list(r.Inputs)
 	r.Findings, r.Waiting, r.Cleared, r.Dropped, r.Open = list(r.Findings), list(r.Waiting), list(r.Cleared), list(r.Dropped), list(r.Open)
 	r.Stock, r.Settlements, r.Payouts, r.Unassigned = list(r.Stock), list(r.Settlements), list(r.Payouts), list(r.Unassigned)

@@ -45,12 +45,21 @@ func (l Language) remarks(r *reconcile.Result) (remarks []remark) {
 	return remarks
 }
 
-func each[T any](items []T, describe func(T) string) []string {
-	lines := make([]string, len(items))
+func each[T, U any](items []T, change func(T) U) []U {
+	changed := make([]U, len(items))
 	for i, item := range items {
-		lines[i] = describe(item)
+		changed[i] = change(item)
 	}
-	return lines
+	return changed
+}
+
+// sums lists amounts by their currency.
+func (l Language) sums(amounts map[string]int64) string {
+	delete(amounts, "")
+	if len(amounts) == 0 {
+		return "0"
+	}
+	return l.list(each(slices.Sorted(maps.Keys(amounts)), func(currency string) string { return sum(amounts[currency], currency) }))
 }
 
 // subject names a finding in a few words.

@@ -57,7 +57,7 @@ func TestTheSummaryShowsWhatIsNoFinding(t *testing.T) {
 func TestTheWorkbookListsWhatIsNoFinding(t *testing.T) {
 	file := open(t, workbookBytes(t, shopResult(), WorkbookOptions{}))
 	for sheet, want := range map[string]string{
-		"Summary":           "WeChat Pay|Payments|CNY|70.00|30.00|100.00|0.00",
+		"Summary":           "WeChat Pay|Payments (CNY)|70.00|30.00|100.00|0.00",
 		"Open by age":       "SO71\nThe same amount, and nearly the same id|B77|Move no money.",
 		"Decided":           "Write off|Rounding|Lina",
 		"Set aside":         "POS1",

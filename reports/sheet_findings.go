@@ -44,8 +44,8 @@ func (w *workbook) findingColumns() findingColumns {
 		action:     col{text.WhatToDo, func(f *finding) cell { return proseCell(ExplainFinding(f, w.Language).Action) }},
 		suggestion: col{text.Suggestion, func(f *finding) cell { return proseCell(w.suggestion(f.Suggestion)) }},
 		evidence: slices.Concat(
-			evidenceColumns(w, text.Books, func(f *finding) *reconcile.Evidence { return f.Books }),
-			evidenceColumns(w, text.Statement, func(f *finding) *reconcile.Evidence { return f.Statement }),
+			evidenceColumns(w, text.BooksSide, func(f *finding) *reconcile.Evidence { return f.Books }),
+			evidenceColumns(w, text.StatementSide, func(f *finding) *reconcile.Evidence { return f.Statement }),
 			[]col{
 				{text.RefundID, func(f *finding) cell { return textCell(f.RefundID) }},
 				{text.Verbatim("SKU"), func(f *finding) cell { return textCell(f.SKU) }},
@@ -161,7 +161,7 @@ func (w *workbook) addWaiting() {
 	}
 	listing[waiting]{name: text.Waiting, rows: w.result.Waiting, pinned: 2, printed: len(printed), columns: slices.Concat(
 		printed,
-		evidenceColumns(w, text.Books, func(r *waiting) *reconcile.Evidence { return r.Books }),
-		evidenceColumns(w, text.Statement, func(r *waiting) *reconcile.Evidence { return r.Statement }),
+		evidenceColumns(w, text.BooksSide, func(r *waiting) *reconcile.Evidence { return r.Books }),
+		evidenceColumns(w, text.StatementSide, func(r *waiting) *reconcile.Evidence { return r.Statement }),
 	)}.addTo(w)
 }

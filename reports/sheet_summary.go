@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/xuri/excelize/v2"
@@ -9,68 +10,205 @@ import (
 	"github.com/reconctl/reconctl/reconcile"
 )
 
-// The summary's tables share its first columns. The chart stands in the last, after a gap.
-func (s *sheet) tableColumns() int { return len(s.widths) - 2 }
+// The summary's first page is for the owner. Its second, in sheet_summary_details.go, is for whoever reconciles.
 
-func (w *workbook) addSummary(wallets []Balance) {
-	r := w.result
-	widths := slices.Concat([]float64{30, 11, 10}, slices.Repeat([]float64{16}, len(totalHeadings(r))), []float64{2, 54})
-	s, chartColumn := w.startSheet(w.say(text.Summary), widths, nil), len(widths)
-	s.addBanner(chartColumn, 34, textCell(w.title()).as(roleTitle))
-	verdict, tone := w.verdict(r)
-	s.addBanner(chartColumn, 30, textCell(verdict).as(roleVerdict).toned(tone))
-	s.addBanner(chartColumn, 22, textCell(w.tally(r)).as(roleNote))
-	for _, warning := range r.Warnings {
-		s.addBanner(chartColumn, rowHeight, proseCell(w.warning(warning)).toned(toneCaution))
-	}
-	chartRow := s.rows + 2
+var summaryWidths = []float64{24, 22, 18, 18, 18, 18}
 
-	s.addSection(text.WhatWasChecked)
-	for _, c := range w.coverages(r) {
-		outcome, tone := c.outcome(w.Language)
-		s.addBanner(s.tableColumns(), rowHeight, textCell(outcome).toned(tone), proseCell(c.detail(w.Language)))
+const (
+	summaryColumns = 6
+	chartWidth     = 850 // pixels
+	chartHeight    = 168 // points
+	mostOnPage     = 5   // of the findings to decide, and of the warnings
+)
+
+func (w *workbook) addSummary(options WorkbookOptions) {
+	s := w.startSheet(w.say(text.Summary), summaryWidths, nil, portrait)
+	s.addLine(34, textCell(w.title()).as(roleTitle))
+	s.addLine(20, textCell(w.say(text.Company, cmp.Or(options.Company, blankToFillIn))).as(roleNote))
+	s.addHeadlines()
+	s.addAccounts()
+	for _, b := range options.Wallets {
+		s.addSpans(rowHeight, span{textCell(w.say(text.Bracketed, w.say(text.OwedToWalletCustomers), b.Currency)), summaryColumns - 1}, span{amountCell(b.Amount, b.Currency), 1})
 	}
-	for _, remark := range w.remarks(r) {
-		s.addBanner(s.tableColumns(), rowHeight, textCell(w.say(remark.label)), proseCell(remark.detail))
-	}
-	chart := s.addAccountTotals()
-	if len(r.Findings) > 0 {
-		chart = s.addKindTotals()
-	}
-	if len(wallets) > 0 {
-		s.addSection(text.OwedToWalletCustomers)
-		s.addHeadings(1, text.Currency, text.Phrase{}, text.Phrase{}, text.Amount)
-		for _, b := range wallets {
-			s.addRow(rowHeight, textCell(b.Currency), cell{}, cell{}, amountCell(b.Amount, b.Currency))
+
+	s.addRow(rowHeight / 2)
+	verdict, tone := w.verdict(w.result)
+	s.addLine(28, textCell(verdict).as(roleVerdict).toned(tone))
+	s.addLine(20, proseCell(w.tally(w.result)).as(roleNote))
+	leading := min(len(w.result.Warnings), mostOnPage)
+	s.addWarnings(w.result.Warnings[:leading])
+	for _, r := range RollForwards(w.result, options.storedValue(), w.Language) {
+		if r.Difference != 0 {
+			s.addLine(rowHeight, proseCell(r.Title+w.say(text.Colon)+r.Verdict).toned(toneCaution))
 		}
 	}
-	if chart != nil {
-		w.note(w.file.AddChart(s.name, cellName(chartColumn, chartRow), chart))
+	s.addToDecide()
+	signature := func(label text.Phrase) span { return span{textCell(w.say(label) + blankToFillIn).as(roleSignature), 2} }
+	s.addSpans(40, signature(text.PreparedBy), signature(text.ReviewedBy), signature(text.SignedOn))
+
+	if s.err == nil {
+		s.note(s.stream.InsertPageBreak(cellName(1, s.rows+1)))
 	}
-	w.note(w.file.SetPageLayout(s.name, &excelize.PageLayoutOptions{FitToHeight: new(1)}))
+	s.addDetails(w.result.Warnings[leading:])
 	s.finish()
+}
+
+const blankToFillIn = "________________"
+
+func (s *sheet) addWarnings(warnings []reconcile.Warning) {
+	for _, warning := range warnings {
+		s.addLine(rowHeight, proseCell(s.warning(warning)).toned(toneCaution))
+	}
+}
+
+func (s *sheet) addHeadlines() {
+	all := TakingsInAll(s.result)
+	if !s.result.HasDays() {
+		s.addLine(rowHeight, proseCell(s.say(text.TakingsIncomplete)).toned(toneCaution))
+	}
+	if len(all) == 0 {
+		return
+	}
+	s.addHeadings(1, text.Currency, text.Takings, text.Refunds, text.Fees, text.NetCash, text.InTransitAtEnd)
+	for _, t := range all {
+		row := []cell{textCell(t.Currency)}
+		for _, amount := range []int64{t.Taken, t.Refunds, t.Fees, t.Net(), t.InTransit} {
+			row = append(row, amountCell(amount, t.Currency))
+		}
+		if !t.FollowsPayouts {
+			row[len(row)-1] = rightCell(s.say(text.NotChecked))
+		}
+		s.addRow(32, each(row, func(c cell) cell { return c.as(roleHeadline) })...)
+	}
+	note := s.say(text.NetCashNote)
+	if all[0].TopUps != 0 {
+		note = s.sentences(s.say(text.TakingsIncludeTopUps, sum(all[0].TopUps, all[0].Currency)), note)
+	}
+	s.addLine(rowHeight, proseCell(note).as(roleNote))
+	if accounts := s.chartedAccounts(); len(accounts) > 0 && s.result.From < s.result.To {
+		s.addChart(s.dailyChart(accounts))
+	}
+}
+
+func (s *sheet) addChart(chart *excelize.Chart) {
+	const rows = 8
+	chart.Format.Positioning = "oneCell"
+	s.note(s.file.AddChart(s.name, cellName(1, s.rows+1), chart))
+	for range rows {
+		s.addRow(chartHeight / rows)
+	}
+}
+
+// addAccounts lists the takings by account and, for one that was not checked, what the books had due on it.
+func (s *sheet) addAccounts() {
+	accounts := TakingsByAccount(s.result)
+	unchecked := slices.DeleteFunc(slices.Clone(s.result.Checks), func(c reconcile.Check) bool { return len(c.Due) == 0 || c.Account == reconcile.ChannelWallet })
+	if len(accounts)+len(unchecked) == 0 {
+		return
+	}
+	s.addSection(text.ByChannel)
+	s.addHeadings(1, text.Account, text.Takings, text.Refunds, text.Fees, text.NetCash, text.EffectiveRate)
+	header, mixed := s.rows, len(TakingsInAll(s.result)) > 1
+	for _, t := range accounts {
+		name := s.account(t.Account)
+		if mixed {
+			name = s.say(text.Bracketed, name, t.Currency)
+		}
+		s.addRow(rowHeight, textCell(name), amountCell(t.Taken, t.Currency), amountCell(t.Refunds, t.Currency), amountCell(t.Fees, t.Currency),
+			amountCell(t.Net(), t.Currency), rateCell(t.Rate()))
+	}
+	for _, check := range unchecked {
+		for _, due := range check.Due {
+			why := s.say(text.NotInTheFigures, term(s.Language, text.Legs, check.Leg), s.total(due.Total, due.Currency), s.whyNotChecked(check, s.result))
+			s.addBanner(summaryColumns, rowHeight, textCell(s.account(check.Account)).toned(toneCaution), proseCell(why).toned(toneCaution))
+		}
+	}
+	if last := header + len(accounts); s.result.From == s.result.To && len(accounts) > 1 && !mixed {
+		chart := s.newChart(excelize.Bar, s.say(text.Bracketed, s.say(text.Takings), accounts[0].Currency))
+		chart.XAxis.ReverseOrder, chart.YAxis.None, chart.YAxis.Minimum, chart.PlotArea.ShowVal = true, true, new(0.0), true
+		chart.Series = []excelize.ChartSeries{{
+			Name: s.reference(2, header, 2, header), Categories: s.reference(1, header+1, 1, last), Values: s.reference(2, header+1, 2, last),
+			Fill: solid(chartColour), DataLabel: excelize.ChartDataLabel{Font: chart.XAxis.Font},
+		}}
+		s.addRow(rowHeight / 2)
+		s.addChart(chart)
+	}
+}
+
+// addToDecide shows the largest open findings, each with what it means, and sums the rest.
+func (s *sheet) addToDecide() {
+	open := s.result.Open
+	if len(open) == 0 {
+		return
+	}
+	order := make([]int, len(open))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(atRisk(&open[b]), atRisk(&open[a])) })
+	s.addSection(text.NeedsADecision)
+	heading := func(p text.Phrase) cell { return textCell(s.say(p)).as(roleHeading) }
+	s.addSpans(rowHeight, span{heading(text.Finding), 1}, span{heading(text.OrderAndDay), 1},
+		span{rightCell(s.say(text.AtStake)).as(roleHeading), 1}, span{heading(text.WhatItMeans), 3})
+	rest := map[string]int64{}
+	for n, i := range order {
+		f := &open[i]
+		if n >= mostOnPage {
+			rest[stakeCurrency(f)] += atRisk(f)
+			continue
+		}
+		g, where := Explain(f.Kind, s.Language), s.account(f.Account)
+		if f.Side != reconcile.SideNone {
+			where += s.say(text.Comma) + term(s.Language, text.Sides, f.Side) + " " + f.Currency
+		}
+		s.addSpans(rowHeight, span{proseCell(g.Name + "\n" + where), 1}, span{proseCell(cmp.Or(f.OrderID, f.TransactionID, f.Type) + "\n" + f.Day.String()), 1},
+			span{amountCell(f.Amount, stakeCurrency(f)), 1}, span{proseCell(g.Meaning), 3})
+	}
+	if more := len(open) - mostOnPage; more > 0 {
+		s.addLine(rowHeight, proseCell(s.say(text.MoreToDecide, grouped(int64(more)), s.sums(rest), s.say(text.OpenByAge))).as(roleNote))
+	}
+}
+
+func atRisk(f *finding) int64 {
+	if !f.Kind.RisksMoney() {
+		return 0
+	}
+	return f.Amount
+}
+
+// A span is a cell that stretches over some columns.
+type span struct {
+	cell
+	columns int
+}
+
+func (s *sheet) addSpans(height float64, spans ...span) {
+	var row, firsts []cell
+	var widths []float64
+	for _, part := range spans {
+		var width float64
+		for _, columnWidth := range s.widths[len(row) : len(row)+part.columns] {
+			width += columnWidth
+		}
+		if part.columns > 1 && s.err == nil {
+			s.note(s.stream.MergeCell(cellName(len(row)+1, s.rows+1), cellName(len(row)+part.columns, s.rows+1)))
+		}
+		firsts, widths = append(firsts, part.cell), append(widths, width)
+		row = append(append(row, part.cell), slices.Repeat([]cell{{style: part.style}}, part.columns-1)...)
+	}
+	s.addRow(max(height, fittingHeight(firsts, widths)), row...)
 }
 
 // addBanner writes a row whose last cell stretches to the given column.
 func (s *sheet) addBanner(lastColumn int, height float64, cells ...cell) {
-	first := len(cells)
-	last := cells[first-1]
-	var width float64
-	for _, columnWidth := range s.widths[first-1 : lastColumn] {
-		width += columnWidth
-	}
-	for len(cells) < lastColumn {
-		cells = append(cells, cell{style: last.style})
-	}
-	s.addRow(max(height, fittingHeight([]cell{last}, []float64{width})), cells...)
-	if s.err == nil {
-		s.note(s.stream.MergeCell(cellName(first, s.rows), cellName(lastColumn, s.rows)))
-	}
+	spans := each(cells, func(c cell) span { return span{c, 1} })
+	spans[len(spans)-1].columns += lastColumn - len(cells)
+	s.addSpans(height, spans...)
 }
 
-func (s *sheet) addSection(title text.Phrase) {
-	s.addBanner(s.tableColumns(), 28, textCell(s.say(title)).as(roleSection))
-}
+func (s *sheet) addLine(height float64, c cell) { s.addBanner(len(s.widths), height, c) }
+
+func (s *sheet) addSection(title text.Phrase) { s.addLine(26, textCell(s.say(title)).as(roleSection)) }
 
 // addHeadings writes a table's header, of which all but the first few stand above figures.
 func (s *sheet) addHeadings(words int, headings ...text.Phrase) {
@@ -80,113 +218,4 @@ func (s *sheet) addHeadings(words int, headings ...text.Phrase) {
 		cells[i].right = i >= words
 	}
 	s.addRow(rowHeight, cells...)
-}
-
-// addAccountTotals returns a chart of its table, or nil if there is nothing to show.
-func (s *sheet) addAccountTotals() *excelize.Chart {
-	if len(s.result.Bridges) == 0 {
-		return nil
-	}
-	title := text.BooksAgainstStatements
-	s.addSection(title)
-	headings := append([]text.Phrase{text.Account, text.Leg, text.Currency}, totalHeadings(s.result)...)
-	s.addHeadings(3, headings...)
-	header := s.rows
-	for _, b := range s.result.Bridges {
-		cells := []cell{textCell(s.account(b.Account)), textCell(term(s.Language, text.Legs, b.Leg)), textCell(b.Currency)}
-		for _, amount := range totalFigures(s.result, b) {
-			cells = append(cells, amountCell(amount, b.Currency))
-		}
-		s.addRow(rowHeight, cells...)
-	}
-	chart := s.barChart(title, header, 2, 4, len(headings)-1)
-	chart.Legend.Position = "bottom"
-	if totalsDiffer(s.result) {
-		s.addBanner(s.tableColumns(), rowHeight, textCell(s.say(text.DifferenceNote)).as(roleNote))
-	}
-	return chart
-}
-
-func (s *sheet) addKindTotals() *excelize.Chart {
-	s.addSection(text.NewFindingsByKind)
-	s.addHeadings(3, text.Finding, text.Severity, text.Currency, text.Count, text.AtStake, text.OverLessShort)
-	header := s.rows
-	totals := totalsByKind(s.result.Findings)
-	for _, total := range totals {
-		s.addRow(rowHeight, textCell(Explain(total.Kind, s.Language).Name), s.severityCell(total.Severity), textCell(total.Currency),
-			countCell(total.Count), amountCell(total.Amount, total.Currency), amountCell(total.net, total.Currency))
-	}
-	chart := s.barChart(text.NumberOfNewFindings, header, 1, 4)
-	for _, all := range totalsByCurrency(totals) {
-		s.addRow(rowHeight, totalRow(textCell(s.say(text.Total)), cell{}, textCell(all.Currency),
-			countCell(all.Count), amountCell(all.Amount, all.Currency), amountCell(all.net, all.Currency))...)
-	}
-	s.addBanner(s.tableColumns(), rowHeight, textCell(s.say(text.SidesNote)).as(roleNote))
-	return chart
-}
-
-// totalsByCurrency adds up the kinds. Findings about goods are counted with the first currency.
-func totalsByCurrency(kinds []kindTotal) []kindTotal {
-	sums := []kindTotal{{}}
-	for _, kind := range kinds {
-		at := 0
-		for kind.Currency != "" && at < len(sums) && sums[at].Currency != "" && sums[at].Currency != kind.Currency {
-			at++
-		}
-		if at == len(sums) {
-			sums = append(sums, kindTotal{})
-		}
-		if kind.Currency != "" {
-			sums[at].Currency = kind.Currency
-		}
-		sums[at].Count += kind.Count
-		sums[at].Amount += kind.Amount
-		sums[at].net += kind.net
-	}
-	return sums
-}
-
-func totalRow(cells ...cell) []cell {
-	for i := range cells {
-		cells[i].role = roleTotal
-	}
-	return cells
-}
-
-// barChart draws the rows written since the header: the first columns label the bars, and each value column is a series.
-func (s *sheet) barChart(title text.Phrase, header, labelColumns int, valueColumns ...int) *excelize.Chart {
-	font := excelize.Font{Family: s.fontFamily(), Size: 9, Color: "404040"}
-	bars := (s.rows - header) * len(valueColumns)
-	chart := &excelize.Chart{
-		Type:       excelize.Bar,
-		Title:      excelize.ChartTitle{Paragraph: []excelize.RichTextRun{{Text: s.say(title), Font: &excelize.Font{Family: font.Family, Size: 12, Bold: true, Color: inkColour}}}},
-		Dimension:  excelize.ChartDimension{Width: 432, Height: uint(max(240, 120+24*bars))},
-		Legend:     excelize.ChartLegend{Position: "none"},
-		XAxis:      excelize.ChartAxis{ReverseOrder: true, Font: font, TickLabelSkip: 1},
-		YAxis:      excelize.ChartAxis{None: true, Minimum: new(0.0)},
-		PlotArea:   excelize.ChartPlotArea{ShowVal: true},
-		VaryColors: new(false),
-		GapWidth:   new(uint(50)),
-	}
-	for i, column := range valueColumns {
-		chart.Series = append(chart.Series, excelize.ChartSeries{
-			Name:       s.reference(column, header, column, header),
-			Categories: s.reference(1, header+1, labelColumns, s.rows),
-			Values:     s.reference(column, header+1, column, s.rows),
-			Fill:       solid([]string{chartColour, "9DC3E6"}[i]),
-			DataLabel:  excelize.ChartDataLabel{Font: font},
-		})
-	}
-	return chart
-}
-
-func (w *workbook) severityCell(severity reconcile.Severity) cell {
-	c := textCell(term(w.Language, text.Severities, severity))
-	switch severity {
-	case reconcile.SeverityHigh:
-		return c.toned(toneBad)
-	case reconcile.SeverityMedium:
-		return c.toned(toneCaution)
-	}
-	return c
 }

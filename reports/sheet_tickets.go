@@ -1,23 +1,27 @@
 package reports
 
 import (
+	"time"
+
 	"github.com/reconctl/reconctl/internal/base/text"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
 // A Ticket is a row of the workbook's sheet of tickets.
 type Ticket struct {
-	ID         string
-	Kind       reconcile.Kind
-	Severity   reconcile.Severity
-	Account    string
-	OrderID    string
-	Amount     int64  // in minor units
-	Currency   string // empty if the ticket is not about money
-	State      string
-	AgeDays    int
-	Owner      string
-	Resolution string
+	ID                             string
+	Kind                           reconcile.Kind
+	Severity                       reconcile.Severity
+	Account                        string
+	OrderID                        string
+	Amount                         int64  // in minor units
+	Currency                       string // empty if the ticket is not about money
+	State                          string
+	AgeDays                        int
+	Owner                          string
+	Resolution                     string
+	Reason, ProposedBy, ApprovedBy string
+	ClosedAt                       time.Time // in the business zone
 }
 
 func (w *workbook) addTickets(tickets []Ticket) {
@@ -33,5 +37,9 @@ func (w *workbook) addTickets(tickets []Ticket) {
 		{text.Age, func(t *Ticket) cell { return countCell(int64(t.AgeDays)) }},
 		{text.Owner, func(t *Ticket) cell { return textCell(t.Owner) }},
 		{text.Resolution, func(t *Ticket) cell { return proseCell(t.Resolution) }},
+		{text.Reason, func(t *Ticket) cell { return proseCell(t.Reason) }},
+		{text.By, func(t *Ticket) cell { return textCell(t.ProposedBy) }},
+		{text.Approver, func(t *Ticket) cell { return textCell(t.ApprovedBy) }},
+		{text.DecidedOn, func(t *Ticket) cell { return timeCell(t.ClosedAt) }},
 	}}.addTo(w)
 }

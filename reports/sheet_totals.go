@@ -99,6 +99,19 @@ func (w *workbook) addInputs() {
 	}}.addTo(w)
 }
 
+func (w *workbook) addSettings() {
+	type setting = reconcile.Setting
+	r := w.result
+	rows := []setting{{Flag: w.say(text.Version), Value: w.list(r.Versions)}, {Flag: w.say(text.Run), Value: r.Run}, {Flag: w.say(text.Date), Value: w.days(r.From, r.To)}}
+	for _, s := range r.Settings {
+		rows = append(rows, setting{Flag: "--" + s.Flag, Value: s.Value})
+	}
+	listing[setting]{name: text.Settings, rows: rows, columns: []column[setting]{
+		{text.Setting, func(s *setting) cell { return textCell(s.Flag) }},
+		{text.Value, func(s *setting) cell { return textCell(s.Value) }},
+	}}.addTo(w)
+}
+
 // class names a step, which may be a kind of finding.
 func (l Language) class(class reconcile.Class) string {
 	if label := l.say(text.Classes[string(class)]); label != "" {

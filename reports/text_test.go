@@ -37,10 +37,10 @@ func TestFindingsCSV(t *testing.T) {
 
 func TestOnlyTextThatWouldRunIsMadeInert(t *testing.T) {
 	for _, text := range []string{"=1", "+1", "-1", "@a", "\t=1", "\r=1", "  =1"} {
-		equal(t, inert(text), "'"+text)
+		equal(t, Inert(text), "'"+text)
 	}
 	for _, text := range []string{"", " ", "0012", "a=1", "订单"} {
-		equal(t, inert(text), text)
+		equal(t, Inert(text), text)
 	}
 }
 

@@ -18,9 +18,13 @@ import (
 // WorkbookOptions says how to write a workbook, and what it shows besides the result.
 type WorkbookOptions struct {
 	Language Language
-	Tickets  []Ticket  // unless nil, they get a sheet
-	Wallets  []Balance // what is owed to wallet customers, shown on the first sheet
+	Company  string
+	Tickets  []Ticket // unless nil, they get a sheet
+	// Wallets is what is owed to wallet customers at the end, and WalletsAtStart before the first day. Nil means not known.
+	Wallets, WalletsAtStart []Balance
 }
+
+func (o *WorkbookOptions) storedValue() StoredValue { return StoredValue{o.WalletsAtStart, o.Wallets} }
 
 // A Balance is a sum in one currency, in minor units.
 type Balance struct {
@@ -37,7 +41,9 @@ func writeWorkbook(ctx context.Context, out io.Writer, result *reconcile.Result,
 	w := &workbook{interrupted: ctx.Err, Language: options.Language, result: result, file: excelize.NewFile(), styles: map[style]int{}, rowsPerSheet: rowsPerSheet}
 	w.note(w.file.SetDocProps(&excelize.DocProperties{Title: w.title(), Creator: "reconctl"}))
 	w.note(w.file.SetDefaultFont(latinFont)) // its digits are the unit of column widths
-	w.addSummary(options.Wallets)
+	w.addSummary(options)
+	w.addBalances(options.storedValue())
+	w.addTakings()
 	w.addBridge()
 	w.addFindings()
 	w.addWaiting()
@@ -51,6 +57,11 @@ func writeWorkbook(ctx context.Context, out io.Writer, result *reconcile.Result,
 	w.addSettlement()
 	w.addRates()
 	w.addInputs()
+	w.addSettings()
+	w.addChartData()
+	for _, name := range w.hidden {
+		w.note(w.file.SetSheetVisible(name, false))
+	}
 	if w.err == nil {
 		w.note(w.file.Write(out))
 	}
@@ -65,7 +76,8 @@ type workbook struct {
 	rowsPerSheet int
 	interrupted  func() error
 	sheets       int
-	err          error // the first
+	hidden       []string // the sheets with nothing for a person: a program still finds them, and they are not printed
+	err          error    // the first
 }
 
 func (w *workbook) note(err error) { w.err = cmp.Or(w.err, err) }
@@ -83,8 +95,11 @@ type sheet struct {
 	rows   int
 }
 
+// The ways in which a sheet lies on the paper.
+const portrait, landscape = "portrait", "landscape"
+
 // startSheet adds a sheet that prints on A4, one page wide, and scrolls under its frozen panes if it has any.
-func (w *workbook) startSheet(name string, widths []float64, frozen *excelize.Panes) *sheet {
+func (w *workbook) startSheet(name string, widths []float64, frozen *excelize.Panes, orientation string) *sheet {
 	if w.sheets++; w.sheets == 1 {
 		w.note(w.file.SetSheetName(w.file.GetSheetName(0), name))
 	} else {
@@ -96,7 +111,7 @@ func (w *workbook) startSheet(name string, widths []float64, frozen *excelize.Pa
 	w.note(w.file.SetSheetProps(name, &excelize.SheetPropsOptions{FitToPage: new(true)}))
 	w.note(w.file.SetSheetView(name, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
 	const a4 = 9
-	w.note(w.file.SetPageLayout(name, &excelize.PageLayoutOptions{Size: new(a4), Orientation: new("landscape"), FitToWidth: new(1), FitToHeight: new(0)}))
+	w.note(w.file.SetPageLayout(name, &excelize.PageLayoutOptions{Size: new(a4), Orientation: &orientation, FitToWidth: new(1), FitToHeight: new(0)}))
 	w.note(w.file.SetPageMargins(name, &excelize.PageLayoutMarginsOptions{Left: new(0.4), Right: new(0.4), Top: new(0.5), Bottom: new(0.6), Footer: new(0.3)}))
 	w.note(w.file.SetHeaderFooter(name, &excelize.HeaderFooterOptions{OddFooter: "&L" + w.title() + "&C&A&R&P / &N"}))
 	s := &sheet{workbook: w, name: name, widths: widths}
@@ -179,7 +194,7 @@ func (t listing[Row]) addTo(w *workbook) {
 			name = fmt.Sprintf("%s (%d)", name, part)
 		}
 		n := min(len(rows), w.rowsPerSheet)
-		s := w.startSheet(name, widths, frozenPanes(t.pinned))
+		s := w.startSheet(name, widths, frozenPanes(t.pinned), landscape)
 		s.addRow(headingHeight, headings...)
 		cells := make([]cell, len(t.columns))
 		for i := range rows[:n] {
@@ -193,6 +208,7 @@ func (t listing[Row]) addTo(w *workbook) {
 		}
 		if n == 0 {
 			s.addRow(rowHeight, textCell(w.say(text.NoRows)).as(roleNote))
+			w.hidden = append(w.hidden, name)
 		}
 		for c, column := range t.columns {
 			if choices := t.choices[column.heading]; choices != nil && n > 0 {

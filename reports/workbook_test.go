@@ -64,15 +64,15 @@ func wantRow(t *testing.T, file *excelize.File, sheet, want string) {
 func TestEverySheetInEnglish(t *testing.T) {
 	file := open(t, workbookBytes(t, sampleResult(), extras))
 	equal(t, strings.Join(file.GetSheetList(), "|"),
-		"Summary|Bridge|New findings|Waiting|Cleared|Dropped unresolved|Open by age|Tickets|Stock|Orders to bank|Payouts|Unassigned bank lines|Inputs")
+		"Summary|Bridge|New findings|Waiting|Cleared|Dropped unresolved|Open by age|Tickets|Stock|Orders to bank|Payouts|Unassigned bank lines|Inputs|Settings")
 	for _, want := range [][2]string{
 		{"Summary", "2 new findings, 1 of high severity."},
 		{"Summary", "wechat.csv does not balance"},
 		{"Summary", "Not checked|Payments (Alipay): no trade bill given"},
 		{"Summary", "Amount differs|High|CNY|1|1.10|-1.10"},
 		{"Summary", "Total|CNY|2|1.10|-1.10"},
-		{"Summary", "CNY|1,234.56"},
-		{"Summary", "may be mere timing"},
+		{"Summary", "Stored value (contract liability) (CNY)|1,234.56"},
+		{"Summary", "Timing: to later days -9.90"},
 		{"Bridge", "Timing: to later days|1|-9.90"},
 		{"Bridge", "Total on the statement|1,201|249,989.00"},
 		{"New findings", "High|Amount differs|0013|WeChat Pay|1,234.56|1,233.46|1.10|CNY|Short"},
@@ -101,17 +101,18 @@ func TestChinese(t *testing.T) {
 }
 
 func TestTheFileHasAChartAndFiltersAndNoFormula(t *testing.T) {
-	content := workbookBytes(t, sampleResult(), extras)
+	content := workbookBytes(t, monthResult(), extras)
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	must(t, err)
 	_, err = fs.Stat(archive, "xl/charts/chart1.xml")
 	must(t, err)
-	for i := range open(t, content).GetSheetList() {
+	for i, name := range open(t, content).GetSheetList() {
+		isTable := !slices.Contains([]string{"Summary", "Balances", "Chart data"}, name)
 		xml, err := fs.ReadFile(archive, fmt.Sprintf("xl/worksheets/sheet%d.xml", i+1))
 		must(t, err)
 		equal(t, bytes.Contains(xml, []byte("<f>")), false)
-		equal(t, bytes.Contains(xml, []byte(`state="frozen"`)), i > 0)
-		equal(t, bytes.Contains(xml, []byte("<autoFilter")), i > 0)
+		equal(t, bytes.Contains(xml, []byte(`state="frozen"`)), isTable)
+		equal(t, bytes.Contains(xml, []byte("<autoFilter")), isTable)
 		equal(t, bytes.Contains(xml, []byte(`<cols><col min="1"`)), true)
 		equal(t, bytes.Contains(xml, []byte("<dimension")), false)
 	}
@@ -156,9 +157,13 @@ func TestALongSheetContinuesOnAnother(t *testing.T) {
 func TestOrdersToBankAddsUp(t *testing.T) {
 	rows := rowsOf(t, open(t, workbookBytes(t, sampleResult(), WorkbookOptions{})), "Orders to bank", excelize.Options{RawCellValue: true})[1:]
 	var running int64
-	for i, stage := range stages {
+	w := &workbook{result: sampleResult()}
+	for i, stage := range w.stagesOf(w.journeys()) {
 		amount, err := money.Parse(rows[i][1], 2)
 		must(t, err)
+		if strings.HasPrefix(stage.label, "Less: ") {
+			amount = -amount
+		}
 		if i == 0 || stage.role != roleTotal {
 			running += amount
 		} else if amount != running {

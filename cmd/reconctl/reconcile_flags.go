@@ -1,14 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/reconctl/reconctl/internal/base/money"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/files"
 	"github.com/reconctl/reconctl/reports"
@@ -37,16 +40,20 @@ func reconcileFlags() []cli.Flag {
 
 		&cli.StringFlag{Name: "report", Usage: "write the Excel workbook to `FILE`"},
 		&cli.StringFlag{Name: "findings", Usage: "write the new findings to `FILE` as CSV"},
+		&cli.StringFlag{Name: "matched", Usage: "write every pair that agrees to `FILE` as CSV, with both source lines"},
 		&cli.StringFlag{Name: "carry-out", Usage: "write what waits and what is open to `FILE`, for the next day"},
 		&cli.BoolFlag{Name: "json", Usage: "print the whole result as JSON, with amounts in minor units"},
 		&cli.StringFlag{Name: "lang", Usage: "the reports' `LANGUAGE`, en or zh (default: from the locale)"},
 		&cli.BoolFlag{Name: "strict", Usage: "exit with 3 if there is a new finding, or anything was left unchecked, unread or unsettled"},
-
+		&cli.StringFlag{Name: "company", Usage: "the `NAME` that heads the workbook"},
+		&cli.StringFlag{Name: "stored-value-opening", Usage: "what customers held before the first day, by the shop's own system, as `AMOUNT[CURRENCY]`"},
+		&cli.StringFlag{Name: "stored-value-closing", Usage: "what they held after the last day, as `AMOUNT[CURRENCY]`"},
+	}, voucherFlags(), []cli.Flag{
 		list("fee-rate", "check fees against the contract, as `ACCOUNT[/PRODUCT][@DATE]=RATE`, such as wechat=0.6%"),
 		list("expect-funds", "a `TYPE` of outflow from a channel's balance that is ordinary business, such as 分账"),
 		&cli.StringFlag{Name: "tolerance", Value: "0", Usage: "a pair that differs by no more than `AMOUNT` is no finding"},
-		list("only-prefix", "set aside every order whose id does not start with such a `PREFIX`"),
-		list("ignore-prefix", "set aside every order whose id starts with `PREFIX`"),
+		list("only-prefix", "set aside every order whose id does not start with such a prefix, given as `[ACCOUNT=]PREFIX`"),
+		list("ignore-prefix", "set aside every order whose id starts with a prefix, given as `[ACCOUNT=]PREFIX`"),
 		list("statement-zone", "`ACCOUNT=ZONE` in which a provider's or bank's statements are cut and timed, if it is not the business's"),
 		&cli.StringFlag{Name: "zone", Value: "Asia/Shanghai", Usage: "the business's time `ZONE`"},
 		&cli.DurationFlag{Name: "grace", Value: reconcile.DefaultGrace, Usage: "a record in this last `STRETCH` of the day may wait for the next"},
@@ -66,6 +73,8 @@ func reconcileJob(c *cli.Context) (files.Job, error) {
 		Mapping: c.String("mapping"), Encoding: c.String("encoding"), Decimal: c.String("decimal"), DateOrder: c.String("date-order"),
 		CarryIn: c.String("carry-in"), CarryOut: c.String("carry-out"), CarryDir: c.String("carry-dir"),
 		Numbers: c.StringSlice("numbers"), Report: c.String("report"), Findings: c.String("findings"),
+		Matched: c.String("matched"), Vouchers: c.String("vouchers"), Company: c.String("company"),
+		Notes:           func(notes []string) { printNotes(c, notes) },
 		AllowUnbalanced: c.Bool("allow-unbalanced"), Hash: c.Bool("json"), Progress: c.App.ErrWriter, ZoneIsDefault: !c.IsSet("zone"),
 	}
 	switch {
@@ -82,6 +91,15 @@ func reconcileJob(c *cli.Context) (files.Job, error) {
 		return job, err
 	}
 	if job.Language, err = reports.ParseLanguage(c.String("lang")); err != nil {
+		return job, err
+	}
+	if job.VoucherOptions, err = voucherOptions(c); err != nil {
+		return job, err
+	}
+	if job.StoredValue.Opening, err = storedValue(c, "stored-value-opening"); err != nil {
+		return job, err
+	}
+	if job.StoredValue.Closing, err = storedValue(c, "stored-value-closing"); err != nil {
 		return job, err
 	}
 	resident, err := parseSize(c.String("memory"))
@@ -111,9 +129,11 @@ func engineOptions(c *cli.Context) (o reconcile.Options, err error) {
 	if o.PayoutDays = c.Int("payout-days"); o.PayoutDays < 1 || o.PayoutDays > reconcile.MaxDays {
 		return o, fmt.Errorf("--payout-days must be from 1 to %d", reconcile.MaxDays)
 	}
-	o.Scope = reconcile.Scope{OnlyPrefixes: c.StringSlice("only-prefix"), IgnorePrefixes: c.StringSlice("ignore-prefix")}
+	if o.Scope, o.AccountScopes, err = scopes(c); err != nil {
+		return o, err
+	}
 	o.ExpectFunds = c.StringSlice("expect-funds")
-	for _, flag := range []string{"only-prefix", "ignore-prefix", "no-trades", "expect-funds", "statement"} {
+	for _, flag := range []string{"no-trades", "expect-funds", "statement"} {
 		if slices.Contains(c.StringSlice(flag), "") {
 			return o, fmt.Errorf("--%s cannot be empty", flag)
 		}
@@ -136,6 +156,47 @@ func statementZones(given []string) (map[string]*time.Location, error) {
 		zones[account] = zone
 	}
 	return zones, nil
+}
+
+// scopes gives an account that has prefixes of its own those in place of the others.
+func scopes(c *cli.Context) (all reconcile.Scope, own map[string]reconcile.Scope, _ error) {
+	own = map[string]reconcile.Scope{}
+	for _, flag := range []string{"only-prefix", "ignore-prefix"} {
+		for _, given := range c.StringSlice(flag) {
+			account, prefix, named := strings.Cut(given, "=")
+			if !named {
+				account, prefix = "", given
+			}
+			scope := own[account]
+			switch {
+			case prefix == "":
+				return all, nil, fmt.Errorf("--%s cannot be empty", flag)
+			case flag == "only-prefix":
+				scope.OnlyPrefixes = append(scope.OnlyPrefixes, prefix)
+			default:
+				scope.IgnorePrefixes = append(scope.IgnorePrefixes, prefix)
+			}
+			own[account] = scope
+		}
+	}
+	all = own[""]
+	delete(own, "")
+	return all, own, nil
+}
+
+// storedValue reads an amount such as 1200.50, or 1200.50USD.
+func storedValue(c *cli.Context, flag string) ([]reports.Balance, error) {
+	if !c.IsSet(flag) {
+		return nil, nil
+	}
+	number := strings.TrimRightFunc(c.String(flag), unicode.IsLetter)
+	currency := cmp.Or(strings.ToUpper(c.String(flag)[len(number):]), "CNY")
+	places, known := money.Digits(currency)
+	amount, err := money.Parse(strings.TrimSpace(number), places)
+	if err != nil || !known {
+		return nil, fmt.Errorf("--%s: %q is not an amount such as 1200.50, or 1200.50USD", flag, c.String(flag))
+	}
+	return []reports.Balance{{Currency: currency, Amount: amount}}, nil
 }
 
 func daysToReconcile(c *cli.Context) (first, last reconcile.Day, err error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reports"
+	"github.com/reconctl/reconctl/reports/vouchers"
 )
 
 // Job is one run. Its fields are the flags of `reconctl reconcile`, and a path that is empty is neither read nor written.
@@ -32,7 +33,14 @@ type Job struct {
 	CarryIn, CarryOut, CarryDir string
 
 	Report, Findings string // where to write the workbook, and the new findings as CSV
+	Matched          string // where to list every pair that agrees, as CSV
+	Vouchers         string
+	VoucherOptions   vouchers.Options // but for their language
 	Language         reports.Language
+	Company          string
+	StoredValue      reports.StoredValue
+	// Notes is given what the reader of the vouchers must know, once they are written.
+	Notes func(notes []string)
 
 	Encoding  string // of the books, such as gbk
 	Decimal   string // "point" or "comma"
@@ -44,7 +52,7 @@ type Job struct {
 	ZoneIsDefault bool
 
 	AllowUnbalanced bool
-	Hash            bool      // fill in each input's SHA-256, which reads it once more; a Report implies it
+	Hash            bool      // fill in each input's SHA-256, which reads it once more; a Report or Vouchers imply it
 	Progress        io.Writer // gets a bar if it is a terminal
 }
 
@@ -54,6 +62,8 @@ type run struct {
 	first, last reconcile.Day
 	folder      *carryFolder // nil without a CarryDir
 	bar         *progress.Bar
+
+	matches reports.Matches
 
 	inputs     inputs            // those that the engine is fed with
 	consulted  []reconcile.Input // the carry and the decisions
@@ -90,6 +100,9 @@ func Run(ctx context.Context, job Job) (_ *reconcile.Result, err error) {
 }
 
 func (r *run) reconcile(ctx context.Context) (_ *reconcile.Result, err error) {
+	if r.Matched != "" {
+		r.Engine.Matched = r.matches.Add
+	}
 	engine, err := reconcile.New(r.Engine)
 	if err != nil {
 		return nil, err
@@ -102,7 +115,8 @@ func (r *run) reconcile(ctx context.Context) (_ *reconcile.Result, err error) {
 	size := r.inputs.size()
 	r.bar = progress.Start(r.Progress, "Reconciling", size+size/4) // matching takes about a quarter as long as reading
 	defer r.bar.Stop()
-	if err := r.inputs.read(ctx, engine, r.Hash || r.Report != ""); err != nil {
+	hash := r.Hash || r.Report != "" || r.Vouchers != ""
+	if err := r.inputs.read(ctx, engine, hash); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(r.inputs.checkCopies(), r.inputs.checkMerchants(), r.inputs.checkBalanced(r.AllowUnbalanced)); err != nil {
@@ -114,6 +128,9 @@ func (r *run) reconcile(ctx context.Context) (_ *reconcile.Result, err error) {
 	}
 	result.Inputs = slices.Concat(r.inputs.described(), r.consulted, r.passedOver)
 	result.Warnings = slices.Concat(result.Warnings, r.inputs.warnings(), r.unusedRates(result), emptyScope(result))
+	if result.Settings = append(result.Settings, r.settings()...); hash {
+		result.Run = nameOf(result)
+	}
 	return result, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/reconctl/reconctl/internal/base/atomicfile"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reports"
+	"github.com/reconctl/reconctl/reports/vouchers"
 )
 
 // checkOutputs refuses, before any work is done, outputs that could not be written or that would replace an input or each other.
@@ -22,12 +23,15 @@ func (r *run) checkOutputs() error {
 		_, path := splitAccount(statement)
 		given = append(given, path)
 	}
-	taken := []string{r.Mapping}
+	if err := r.VoucherOptions.Check(); err != nil {
+		return err
+	}
+	taken := []string{r.Mapping, r.VoucherOptions.Template}
 	for _, path := range given {
 		files, _ := statements.List(path) // opening them reports what cannot be listed
 		taken = append(taken, files...)
 	}
-	for _, path := range []string{r.CarryOut, r.Report, r.Findings} {
+	for _, path := range []string{r.CarryOut, r.Report, r.Findings, r.Matched, r.Vouchers} {
 		if path != "" {
 			if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
 				return fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
@@ -62,9 +66,18 @@ func (r *run) writeOutputs(ctx context.Context, result *reconcile.Result) error 
 		path string
 		fill func(io.Writer) error
 	}
+	var notes []string
 	outputs := []output{
+		{r.Vouchers, func(w io.Writer) (err error) {
+			r.VoucherOptions.Language = r.Language
+			notes, err = vouchers.Write(w, vouchers.Book(result), r.VoucherOptions)
+			return err
+		}},
+		{r.Matched, r.matches.Write},
 		{r.Report, func(w io.Writer) error {
-			return reports.WriteWorkbook(ctx, w, result, reports.WorkbookOptions{Language: r.Language})
+			return reports.WriteWorkbook(ctx, w, result, reports.WorkbookOptions{
+				Language: r.Language, Company: r.Company, WalletsAtStart: r.StoredValue.Opening, Wallets: r.StoredValue.Closing,
+			})
 		}},
 		{r.Findings, func(w io.Writer) error { return reports.WriteFindings(w, result) }},
 	}
@@ -87,5 +100,11 @@ func (r *run) writeOutputs(ctx context.Context, result *reconcile.Result) error 
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return batch.Commit()
+	if err := batch.Commit(); err != nil {
+		return err
+	}
+	if r.Notes != nil {
+		r.Notes(notes)
+	}
+	return nil
 }

@@ -7,7 +7,7 @@ type Guidance struct{ Name, Meaning, Action Phrase }
 var Kinds = map[string]Guidance{
 	"PAYMENT_MISSING": {
 		phrase("Payment not on the bill", "账单无此收款"),
-		phrase("The books say paid, but the statement shows no such payment, or the bank took it back.", "账面已支付，账单中却没有这笔收款，或已被银行冲正。"),
+		phrase("The books say paid, but the statement shows no such payment, or the bank took it back.", "订单已支付，账单中却没有这笔收款，或已被银行冲正。"),
 		phrase("Hold the goods. Look the order up at the channel, and among the bank's unclaimed credits and reversals. If it is unpaid, find out who marked it paid.", "暂停发货。到渠道后台查单，并查看待认领来款和银行冲正；若确未支付，查明是谁将订单改为已支付。"),
 	},
 	"ORDER_MISSING": {
@@ -42,8 +42,8 @@ var Kinds = map[string]Guidance{
 	},
 	"REFERENCE_MISMATCH": {
 		phrase("Account or transaction id differs", "账户或交易号不符"),
-		phrase("The amount agrees, but the books name another account or transaction.", "金额一致，但账面记录的账户或交易号与账单不同。"),
-		phrase("Correct the books from the bill, so that a later refund goes to the right payment.", "按账单更正账面记录，以免日后退款退错交易。"),
+		phrase("The amount agrees, but the books name another account or transaction.", "金额一致，但订单记录的账户或交易号与账单不同。"),
+		phrase("Correct the books from the bill, so that a later refund goes to the right payment.", "按账单更正订单记录，以免日后退款退错交易。"),
 	},
 	"DUPLICATE_LINE": {
 		phrase("Line repeated on the bill", "账单行重复"),
@@ -57,18 +57,18 @@ var Kinds = map[string]Guidance{
 	},
 	"REFUND_MISSING": {
 		phrase("Refund not on the bill", "账单无此退款"),
-		phrase("The books say refunded, but the channel shows no such refund.", "账面已退款，渠道账单中却没有这笔退款。"),
+		phrase("The books say refunded, but the channel shows no such refund.", "订单已退款，渠道账单中却没有这笔退款。"),
 		phrase("Look up all of the order's refunds at the channel: it may have another number or date, or have gone to stored value. Only if there is none, retry it under the same refund id.", "到渠道后台查询该订单的全部退款：它可能单号或日期不同，或已退至储值余额。确实没有时，才用原退款单号重试。"),
 	},
 	"REFUND_UNKNOWN": {
-		phrase("Refund not in the books", "账面无此退款"),
-		phrase("The channel paid out a refund that the books lack, or call failed.", "渠道已退款，账面却没有记录或记为失败。"),
+		phrase("Refund not in the books", "订单无此退款"),
+		phrase("The channel paid out a refund that the books lack, or call failed.", "渠道已退款，订单系统却没有记录或记为失败。"),
 		phrase("Check that the export holds this order and its latest refunds. If it does, find who made the refund in the channel's portal, and record it. If nobody did, change the account's keys at once.", "先确认导出包含该订单及其最新退款；若已包含，在渠道后台查明操作人并补记；若无人操作，立即更换商户密钥。"),
 	},
 	"REFUND_AMOUNT_MISMATCH": {
 		phrase("Refund amount differs", "退款金额不符"),
-		phrase("The channel refunded another amount than the books record.", "渠道退款金额与账面退款金额不一致。"),
-		phrase("Check what was approved, and whether a part went to stored value or in another refund. Move no money until you know, then correct the books.", "核实审批金额，以及是否有部分退至储值余额或分次退款；查明之前不要补退，查明后更正账面。"),
+		phrase("The channel refunded another amount than the books record.", "渠道退款金额与订单退款金额不一致。"),
+		phrase("Check what was approved, and whether a part went to stored value or in another refund. Move no money until you know, then correct the books.", "核实审批金额，以及是否有部分退至储值余额或分次退款；查明之前不要补退，查明后更正订单系统。"),
 	},
 	"REFUND_STUCK": {
 		phrase("Refund overdue", "退款超期未完成"),
@@ -82,12 +82,12 @@ var Kinds = map[string]Guidance{
 	},
 	"STOCK_ORPHAN": {
 		phrase("Stock taken with no order", "有扣减无订单"),
-		phrase("Stock is held for an order that is not in the books.", "库存已被占用，账面却没有这个订单。"),
+		phrase("Stock is held for an order that is not in the books.", "库存已被占用，订单系统却没有这个订单。"),
 		phrase("Check that the export is complete. If the order never existed, release the stock.", "确认导出是否完整；若订单确不存在，释放库存。"),
 	},
 	"STOCK_OVER_RESTORED": {
 		phrase("Too much stock put back", "库存多回补"),
-		phrase("More was released or returned than was taken, so stock on record is too high.", "释放或退回的数量超过扣减数量，账面库存虚高。"),
+		phrase("More was released or returned than was taken, so stock on record is too high.", "释放或退回的数量超过扣减数量，系统库存虚高。"),
 		phrase("Count the goods, and take the surplus off the record before it is sold.", "盘点实物，在售出前调减多出的库存。"),
 	},
 	"STOCK_NOT_RELEASED": {
@@ -131,7 +131,7 @@ var Kinds = map[string]Guidance{
 		phrase("Do not refund the order as well. Answer the dispute at the channel before its deadline. If the money comes back, the finding clears; if not, write it off.", "不要再对该订单退款。请在期限内到渠道后台申诉；款项退回后差异会自动销账，否则请核销。"),
 	},
 	"BALANCE_BREAK": {
-		phrase("Break in the balance", "余额不连续"),
+		phrase("Break in the balance", "余额衔接差异"),
 		phrase("The account's balance does not follow from the one before.", "账户余额与上一笔余额衔接不上。"),
 		phrase("Download both days' fund-flow bills again. If the break remains, ask the channel.", "重新下载前后两天的资金账单；若仍不连续，联系渠道核实。"),
 	},
@@ -196,7 +196,7 @@ var Kinds = map[string]Guidance{
 
 // What to do in place of a kind's own action, when the files can be read in another way.
 var (
-	AdviceRepaid          = phrase("The statement already returns this payment in full, so nothing is owed. Record both in the books, or accept the finding.", "账单显示这笔收款已全额退回，不欠任何款项。请在账面补记这两笔，或选择“确认无误”。")
+	AdviceRepaid          = phrase("The statement already returns this payment in full, so nothing is owed. Record both in the books, or accept the finding.", "账单显示这笔收款已全额退回，不欠任何款项。请在订单系统补记这两笔，或选择“确认无误”。")
 	AdviceSuggested       = phrase("Move no money. Compare it with the suggested record, and pair the two if they belong together. If they do not, look up each at the channel or bank.", "暂勿动用资金。请与匹配建议中的记录核对，若是同一笔，选择“手工匹配”；若不是，分别到渠道或银行查询。")
 	AdviceNamed           = phrase("Move no money. A credit names this order among others, but is not their sum. Ask the payer what it was for, and then pair them.", "暂勿动用资金。有一笔来款注明了包括本单在内的多个订单，但金额与合计不符。请向付款方问明后手工匹配。")
 	AdviceNeedsCarry      = phrase("Move no money. It may belong to the day before: run this day again with that day's carry.", "暂勿动用资金。这可能是前一日的跨日记录，请带上前一日的结转文件重新对账。")

@@ -48,7 +48,7 @@ var Classes = Terms{
 // WaitReasons names why a record waits.
 var WaitReasons = Terms{
 	"cut_off":        phrase("Just before the cut-off", "临近日切"),
-	"booked_later":   phrase("Booked on a later day", "账面记在之后的日期"),
+	"booked_later":   phrase("Booked on a later day", "订单记在之后的日期"),
 	"pending_refund": phrase("Refund still pending", "退款处理中"),
 	"not_checked":    phrase("Not checked yet", "尚未核对"),
 	"in_transit":     phrase("Money in transit", "资金在途"),
