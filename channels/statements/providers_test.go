@@ -16,6 +16,8 @@ func TestStripeEdits(t *testing.T) {
 		{"a missing column", ",fee,net", ",charge,net", `refused: f:1: column "fee": is missing from the header`},
 		{"a payment that nothing identifies", "ch_3,pi_3", ",", "refused: f:5: the row has neither an order number nor a payment's id"},
 		{"a refund that failed", "new_kind_of_credit", "refund_failure", "gap: f holds refunds that failed"},
+		{"a row of totals", "txn_9,", "Total,,,119.40\ntxn_9,", "left out rows of totals: 1 (line 10)"},
+		{"a header in capitals", "created_utc", "Created Utc", "time=2026-03-14T17:00:00"},
 		{"an unknown currency", "10000,jpy", "10000,yen", `"yen" is not a currency's code`},
 	})
 	testEdits(t, "f", sampleText(t, "providers/stripe-by-payout.csv"), []edit{

@@ -5,10 +5,12 @@
 package providerbill
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -55,8 +57,8 @@ type ledger struct {
 	lines     *arrowstream.Stream[reconcile.Line]
 	movements *arrowstream.Stream[reconcile.Movement]
 
-	unknown       map[[2]string]*statement.Tally // by type and currency
-	failedRefunds statement.LeftOut
+	unknown               map[[2]string]*statement.Tally // by type and currency
+	failedRefunds, totals statement.LeftOut
 }
 
 // completed gives a provider's format its functions, from what finds its header and what reads its rows.
@@ -100,18 +102,32 @@ func headerWith(e *table.Entry, least int, names ...string) (*table.Table, error
 // eachRow passes over blank rows, and the header where files have been joined.
 func (l *ledger) eachRow(ctx context.Context, use func(*table.Rows) error) error {
 	header := l.table.Header
+	l.totals = statement.LeftOut{} // some readers go through the rows twice
 	return l.table.Scan(ctx, func(rows *table.Rows) error {
 		for rows.Next() {
 			if rows.Blank() || string(rows.At(0)) == header.Cells[0] && rows.Keep().Text() == header.Text() {
 				continue
 			}
-			if err := use(rows); err != nil {
+			if isTotal(rows) {
+				l.totals.Add(rows.Line)
+			} else if err := use(rows); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 }
+
+// isTotal knows a row of sums that somebody added in a spreadsheet. Every real row has a time.
+func isTotal(rows *table.Rows) bool {
+	switch strings.ToLower(string(bytes.TrimRight(rows.At(0), ":："))) {
+	case "total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "合计", "总计":
+		return !writtenClock.MatchString(rows.Keep().Text())
+	}
+	return false
+}
+
+var writtenClock = regexp.MustCompile(`\d:\d\d|\b4\d{4}\.\d{3}`)
 
 // count adds a row to the file's totals.
 func (l *ledger) count(r *row) {
@@ -194,6 +210,7 @@ func (l *ledger) finish() error {
 				l.table.Name, at[0], tally.Count, money.Format(tally.Amount.Value, at[1]), at[1])
 		}
 	}
+	l.totals.Note(l.out, l.table.Name, "rows of totals")
 	l.failedRefunds.Gap(l.out, l.table.Name, "refunds that failed and came back to the balance, so that their buyers are still owed the money")
 	if l.isBatch && l.out.From == 0 {
 		l.out.Covers = reconcile.CoversFunds

@@ -291,7 +291,7 @@ func (r *stripeReader) identify(rows *table.Rows, read *row) {
 // timeIn reads a time that is in UTC if its column says so, and otherwise in the report's zone, which nothing states.
 func (r *stripeReader) timeIn(rows *table.Rows, c *table.Column) int64 {
 	wall, cell := rows.Time(c), textIn(rows, c)
-	if strings.Contains(c.Name, "utc") || strings.Contains(c.Name, "UTC") || hasOffset.MatchString(cell) {
+	if strings.Contains(strings.ToLower(c.Name), "utc") || hasOffset.MatchString(cell) {
 		return wall
 	}
 	return r.assumeZone(wall).Unix()
