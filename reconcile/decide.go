@@ -125,6 +125,7 @@ func (d *decider) apply() {
 		reported[d.Findings[i].Key] = &d.Findings[i]
 	}
 	decided, paired := map[string]bool{}, map[string]bool{}
+	rebooked := map[*Finding]bool{}
 	var reopened []Finding
 	var kept []*ruling
 	// A decision on one finding outranks one on its day and kind.
@@ -156,7 +157,10 @@ func (d *decider) apply() {
 		}
 		for _, f := range findings {
 			if decided[f.Key] = r.Paired == nil; r.isNew && r.Action != Pair {
-				d.rebook(f, r.Action, reported[f.Key] != nil)
+				as := reported[f.Key]
+				same := as != nil && as.Kind == f.Kind && as.Amount == f.Amount
+				d.rebook(f, r.Action, same)
+				rebooked[as] = same
 			}
 			if recent {
 				d.Decided = append(d.Decided, Decided{*f, r.Action, r.Reason, r.By, r.With, r.Day})
@@ -167,6 +171,11 @@ func (d *decider) apply() {
 		}
 	}
 	settled := func(f Finding) bool { return decided[f.Key] || paired[f.Key] }
+	for i := range d.Findings { // a range may have reported a finding before it changed or was paired
+		if f := &d.Findings[i]; settled(*f) && !rebooked[f] {
+			d.moveStep(f, Class(f.Kind), ClassCleared)
+		}
+	}
 	d.Findings = append(slices.DeleteFunc(slices.Clone(d.Findings), settled), reopened...)
 	d.Open, d.Cleared = slices.DeleteFunc(slices.Clone(d.Open), settled), slices.DeleteFunc(slices.Clone(d.Cleared), func(f Finding) bool { return paired[f.Key] })
 	if d.Carry != nil {

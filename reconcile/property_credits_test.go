@@ -91,6 +91,13 @@ func TestTransfersComeToTheSameInARangeAndDayByDay(t *testing.T) {
 		whole := mustRun(t, options, inputs{orders: orders, bank: slices.Concat(bank[:]...)})
 		checkStepsAgainstFindings(t, whole)
 
+		for _, f := range whole.Open {
+			options.Decisions = append(options.Decisions, decision(f.Key, WriteOff))
+		}
+		decided := mustRun(t, options, inputs{orders: orders, bank: slices.Concat(bank[:]...)})
+		checkStepsAgainstFindings(t, decided)
+		equal(t, len(decided.Open), 0)
+
 		owed := map[string]int64{}
 		for _, m := range slices.Concat(bank[:]...) {
 			ids := strings.Fields(m.Text)
