@@ -53,6 +53,8 @@ type Runner struct {
 	duties   []*duty
 	finished *prometheus.CounterVec
 	watchdog watchdog
+
+	keepDone, keepFailed time.Duration
 }
 
 // NewRunner makes a runner that expires and closes orders, asks about late payments, and sends and follows refunds.
@@ -140,6 +142,10 @@ func (r *Runner) Run(ctx context.Context) error {
 	return stopQueues(ctx, client)
 }
 
+// KeepFinished sets how long the queue keeps the jobs that succeeded, and those that it gave up on. By default that is
+// an hour and a week. Call it before Run.
+func (r *Runner) KeepFinished(done, failed time.Duration) { r.keepDone, r.keepFailed = done, failed }
+
 // startQueues gives no client if ctx ends first. River rides out an outage once it runs, but not while it starts.
 func (r *Runner) startQueues(ctx context.Context) (*river.Client[pgx.Tx], error) {
 	complaints := rate.Sometimes{Interval: complaintInterval}
@@ -151,7 +157,8 @@ func (r *Runner) startQueues(ctx context.Context) (*river.Client[pgx.Tx], error)
 			FetchCooldown:               10 * time.Millisecond,
 			JobTimeout:                  Timeout,
 			RescueStuckJobsAfter:        2 * Timeout,
-			CompletedJobRetentionPeriod: time.Hour, // what a job did is in the books
+			CompletedJobRetentionPeriod: cmp.Or(r.keepDone, time.Hour), // what a job did is in the books
+			DiscardedJobRetentionPeriod: r.keepFailed,
 		})
 		if err != nil {
 			return nil, err

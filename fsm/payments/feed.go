@@ -20,6 +20,9 @@ type (
 // ErrCursorBeforeRestore refuses a cursor that was given before the database was restored. Read again from the start.
 var ErrCursorBeforeRestore = era.ErrOldCursor
 
+// ErrCursorPruned refuses a cursor after which a server has pruned events. An empty cursor reads those that are left.
+var ErrCursorPruned = events.ErrCursorPruned
+
 // ReadEvents gives up to limit events after a cursor, oldest first, or from the start if the cursor is empty.
 // It never skips an event that commits late.
 func ReadEvents(ctx context.Context, pool *pgxpool.Pool, cursor string, limit int) (EventPage, error) {

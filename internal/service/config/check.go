@@ -74,7 +74,8 @@ func (c *Config) checkFile() error {
 		f.add("events.secret", errors.New(`is missing: events are always signed; "whsec_" and the output of "openssl rand -base64 32" make one`))
 	}
 	f.add("events.concurrency", between(c.Events.Concurrency, 1, 1000))
-	f.add("events.keep_days", between(c.Events.KeepDays, 1, 36_500))
+	f.add("events.keep_days", between(c.Events.KeepDays, 1, mostDaysKept))
+	c.checkRetention(f)
 	f.add("nightly.grace", between(c.Nightly.Grace.Duration, 0, 12*time.Hour))
 	f.add("nightly.partition_orders", between(c.Nightly.PartitionOrders, 1, 1_000_000_000))
 	f.add("nightly.settlement_days", between(c.Nightly.SettlementDays, 1, 30))

@@ -38,6 +38,7 @@ type Config struct {
 	Currencies map[string]CurrencyLimits `toml:"currencies"`
 	Alerts     []Alert                   `toml:"alerts"`
 	Limits     Limits                    `toml:"limits"`
+	Retention  Retention                 `toml:"retention"`
 }
 
 // Events says where the shop's events are delivered. With no URL the shop polls for them.
@@ -152,6 +153,11 @@ func Default() *Config {
 			MaxFindings: 100,             // more than a person can work through in a day
 			MaxShare:    Percent{50_000}, // 5%: far past what lost notices explain
 			MaxAmount:   50_000_00,       // five days of repairs
+		},
+		Retention: Retention{
+			JobHours:          1,  // what a job did is in the books
+			FailedJobDays:     7,  // its ticket is kept for ever
+			SupersededRunDays: 30, // until the month has been closed
 		},
 		Limits: Limits{
 			Concurrency: 512,  // well above the pool, because requests that arrive together share a transaction

@@ -2,7 +2,6 @@ package wiring
 
 import (
 	"context"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
@@ -14,7 +13,6 @@ import (
 const (
 	queueEvents    = "events"
 	eventsPerSweep = 500
-	eventsPerPrune = 5000
 )
 
 // deliverEvent posts one event to the shop.
@@ -30,9 +28,6 @@ func (j deliverEvent) InsertOpts() river.InsertOpts {
 
 func (s *Service) addEvents() (err error) {
 	settings := s.Settings.Events
-	s.Jobs.Every(time.Hour, time.Minute, "prune events", func(ctx context.Context) (bool, error) {
-		return events.Prune(ctx, s.Pool, s.Now().AddDate(0, 0, -settings.KeepDays), eventsPerPrune)
-	})
 	if !settings.URL.Given() { // the shop polls for its events
 		return nil
 	}

@@ -72,7 +72,7 @@ func New(o Options) (_ *Service, err error) {
 	if s.queue, err = jobs.NewQueue(o.Pool); err != nil {
 		return nil, err
 	}
-	for _, add := range []func() error{s.addOrders, s.addEvents, s.addAlerts, s.addTickets, s.addNightly, s.addAudits, s.addSales, s.addGauges} {
+	for _, add := range []func() error{s.addOrders, s.addEvents, s.addAlerts, s.addTickets, s.addNightly, s.addAudits, s.addSales, s.addRetention, s.addGauges} {
 		if err := add(); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}

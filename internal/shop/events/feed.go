@@ -59,8 +59,8 @@ func scan(row pgx.CollectableRow) (e Event, err error) {
 	return e, err
 }
 
-// Read gives up to limit events after a cursor, or from the start if it is empty. It stops short of any
-// position that an open transaction may still fill, so no event is skipped.
+// Read gives up to limit events after a cursor, or from the oldest that is kept if it is empty. It stops
+// short of any position that an open transaction may still fill, so no event is skipped.
 func Read(ctx context.Context, pool *pgxpool.Pool, cursor string, limit int) (Page, error) {
 	place, err := era.Resume(ctx, pool, cursor)
 	if err != nil {
@@ -70,8 +70,22 @@ func Read(ctx context.Context, pool *pgxpool.Pool, cursor string, limit int) (Pa
 	if err != nil {
 		return Page{}, err
 	}
-	rows, _ := pool.Query(ctx, `SELECT `+columns+` FROM events WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3`, place.After, committed, limit+1)
-	events, err := pgx.CollectRows(rows, scan)
+	var events []Event
+	// One snapshot, so that pruning cannot come between the check and the read.
+	err = pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) (err error) {
+		var pruned int64
+		if err := tx.QueryRow(ctx, `SELECT through FROM events_pruned`).Scan(&pruned); err != nil {
+			return err
+		}
+		if cursor == "" {
+			place.After = pruned
+		} else if place.After < pruned {
+			return ErrCursorPruned.At("cursor")
+		}
+		rows, _ := tx.Query(ctx, `SELECT `+columns+` FROM events WHERE position > $1 AND position <= $2 ORDER BY position LIMIT $3`, place.After, committed, limit+1)
+		events, err = pgx.CollectRows(rows, scan)
+		return err
+	})
 	if err != nil {
 		return Page{}, err
 	}
@@ -81,13 +95,4 @@ func Read(ctx context.Context, pool *pgxpool.Pool, cursor string, limit int) (Pa
 	}
 	page.NextCursor = place.String()
 	return page, nil
-}
-
-// Prune deletes up to limit events that were delivered before a time, and reports whether there may be more.
-// Positions rise with time, so it need only look at the oldest.
-func Prune(ctx context.Context, pool *pgxpool.Pool, before time.Time, limit int) (more bool, err error) {
-	deleted, err := pool.Exec(ctx, `
-		DELETE FROM events WHERE position IN (SELECT position FROM events WHERE due_at IS NULL ORDER BY position LIMIT $2) AND delivered_at < $1`,
-		before, limit)
-	return deleted.RowsAffected() > 0, err
 }
