@@ -41,7 +41,7 @@ If one cannot be read, nothing changes. The service needs a [books] section: see
 Examples:
   reconctl books import --date 2026-03-14 --orders orders.xlsx
   reconctl books import --from 2026-03-01 --to 2026-03-14 --orders exports/ --top-ups top-ups.csv`,
-			Flags: remoteFlags(append(flags, jsonFlag())...),
+			Flags: financeFlags(append(flags, jsonFlag())...),
 		}},
 	}
 }
@@ -82,9 +82,9 @@ func importBooks(c *cli.Context) error {
 		}
 		printBooks(c, receipt.Books)
 		if receipt.Repeated {
-			fmt.Fprintln(c.App.Writer, "They were in use already, so nothing changed.")
+			fmt.Fprintln(c.App.Writer, say(c, "They were in use already, so nothing changed."))
 		} else {
-			fmt.Fprintf(c.App.Writer, "A running server will now reconcile them. Follow it with: reconctl runs show %s\n", receipt.To)
+			fmt.Fprintln(c.App.Writer, say(c, "A running server will now reconcile them. Follow it with: reconctl runs show %s", receipt.To))
 		}
 		return nil
 	})

@@ -23,15 +23,15 @@ Examples:
   reconctl brake status
   reconctl brake release wechat --reason "The bill was wrong, and has been corrected"`,
 		Subcommands: []*cli.Command{{
-			Name: "status", Usage: "show each brake and what it holds", Flags: remoteFlags(jsonFlag()), Before: noArguments, Action: showBrakes,
+			Name: "status", Usage: "show each brake and what it holds", Flags: financeFlags(jsonFlag()), Before: noArguments, Action: showBrakes,
 			Description: "Examples:\n  reconctl brake status",
 		}, {
 			Name: "set", Usage: "stop an account's repairs and automatic refunds", ArgsUsage: "ACCOUNT",
-			Flags: remoteFlags(reasonFlag(), jsonFlag()), Before: needsFlag("reason"), Action: moveBrake,
+			Flags: financeFlags(reasonFlag(), jsonFlag()), Before: needsFlag("reason"), Action: moveBrake,
 			Description: "Examples:\n  reconctl brake set wechat --reason \"The channel reports an incident\"",
 		}, {
 			Name: "release", Usage: "let what a brake held go out", ArgsUsage: "ACCOUNT",
-			Flags: remoteFlags(reasonFlag(), jsonFlag()), Before: needsFlag("reason"), Action: moveBrake,
+			Flags: financeFlags(reasonFlag(), jsonFlag()), Before: needsFlag("reason"), Action: moveBrake,
 			Description: "Needs the role approve.\n\nExamples:\n  reconctl brake release wechat --reason \"Ticket 12 explains it\"",
 		}},
 	}
@@ -70,13 +70,13 @@ func moveBrake(c *cli.Context) error {
 }
 
 func printBrakes(c *cli.Context, brakes ...brake.Status) {
-	rows := [][]string{{"Account", "Brake", "Held refunds", "Held repairs", "Since", "By", "Reason"}}
+	rows := [][]string{headings(c, "Account", "Brake", "Held refunds", "Held repairs", "Since", "By", "Reason")}
 	for _, b := range brakes {
-		state := "off"
+		state := say(c, "off")
 		if b.Engaged {
-			state = "ON"
+			state = say(c, "ON")
 		}
-		rows = append(rows, []string{b.Account, state, fmt.Sprint(b.HeldRefunds), fmt.Sprint(b.HeldRepairs), localTime(b.At), b.Author, b.Reason})
+		rows = append(rows, []string{b.Account, state, fmt.Sprint(b.HeldRefunds), fmt.Sprint(b.HeldRepairs), localTime(b.At), b.Author, languageOf(c).Reword(b.Reason)})
 	}
 	printRows(c, rows)
 }

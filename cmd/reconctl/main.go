@@ -68,6 +68,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 	}
 	slices.SortFunc(app.Commands, func(a, b *cli.Command) int { return strings.Compare(a.Name, b.Name) })
 	explainMisuse(app.Commands)
+	rewordErrors(app.Commands)
 	return app
 }
 

@@ -23,11 +23,11 @@ func runsCommand() *cli.Command {
 		Subcommands: []*cli.Command{{
 			Name: "list", Usage: "list the days that were run, newest first", Before: noArguments, Action: listRuns,
 			Description: "Examples:\n  reconctl runs list\n  reconctl runs list --limit 90 --json",
-			Flags:       remoteFlags(&cli.IntFlag{Name: "limit", Value: 31, Usage: "list at most `N` days"}, jsonFlag()),
+			Flags:       financeFlags(&cli.IntFlag{Name: "limit", Value: 31, Usage: "list at most `N` days"}, jsonFlag()),
 		}, {
 			Name: "show", Usage: "show a day's state, bills, versions and findings", ArgsUsage: "DATE", Action: showRun,
 			Description: "Examples:\n  reconctl runs show 2026-03-14",
-			Flags:       remoteFlags(dateFlag(), langFlag("from the locale"), jsonFlag()),
+			Flags:       financeFlags(dateFlag(), jsonFlag()),
 		}, {
 			Name: "start", Usage: "fetch a day's bills again and reconcile it", ArgsUsage: "DATE", Action: startRun,
 			Description: `A running server does the work. If the bills and the books are as they were, nothing changes.
@@ -35,12 +35,12 @@ func runsCommand() *cli.Command {
 Examples:
   reconctl runs start 2026-03-14
   reconctl runs start --date 2026-03-14 --wait`,
-			Flags: remoteFlags(dateFlag(), langFlag("from the locale"), jsonFlag(),
+			Flags: financeFlags(dateFlag(), jsonFlag(),
 				&cli.BoolFlag{Name: "wait", Usage: "wait until the day is finished or lacks a bill, and show it"}),
 		}, {
 			Name: "findings", Usage: "list a day's findings, a page at a time", ArgsUsage: "DATE", Action: listFindings,
 			Description: "Examples:\n  reconctl runs findings 2026-03-14\n  reconctl runs findings 2026-03-14 --list open --cursor 100",
-			Flags: remoteFlags(dateFlag(), &cli.StringFlag{Name: "list", Value: "new", Usage: "which `LIST`: new, open, decided or cleared"},
+			Flags: financeFlags(dateFlag(), &cli.StringFlag{Name: "list", Value: "new", Usage: "which `LIST`: new, open, decided or cleared"},
 				&cli.IntFlag{Name: "limit", Value: 100, Usage: "list at most `N`, up to 1000"}, cursorFlag(), jsonFlag()),
 		}, {
 			Name: "skip", Usage: "leave a day that keeps failing as not checked, so that later days can run", ArgsUsage: "DATE",
@@ -48,7 +48,7 @@ Examples:
 
 Examples:
   reconctl runs skip 2026-03-14 --reason "Its bill is too large for this server"`,
-			Flags: remoteFlags(dateFlag(), reasonFlag(), jsonFlag()), Before: needsFlag("reason"), Action: skipRun,
+			Flags: financeFlags(dateFlag(), reasonFlag(), jsonFlag()), Before: needsFlag("reason"), Action: skipRun,
 		}},
 	}
 }
@@ -59,10 +59,6 @@ func dateFlag() cli.Flag {
 
 func cursorFlag() cli.Flag {
 	return &cli.StringFlag{Name: "cursor", Usage: "start at the `CURSOR` that the page before ended with"}
-}
-
-func langFlag(fallback string) cli.Flag {
-	return &cli.StringFlag{Name: "lang", Usage: "the report's `LANGUAGE`, en or zh", DefaultText: fallback}
 }
 
 // dateGiven takes the day from the argument or from --date.
@@ -96,10 +92,6 @@ func showRun(c *cli.Context) error {
 }
 
 func printRun(c *cli.Context, client api.Client, date string) error {
-	language, err := reports.ParseLanguage(c.String("lang"))
-	if err != nil {
-		return err
-	}
 	run, err := api.Get[api.Run](c.Context, client, "/v1/runs/"+url.PathEscape(date))
 	switch {
 	case err != nil:
@@ -112,7 +104,7 @@ func printRun(c *cli.Context, client api.Client, date string) error {
 		return nil
 	}
 	fmt.Fprintln(c.App.Writer)
-	return reports.WriteSummary(c.App.Writer, run.Result, language)
+	return reports.WriteSummary(c.App.Writer, run.Result, reports.Language(languageOf(c)))
 }
 
 func startRun(c *cli.Context) error {
@@ -133,7 +125,7 @@ func startRun(c *cli.Context) error {
 		case c.Bool("json"):
 			return printJSON(c, api.Run{Day: status})
 		}
-		fmt.Fprintf(c.App.Writer, "A running server will now reconcile %s. Follow it with: reconctl runs show %[1]s\n", status.Day)
+		fmt.Fprintln(c.App.Writer, say(c, "A running server will now reconcile %s. Follow it with: reconctl runs show %[1]s", status.Day))
 		return nil
 	})
 }
@@ -145,7 +137,7 @@ func awaitRun(c *cli.Context, client api.Client, status runs.Status) error {
 		case <-c.Done():
 			return c.Err()
 		case <-hint:
-			fmt.Fprintln(c.App.ErrWriter, "Still waiting. The work needs a running `reconctl serve`; Ctrl-C stops only the wait.")
+			fmt.Fprintln(c.App.ErrWriter, say(c, "Still waiting. The work needs a running `reconctl serve`; Ctrl-C stops only the wait."))
 		case <-time.After(250 * time.Millisecond):
 		}
 		run, err := api.Get[api.Run](c.Context, client, "/v1/runs/"+status.Day.String()+"?result=false")

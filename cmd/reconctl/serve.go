@@ -12,6 +12,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/reconctl/reconctl/internal/backoffice/staff"
+	"github.com/reconctl/reconctl/internal/service/console"
 	"github.com/reconctl/reconctl/internal/service/database"
 	"github.com/reconctl/reconctl/internal/service/gateways"
 	"github.com/reconctl/reconctl/internal/service/wiring"
@@ -54,6 +56,7 @@ func serve(c *cli.Context) (err error) {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer func() { _ = listener.Close() }()
+	settings.Listen = listener.Addr().String()
 
 	logger := slog.New(slog.NewJSONHandler(c.App.ErrWriter, logOptions(settings.LogLevel)))
 	db, err := database.Open(c.Context, settings, true, logger)
@@ -77,7 +80,10 @@ func serve(c *cli.Context) (err error) {
 		return err
 	}
 	defer runtime.KeepAlive(tuneRuntime())
-	logger.Info("serving", "address", listener.Addr().String(), "accounts", settings.AccountNames(), "version", c.App.Version)
+	logger.Info("serving", "address", listener.Addr().String(), "console", settings.BrowserURL()+console.Root, "accounts", settings.AccountNames(), "version", c.App.Version)
+	if names, err := staff.Names(c.Context, db.Pool); err == nil && len(names) == 0 {
+		logger.Info("nobody can sign in to the console yet; add the first person with: reconctl people add NAME --role approve")
+	}
 	defer logger.Info("stopped")
 	return server.Run(c.Context, listener)
 }

@@ -44,6 +44,7 @@ func loadSettings(c *cli.Context) (*config.Config, error) {
 	}
 	settings.DataDir = cmp.Or(c.String("data-dir"), settings.DataDir)
 	businessZone.Store(settings.Zone.Location)
+	c.App.Metadata[configuredLanguage] = settings.Language
 	return settings, nil
 }
 

@@ -28,7 +28,7 @@ Examples:
   reconctl statement import wechat-2026-03-14.csv
   reconctl statement import icbc-march.xlsx --account icbc
   reconctl statement import --no-trades --account ali --date 2026-03-14`,
-		Flags: remoteFlags(
+		Flags: financeFlags(
 			&cli.StringFlag{Name: "account", Usage: "the `NAME` of the account, if the file fits several; for a bank, any name of your own"},
 			&cli.StringFlag{Name: "date", Usage: "refuse the file unless it is of this `DAY`", DefaultText: "the file's own"},
 			&cli.BoolFlag{Name: "no-trades", Usage: "declare, with no file, that the account had no trades on the day"},
@@ -85,7 +85,7 @@ func statementWithdrawCommand() *cli.Command {
 
 Examples:
   reconctl statement withdraw 12 --reason "It is the other shop's bill"`,
-		Flags:  remoteFlags(reasonFlag(), jsonFlag()),
+		Flags:  financeFlags(reasonFlag(), jsonFlag()),
 		Before: needsFlag("reason"),
 		Action: withdrawStatement,
 	}
@@ -104,7 +104,7 @@ func withdrawStatement(c *cli.Context) error {
 		case c.Bool("json"):
 			return printJSON(c, receipt)
 		}
-		fmt.Fprintf(c.App.Writer, "Statement %s is withdrawn. Days that a running server will reconcile again: %d.\n", id, len(receipt.Days))
+		fmt.Fprintln(c.App.Writer, say(c, "Statement %s is withdrawn. Days that a running server will reconcile again: %d.", id, len(receipt.Days)))
 		return nil
 	})
 }

@@ -28,13 +28,13 @@ Examples:
 		Subcommands: []*cli.Command{{
 			Name: "list", Usage: "list tickets", Before: noArguments, Action: listTickets,
 			Description: "Examples:\n  reconctl tickets list --owner lina\n  reconctl tickets list --date 2026-03-14 --state all --json\n  reconctl tickets list --sort amount --limit 20",
-			Flags: remoteFlags(append(ticketFilterFlags(),
+			Flags: financeFlags(append(ticketFilterFlags(),
 				&cli.StringFlag{Name: "sort", Value: "age", Usage: "the `ORDER`: age, which is oldest first, newest or amount"},
 				&cli.IntFlag{Name: "limit", Usage: "list one page of at most `N`, up to 1000", DefaultText: "all"}, cursorFlag(), jsonFlag())...),
 		}, {
 			Name: "show", Usage: "show a ticket's evidence and history, and what to do", ArgsUsage: "ID", Action: showTicket,
 			Description: "Examples:\n  reconctl tickets show 12 --lang zh",
-			Flags:       remoteFlags(&cli.StringFlag{Name: "lang", Usage: "the advice's `LANGUAGE`, en or zh (default: from the locale)"}, jsonFlag()),
+			Flags:       financeFlags(jsonFlag()),
 		}, {
 			Name: "assign", Usage: "give tickets an owner", ArgsUsage: "ID...",
 			Description: "Examples:\n  reconctl tickets assign 12 --to lina\n  reconctl tickets assign 12 --to \"\"\n  reconctl tickets assign --account wechat --to lina",
@@ -47,7 +47,7 @@ Examples:
 		}, {
 			Name: "comment", Usage: "add to a ticket's history", ArgsUsage: "ID",
 			Description: "Examples:\n  reconctl tickets comment 12 --text \"Asked the channel; their case is 8841\"",
-			Flags:       remoteFlags(&cli.StringFlag{Name: "text", Usage: "the `COMMENT`"}, jsonFlag()),
+			Flags:       financeFlags(&cli.StringFlag{Name: "text", Usage: "the `COMMENT`"}, jsonFlag()),
 			Before:      needsFlag("text"),
 			Action:      changeTicket("comments", func(c *cli.Context) api.Comment { return api.Comment{Text: c.String("text")} }),
 		}, {
@@ -94,13 +94,13 @@ Examples:
 		}, {
 			Name: "reopen", Usage: "take back a decision to accept, write off or pair", ArgsUsage: "ID",
 			Description: "It takes the role approve.\n\nExamples:\n  reconctl tickets reopen 12 --reason \"The buyer has called\"",
-			Flags:       remoteFlags(reasonFlag(), jsonFlag()),
+			Flags:       financeFlags(reasonFlag(), jsonFlag()),
 			Before:      needsFlag("reason"),
 			Action:      changeTicket("reopen", groundsOf),
 		}, {
 			Name: "reverse", Usage: "propose to undo a wallet's top-up, deduction or transfer", ArgsUsage: "MOVEMENT",
 			Description: "Another person must approve it, whatever the amount.\n\nExamples:\n  reconctl tickets reverse top_up/T1001 --reason \"Credited to the wrong user\"",
-			Flags:       remoteFlags(reasonFlag(), jsonFlag()),
+			Flags:       financeFlags(reasonFlag(), jsonFlag()),
 			Before:      needsFlag("reason"),
 			Action: func(c *cli.Context) error {
 				return postTicket(c, "/v1/tickets", api.Reversal{MovementID: c.Args().First(), Reason: c.String("reason")})

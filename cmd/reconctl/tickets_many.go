@@ -8,13 +8,14 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
+	"github.com/reconctl/reconctl/internal/base/text"
 	"github.com/reconctl/reconctl/internal/service/api"
 )
 
 // manyFlags let a command take several tickets, by the list's filters, after its own flags.
 func manyFlags(own ...cli.Flag) []cli.Flag {
 	expect := &cli.IntFlag{Name: "expect", Usage: "refuse unless exactly `N` tickets are selected", DefaultText: "any number"}
-	return remoteFlags(append(append(own, ticketFilterFlags()...), expect, jsonFlag())...)
+	return financeFlags(append(append(own, ticketFilterFlags()...), expect, jsonFlag())...)
 }
 
 // oneOrMany runs one if the command names a single ticket. Otherwise it sends the selection to the verb's route for many.
@@ -59,17 +60,17 @@ func manyDecision(c *cli.Context, s ticketflow.Selection) api.ManyDecision {
 }
 
 func printOutcome(c *cli.Context, outcome ticketflow.Outcome, done string) {
-	stakes := []string{fmt.Sprintf("Tickets %s: %d.", done, outcome.Tickets-outcome.Proposed-len(outcome.Failed))}
+	stakes := []string{say(c, "Tickets %s: %d.", term(c, text.TicketEvents, done), outcome.Tickets-outcome.Proposed-len(outcome.Failed))}
 	for _, sum := range outcome.AtStake {
-		stakes = append(stakes, "At stake: "+ticketMoney(sum.Amount, sum.Currency)+".")
+		stakes = append(stakes, say(c, "At stake: %s.", ticketMoney(sum.Amount, sum.Currency)))
 	}
 	rows := [][]string{{strings.Join(stakes, " ")}}
 	if outcome.Proposed > 0 {
-		rows = append(rows, []string{fmt.Sprintf("Only proposed: %d. Another person must run `reconctl tickets approve --action %s`, with the same ids or filters.",
+		rows = append(rows, []string{say(c, "Only proposed: %d. Another person must run `reconctl tickets approve --action %s`, with the same ids or filters.",
 			outcome.Proposed, actionOf(c))})
 	}
 	for _, failure := range outcome.Failed {
-		rows = append(rows, []string{fmt.Sprintf("Ticket %d was refused: %s", failure.ID, failure.Problem)})
+		rows = append(rows, []string{say(c, "Ticket %d was refused: %s", failure.ID, languageOf(c).Reword(failure.Problem))})
 	}
 	printRows(c, rows)
 }

@@ -9,43 +9,42 @@ import (
 
 	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
 	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/base/text"
 	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/reconcile"
+	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 	"github.com/reconctl/reconctl/reports"
 )
 
 func printTickets(c *cli.Context, list []api.Ticket) {
 	if len(list) == 0 {
-		fmt.Fprintln(c.App.Writer, "No tickets.")
+		fmt.Fprintln(c.App.Writer, say(c, "No tickets."))
 		return
 	}
-	rows := [][]string{{"Ticket", "Severity", "Kind", "Account", "Order", "Amount", "Age", "State", "Owner"}}
+	rows := [][]string{headings(c, "Ticket", "Severity", "Kind", "Account", "Order", "Amount", "Age", "State", "Owner")}
 	for _, t := range list {
 		age := fmt.Sprintf("%dd", t.AgeSeconds/86400)
 		if t.AgeSeconds < 86400 {
 			age = fmt.Sprintf("%dh", t.AgeSeconds/3600)
 		}
 		rows = append(rows, []string{
-			fmt.Sprint(t.ID), string(t.Severity), string(t.Kind), t.Account, t.OrderID, ticketMoney(t.Amount, t.Currency), age, ticketState(t.Ticket), t.Owner,
+			fmt.Sprint(t.ID), term(c, text.Severities, t.Severity), kindName(c, t.Kind), t.Account, t.OrderID, ticketMoney(t.Amount, t.Currency), age, ticketState(c, t.Ticket), t.Owner,
 		})
 	}
 	printRows(c, rows)
 }
 
 func printCase(c *cli.Context, t ticketflow.Case) error {
-	language, err := reports.ParseLanguage(c.String("lang"))
-	if err != nil {
-		return err
-	}
-	guidance := reports.Explain(t.Kind, language)
+	language := languageOf(c)
+	guidance := ticketflow.Explain(t, reports.Language(language))
 	var rows [][]string
 	for _, row := range [][]string{
-		{"Ticket", fmt.Sprint(t.ID)}, {"Kind", string(t.Kind) + ": " + guidance.Name}, {"Severity", string(t.Severity)}, {"State", ticketState(t.Ticket)},
-		{"Owner", t.Owner}, {"Account", t.Account}, {"Order", t.OrderID}, {"Transaction", t.TransactionID}, {"Refund", t.RefundID}, {"SKU", t.SKU},
-		{"Movement", t.MovementID}, {"Amount", ticketMoney(t.Amount, t.Currency)}, {"Evidence", t.Evidence},
-		{"Suggestion", suggestionOf(t)}, {"Paired with", strings.Join(t.PairedWith, " ")},
-		{"Meaning", guidance.Meaning}, {"What to do", guidance.Action}, {"Actions", strings.Trim(fmt.Sprint(t.Actions), "[]")},
+		{say(c, "Ticket"), fmt.Sprint(t.ID)}, {say(c, "Kind"), string(t.Kind) + ": " + guidance.Name}, {say(c, "Severity"), term(c, text.Severities, t.Severity)}, {say(c, "State"), ticketState(c, t.Ticket)},
+		{say(c, "Owner"), t.Owner}, {say(c, "Account"), t.Account}, {say(c, "Order"), t.OrderID}, {say(c, "Transaction"), t.TransactionID}, {say(c, "Refund"), t.RefundID}, {"SKU", t.SKU},
+		{say(c, "Movement"), t.MovementID}, {say(c, "Amount"), ticketMoney(t.Amount, t.Currency)}, {say(c, "Evidence"), language.Reword(t.Evidence)},
+		{say(c, "Suggestion"), suggestionOf(t, language)}, {say(c, "Paired with"), strings.Join(t.PairedWith, " ")},
+		{say(c, "Meaning"), guidance.Meaning}, {say(c, "What to do"), guidance.Action}, {say(c, "Actions"), strings.Trim(fmt.Sprint(t.Actions), "[]")},
 	} {
 		if row[1] != "" {
 			rows = append(rows, row)
@@ -53,7 +52,7 @@ func printCase(c *cli.Context, t ticketflow.Case) error {
 	}
 	printRows(c, rows)
 
-	sides := [][]string{{"Day", "Finding", "Side", "Status", "Amount", "Time", "Source"}}
+	sides := [][]string{headings(c, "Day", "Finding", "Side", "Status", "Amount", "Time", "Source")}
 	for _, f := range t.Findings {
 		for i, e := range []*reconcile.Evidence{f.Books, f.Statement} {
 			if e == nil || f.Stock != nil {
@@ -64,13 +63,13 @@ func printCase(c *cli.Context, t ticketflow.Case) error {
 				source += fmt.Sprint(":", e.Source.Row)
 			}
 			sides = append(sides, []string{
-				f.Day.String(), string(f.Kind), []string{"books", "statement"}[i], e.Status, ticketMoney(e.Amount, e.Currency), localTime(e.Time), source,
+				f.Day.String(), kindName(c, f.Kind), headings(c, "books", "statement")[i], term(c, text.Statuses, e.Status), ticketMoney(e.Amount, e.Currency), localTime(e.Time), source,
 			})
 		}
 	}
-	history := [][]string{{"When", "Who", "What", "Note"}}
+	history := [][]string{headings(c, "When", "Who", "What", "Note")}
 	for _, entry := range t.History {
-		history = append(history, []string{localTime(entry.At), entry.Author, entry.Action, entry.Note})
+		history = append(history, []string{localTime(entry.At), entry.Author, term(c, text.TicketEvents, entry.Action), noteOf(c, entry)})
 	}
 	for _, table := range [][][]string{sides, history} {
 		if len(table) > 1 {
@@ -81,9 +80,12 @@ func printCase(c *cli.Context, t ticketflow.Case) error {
 	return nil
 }
 
-func suggestionOf(t ticketflow.Case) string {
+func suggestionOf(t ticketflow.Case, language text.Language) string {
 	for _, f := range t.Findings {
 		if f.Suggestion != nil && t.State == tickets.Open {
+			if language == text.Chinese {
+				return f.Suggestion.With + ": " + text.Bases.In(language, string(f.Suggestion.Basis))
+			}
 			return f.Suggestion.With + ": " + f.Suggestion.Why
 		}
 	}
@@ -92,17 +94,33 @@ func suggestionOf(t ticketflow.Case) string {
 
 func printChange(c *cli.Context, t ticketflow.Case) {
 	last := t.History[len(t.History)-1]
-	printRows(c, [][]string{{fmt.Sprintf("Ticket %d is %s; %s %s: %s", t.ID, t.State, last.Author, last.Action, last.Note)}})
+	printRows(c, [][]string{{say(c, "Ticket %d is %s; %s %s: %s", t.ID, term(c, text.TicketStates, t.State), last.Author, term(c, text.TicketEvents, last.Action), noteOf(c, last))}})
 	if last.Action == "proposed" {
-		fmt.Fprintf(c.App.Writer, "Nothing has moved yet. Another person must run `reconctl tickets approve %d`.\n", t.ID)
+		fmt.Fprintln(c.App.Writer, say(c, "Nothing has moved yet. Another person must run `reconctl tickets approve %d`.", t.ID))
 	}
 }
 
-func ticketState(t tickets.Ticket) string {
-	if outcome := cmp.Or(t.Proposal, t.Resolution); outcome != "" {
-		return fmt.Sprintf("%s (%s)", t.State, outcome)
+// noteOf leaves a comment exactly as it was typed.
+func noteOf(c *cli.Context, entry ticketflow.Entry) string {
+	if entry.Action == "commented" {
+		return entry.Note
 	}
-	return string(t.State)
+	return languageOf(c).Reword(entry.Note)
+}
+
+func kindName(c *cli.Context, kind kinds.Kind) string {
+	if languageOf(c) != text.Chinese {
+		return string(kind)
+	}
+	return reports.Explain(kind, reports.Chinese).Name
+}
+
+func ticketState(c *cli.Context, t tickets.Ticket) string {
+	state := term(c, text.TicketStates, t.State)
+	if outcome := cmp.Or(t.Proposal, t.Resolution); outcome != "" {
+		return text.Bracketed.In(languageOf(c), state, term(c, text.TicketActions, outcome))
+	}
+	return state
 }
 
 func ticketMoney(amount int64, currency string) string {

@@ -88,16 +88,8 @@ func (r *Runner) RunAgainSince(ctx context.Context, tx pgx.Tx, decided time.Time
 
 // Unclaimed gives the bank's credits that pay nothing, as the newest day left them.
 func (r *Runner) Unclaimed(ctx context.Context) ([]reconcile.BankLine, error) {
-	var newest pass
-	err := r.pool.QueryRow(ctx, `SELECT coalesce((SELECT id FROM runs WHERE finished_at IS NOT NULL ORDER BY day DESC, id DESC LIMIT 1), 0)`).Scan(&newest.ID)
-	if err != nil || newest.ID == 0 {
-		return nil, err
-	}
-	result, err := newest.result(ctx, r.pool)
-	if err != nil {
-		return nil, err
-	}
-	return result.Unclaimed, nil
+	left, err := r.Pairables(ctx)
+	return left.Unclaimed, err
 }
 
 // withDecided gives a result whose Open also holds what was accepted or written off, since those differences are still there.

@@ -60,6 +60,9 @@ func (r *Runner) finish(ctx context.Context, task Task) error {
 		if err := r.conclude(ctx, tx, p, &done.Run, stored); err != nil {
 			return err
 		}
+		if err := keepBrief(ctx, tx, p.ID, result); err != nil {
+			return err
+		}
 		if !r.now().Before(r.deadline(p.Day)) && r.options.Outside == nil { // the allowance for a late start is over
 			if _, err := tx.Exec(ctx, `UPDATE run_tasks SET due_at = $2 WHERE day = $1 AND step = 'deadline' AND claim IS NULL`, p.Day.String(), r.now()); err != nil {
 				return err

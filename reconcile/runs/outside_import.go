@@ -134,7 +134,7 @@ func (r *Runner) checkDelivery(d *Delivery) error {
 
 // tryBooks takes a delivery through an engine with no statement, which finds what only the rows together show.
 func (r *Runner) tryBooks(ctx context.Context, d *Delivery) (read exports.Read, err error) {
-	reader, err := r.booksReader()
+	reader, err := r.booksReader(ctx)
 	if err != nil {
 		return read, err
 	}
@@ -190,10 +190,10 @@ func (r *Runner) booksInUse(ctx context.Context, tx pgx.Tx, d *Delivery) (same [
 }
 
 // RoleOf says which table of the books a file holds, by its columns. It is empty if the file holds none.
-func (r *Runner) RoleOf(path string) (string, error) {
-	reader, err := r.booksReader()
+func (r *Runner) RoleOf(ctx context.Context, name string, content []byte) (string, error) {
+	reader, err := r.booksReader(ctx)
 	if err != nil {
 		return "", err
 	}
-	return reader.RoleOf(path), nil
+	return reader.RoleOf(name, content), nil
 }

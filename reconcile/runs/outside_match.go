@@ -43,7 +43,7 @@ func (w *wholeDay) match(ctx context.Context, books []exports.File) (err error) 
 	}
 	opened := &exports.Opened{}
 	if books != nil {
-		reader, err := w.booksReader()
+		reader, err := w.booksReader(ctx)
 		if err == nil {
 			opened, err = reader.Open(books)
 		}

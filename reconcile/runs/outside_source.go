@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/reconctl/reconctl/internal/formats/books"
 	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs/internal/bills"
@@ -62,7 +63,7 @@ func (r *Runner) checkAllTablesCame(ctx context.Context, day reconcile.Day, curr
 
 // queryBooks copies a day's rows from the merchant's database, and keeps them unless they are the ones that it has.
 func (r *Runner) queryBooks(ctx context.Context, day reconcile.Day, kept []Export, held []bills.Bill, carry *reconcile.Carry) ([]exports.File, error) {
-	reader, err := r.booksReader()
+	reader, err := r.booksReader(ctx)
 	if err != nil {
 		return nil, blameBooks(ctx, err)
 	}
@@ -102,11 +103,19 @@ func (r *Runner) queryBooks(ctx context.Context, day reconcile.Day, kept []Expor
 	return files, nil
 }
 
-func (r *Runner) booksReader() (*exports.Reader, error) {
-	return r.options.Outside.reader(r.options.Accounts, r.zone)
+func (r *Runner) booksReader(ctx context.Context) (*exports.Reader, error) {
+	mapping, err := r.Mapping(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return r.options.Outside.reader(mapping, r.options.Accounts, r.zone)
 }
 
-func (o *Outside) reader(accounts []Account, zone *time.Location) (*exports.Reader, error) {
+func (o *Outside) tableOptions(zone *time.Location) table.Options {
+	return table.Options{Encoding: o.Encoding, Decimal: o.Decimal, DateOrder: o.DateOrder, Zone: zone}
+}
+
+func (o *Outside) reader(mapping string, accounts []Account, zone *time.Location) (*exports.Reader, error) {
 	// Exports name channels. Where one account is meant, its own name takes the channel's place.
 	byChannel := map[string][]string{}
 	for _, a := range accounts {
@@ -118,12 +127,16 @@ func (o *Outside) reader(accounts []Account, zone *time.Location) (*exports.Read
 			renamed[channel] = names[0]
 		}
 	}
-	return exports.NewReader(o.Mapping, table.Options{Encoding: o.Encoding, Decimal: o.Decimal, DateOrder: o.DateOrder, Zone: zone}, renamed)
+	return exports.NewReader(mapping, o.tableOptions(zone), renamed)
 }
 
 // Try reads the mapping and, if there is a database, runs each of its queries for one row and reads that.
 func (o *Outside) Try(ctx context.Context, now time.Time) error {
-	reader, err := o.reader(nil, now.Location())
+	mapping, err := books.Amend(o.Mapping)
+	if err != nil {
+		return err
+	}
+	reader, err := o.reader(mapping, nil, now.Location())
 	if err != nil || o.Database == nil {
 		return err
 	}

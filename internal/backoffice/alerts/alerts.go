@@ -52,6 +52,8 @@ type Message struct {
 	Severity Severity
 	Title    string
 	Text     string // the end is cut if the target takes less, so put what matters first
+	Page     string // of the console, such as /tickets; the overview if empty
+	Link     string // to that page, which whoever sends the message fills in
 }
 
 // A redirect would turn the POST into a GET, whose success would pass for a delivery.

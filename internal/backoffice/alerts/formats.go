@@ -92,7 +92,8 @@ func encodeWebhook(request *http.Request, secret string, message Message, now ti
 		Severity  Severity  `json:"severity"`
 		Title     string    `json:"title"`
 		Text      string    `json:"text"`
-	}{id, "alert", now.UTC(), message.Severity, cut(message.Title, webhookTitleBytes), cut(message.Text, webhookTextBytes)})
+		URL       string    `json:"url,omitempty"`
+	}{id, "alert", now.UTC(), message.Severity, cut(message.Title, webhookTitleBytes), cut(message.Text, webhookTextBytes), message.Link})
 	if err != nil || secret == "" {
 		return body, err
 	}

@@ -15,7 +15,11 @@ var disarm = strings.NewReplacer("@", "＠", "<", "＜", ">", "＞", "](", "]（
 func chatText(message Message, maxBytes int) string {
 	title := strings.ReplaceAll(message.Title, "\n", " ")
 	text := fmt.Sprintf("[reconctl] %s: %s\n%s", strings.ToUpper(string(message.Severity)), title, message.Text)
-	return cut(disarm.Replace(strings.TrimSpace(strings.Map(visible, text))), maxBytes)
+	link := ""
+	if message.Link != "" {
+		link = "\n" + message.Link
+	}
+	return cut(disarm.Replace(strings.TrimSpace(strings.Map(visible, text))), maxBytes-len(link)) + link
 }
 
 // visible drops control characters, and those that reorder or hide text.

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
+	"github.com/reconctl/reconctl/internal/base/text"
 	"github.com/reconctl/reconctl/internal/brake"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
@@ -79,12 +80,9 @@ func (a *Auditor) raiseAlarm(ctx context.Context, tx pgx.Tx, p pass, news []stri
 			return err
 		}
 	}
-	title, count := p.title.en, "New tickets: %d. See `reconctl tickets list`.\n"
-	if a.config.Language == "zh" {
-		title, count = p.title.zh, "新工单 %d 张，请用 `reconctl tickets list` 查看。\n"
-	}
+	language := text.Language(a.config.Language)
 	return a.config.Alert(ctx, tx, alerts.Message{
-		ID: fmt.Sprintf("audit-%s-%d", p.name, p.now.Unix()), Severity: alerts.High, Title: title,
-		Text: fmt.Sprintf(count, len(news)) + strings.Join(news[:min(len(news), maxListed)], "\n"),
+		ID: fmt.Sprintf("audit-%s-%d", p.name, p.now.Unix()), Severity: alerts.High, Title: p.title.In(language), Page: "/tickets?severity=high",
+		Text: text.AuditTickets.In(language, len(news)) + "\n" + language.Reword(strings.Join(news[:min(len(news), maxListed)], "\n")),
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/reconctl/reconctl/internal/base/money"
+	"github.com/reconctl/reconctl/internal/base/text"
 	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/tickets"
 )
@@ -12,15 +13,13 @@ import (
 type subject struct {
 	name      string
 	flowTable string
-	flow      string // selects id, name, unit and a signed amount
-	balances  string // selects name, unit and amount
-	brakes    bool   // a difference freezes a user's wallet
-	title     phrase // of the alert
+	flow      string      // selects id, name, unit and a signed amount
+	balances  string      // selects name, unit and amount
+	brakes    bool        // a difference freezes a user's wallet
+	title     text.Phrase // of the alert
 	format    func(amount int64, unit string) string
 	ticket    func(first difference) tickets.Ticket
 }
-
-type phrase struct{ en, zh string }
 
 // The effect of each kind is stated here a second time on purpose: an audit does not borrow from what it checks.
 var stock = subject{
@@ -35,7 +34,7 @@ var stock = subject{
 	balances: `
 		SELECT sku AS name, unit COLLATE "C", amount
 		FROM stock, LATERAL (VALUES ('available', available), ('locked', locked), ('sold', sold)) AS level (unit, amount)`,
-	title:  phrase{"Stock differs from its flow", "库存余额与流水不符"},
+	title:  text.StockDiffers,
 	format: func(amount int64, _ string) string { return fmt.Sprint(amount) },
 	ticket: func(d difference) tickets.Ticket {
 		return tickets.Ticket{Kind: kinds.StockBalanceMismatch, SKU: d.Name}
@@ -46,7 +45,7 @@ var wallets = subject{
 	name: "wallets", flowTable: "wallet_entries", brakes: true,
 	flow:     `SELECT id, holder AS name, currency AS unit, amount FROM wallet_entries`,
 	balances: `SELECT holder AS name, currency AS unit, amount FROM wallet_balances`,
-	title:    phrase{"A wallet differs from its flow", "钱包余额与流水不符"},
+	title:    text.WalletDiffers,
 	format:   money.Format,
 	ticket: func(d difference) tickets.Ticket {
 		gap := d.Closing - d.Opening - d.Flow

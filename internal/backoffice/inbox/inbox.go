@@ -59,7 +59,7 @@ func (b *Inbox) Look(ctx context.Context) error {
 	}
 	exports := map[days][]export{}
 	for _, name := range slices.Sorted(maps.Keys(present)) {
-		switch role, err := b.roleOf(name); {
+		switch role, err := b.roleOf(ctx, name); {
 		case err != nil:
 			return err
 		case role == "":

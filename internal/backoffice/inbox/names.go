@@ -1,6 +1,8 @@
 package inbox
 
 import (
+	"context"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -22,13 +24,20 @@ var tableWords = []struct {
 	{reconcile.RoleOrders, regexp.MustCompile(`order|订单`)},
 }
 
-// roleOf gives the table of the books that a file holds, or "" if it is to be tried as a statement.
-// A channel's bill is known for sure. A bank's table is less so, and gives way to a name.
-func (b *Inbox) roleOf(name string) (string, error) {
+func (b *Inbox) roleOf(ctx context.Context, name string) (string, error) {
 	path, channel := filepath.Join(b.Folder, name), ""
 	if file, err := statements.Open(path, statements.Options{Zone: b.Zone}); err == nil {
 		channel, _ = file.Channel, file.Close() // only read
 	}
+	return RoleOf(name, channel, func() (string, error) {
+		content, _ := os.ReadFile(path) // a file that cannot be read holds no table, and is refused as a statement
+		return b.Runs.RoleOf(ctx, name, content)
+	})
+}
+
+// RoleOf gives the table of the books that a file holds, or "" if it is to be tried as a statement. Channel is that of a
+// file that reads as one. A channel's bill is known for sure. A bank's table is less so, and gives way to a name.
+func RoleOf(name, channel string, byColumns func() (string, error)) (string, error) {
 	if channel != "" && channel != reconcile.ChannelBank {
 		return "", nil
 	}
@@ -40,7 +49,7 @@ func (b *Inbox) roleOf(name string) (string, error) {
 	if channel != "" {
 		return "", nil
 	}
-	return b.Runs.RoleOf(path)
+	return byColumns()
 }
 
 // days are those that an export is of.
@@ -64,4 +73,13 @@ func daysOf(name string, written reconcile.Day) days {
 		}
 	}
 	return of
+}
+
+// DaysInName gives the days that a file's name says it is of, which are zero if it has no date.
+func DaysInName(name string, today reconcile.Day) (from, to reconcile.Day) {
+	if !datesInName.MatchString(name) {
+		return 0, 0
+	}
+	of := daysOf(name, today)
+	return of.from, of.to
 }

@@ -17,18 +17,20 @@ func (o observer) say(phrase text.Phrase, args ...any) string {
 	return phrase.In(text.Language(o.Language), args...)
 }
 
+func (o observer) reword(message string) string { return text.Language(o.Language).Reword(message) }
+
 func (o observer) passAlert(pass runs.Pass, brakes []brake.Change) alerts.Message {
 	message := alerts.Message{ID: fmt.Sprintf("run/%s/%d/%d", pass.Day, pass.Version, pass.StartedAt.UnixMicro()), Severity: alerts.Info, Title: o.passTitle(pass)}
 	var lines []string
 	for _, change := range brakes {
-		lines = append(lines, o.say(text.NightBrake, change.Account, change.Reason))
+		lines = append(lines, o.say(text.NightBrake, change.Account, o.reword(change.Reason)))
 	}
 	for _, bill := range pass.Awaited {
 		lines = append(lines, o.missing(bill))
 	}
 	for _, warning := range pass.Result.Warnings {
 		if warning.Incomplete {
-			lines = append(lines, warning.Text)
+			lines = append(lines, reports.WordWarning(warning, reports.Language(o.Language)))
 		}
 	}
 	counts, urgent := map[reconcile.Kind]int{}, len(brakes) > 0
@@ -43,7 +45,7 @@ func (o observer) passAlert(pass runs.Pass, brakes []brake.Change) alerts.Messag
 	}
 	matched := pass.Result.Counts
 	lines = append(lines, o.say(text.NightMatched, matched.MatchedPayments, matched.MatchedRefunds, pass.Open), "reconctl runs show "+pass.Day.String())
-	message.Text = strings.Join(lines, "\n")
+	message.Text, message.Page = strings.Join(lines, "\n"), "/days/"+pass.Day.String()
 	if urgent {
 		message.Severity = alerts.High
 	} else if pass.Findings > 0 || pass.Incomplete {
@@ -72,7 +74,7 @@ func (o observer) overdueAlert(status runs.Status) alerts.Message {
 	var lines []string
 	for _, problem := range []string{status.Problem, status.Refused} {
 		if problem != "" {
-			lines = append(lines, problem)
+			lines = append(lines, o.reword(problem))
 		}
 	}
 	lacking := slices.Clone(status.Unfetched)
@@ -94,6 +96,7 @@ func (o observer) overdueAlert(status runs.Status) alerts.Message {
 		lines = append(lines, o.say(text.NightImportBooks, "reconctl books import --date "+status.Day.String()+" --orders FILE"))
 	}
 	message.Text = strings.Join(append(lines, o.say(text.NightImportBill, "reconctl statement import FILE")), "\n")
+	message.Page = "/days/" + status.Day.String()
 	return message
 }
 
@@ -104,5 +107,5 @@ func (o observer) missing(awaited runs.Awaited) string {
 	} else if awaited.IsBooks() {
 		what = o.say(text.NightNoBooks)
 	}
-	return strings.TrimSpace(what + " " + awaited.Problem)
+	return strings.TrimSpace(what + " " + o.reword(awaited.Problem))
 }

@@ -1,12 +1,10 @@
 package nightly
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"strconv"
 	"strings"
@@ -27,7 +25,6 @@ import (
 type Files struct {
 	Zone     *time.Location
 	Channels map[string]string // of each account
-	Mapping  string            // the path of the outside books' mapping, if they have one
 	Pool     *pgxpool.Pool
 	Runs     *runs.Runner
 	Now      func() time.Time
@@ -74,6 +71,10 @@ type AddFile func(name string, fill func(io.Writer) error) error
 // of the day before and what people have decided. With them come the run's own findings.
 func (f Files) Export(ctx context.Context, day reconcile.Day, format reports.Format, add AddFile) error {
 	options := reports.BookOptions{Format: format, Zone: f.Zone, Channels: f.Channels}
+	mapping, err := f.Runs.Mapping(ctx)
+	if err != nil {
+		return err
+	}
 	return f.Runs.Record(ctx, day, func(e runs.Record) (err error) {
 		write := func(name string, fill func(io.Writer) error) {
 			if err == nil {
@@ -99,11 +100,8 @@ func (f Files) Export(ctx context.Context, day reconcile.Day, format reports.For
 		for _, export := range e.Exports {
 			write(path.Join(nameOfBook(export.Role), export.Name), copyOf(func() (io.Reader, error) { return f.Runs.OpenExport(ctx, export) }))
 		}
-		if f.Mapping != "" {
-			write("mapping.toml", copyOf(func() (io.Reader, error) {
-				text, err := os.ReadFile(f.Mapping)
-				return bytes.NewReader(text), err
-			}))
+		if mapping != "" {
+			write("mapping.toml", copyOf(func() (io.Reader, error) { return strings.NewReader(mapping), nil }))
 		}
 		for _, bill := range e.Bills {
 			if bill.Name != "" {

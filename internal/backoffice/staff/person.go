@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/user"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -19,6 +20,12 @@ const (
 	Approve Role = "approve"
 	Shop    Role = "shop"
 )
+
+// Includes reports whether a person with the role may do all that the other role allows.
+func (r Role) Includes(other Role) bool {
+	ranks := []Role{View, Operate, Approve}
+	return slices.Contains(ranks, other) && slices.Index(ranks, r) >= slices.Index(ranks, other)
+}
 
 // Person is the holder of a token.
 type Person struct {

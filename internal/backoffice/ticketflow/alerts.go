@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
+	"github.com/reconctl/reconctl/internal/base/text"
 	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reports"
 )
@@ -45,18 +46,15 @@ func (d *Desk) SendAlerts(ctx context.Context) error {
 		if err != nil || len(raised) == 0 {
 			return err
 		}
-		title := "Tickets that need a person now: %d"
-		if d.config.Language == "zh" {
-			title = "%d 张工单需要立即处理"
-		}
+		language := text.Language(d.config.Language)
 		var lines []string
 		for _, t := range raised[:min(len(raised), maxAlerted)] {
 			name := reports.Explain(t.Kind, reports.Language(d.config.Language)).Name
-			lines = append(lines, fmt.Sprintf("#%d %s: %s", t.ID, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", name, t.Kind, t.OrderID)), t.Evidence))
+			lines = append(lines, fmt.Sprintf("#%d %s: %s", t.ID, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", name, t.Kind, t.OrderID)), language.Reword(t.Evidence)))
 		}
 		return d.config.Alert(ctx, tx, alerts.Message{
-			ID: fmt.Sprintf("tickets/%d/%d", raised[0].ID, now.UnixMicro()), Severity: alerts.High, Title: fmt.Sprintf(title, len(raised)),
-			Text: strings.Join(append(lines, "reconctl tickets list --severity high"), "\n"),
+			ID: fmt.Sprintf("tickets/%d/%d", raised[0].ID, now.UnixMicro()), Severity: alerts.High, Title: text.TicketsUrgent.In(language, len(raised)),
+			Text: strings.Join(append(lines, "reconctl tickets list --severity high"), "\n"), Page: "/tickets?severity=high",
 		})
 	})
 }

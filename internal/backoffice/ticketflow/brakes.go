@@ -12,6 +12,7 @@ import (
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
 	"github.com/reconctl/reconctl/internal/base/refusal"
+	"github.com/reconctl/reconctl/internal/base/text"
 	"github.com/reconctl/reconctl/internal/brake"
 	"github.com/reconctl/reconctl/reconcile/kinds"
 )
@@ -133,15 +134,12 @@ func (d *Desk) brakeOf(ctx context.Context, account string) (brake.Status, error
 }
 
 func (d *Desk) brakeAlert(change brake.Change) alerts.Message {
-	severity, title, chinese := alerts.Info, "%s released the brake on %s", "%s 解除了 %s 的熔断"
+	severity, title := alerts.Info, text.BrakeReleased
 	if change.Engaged {
-		severity, title, chinese = alerts.High, "%s set the brake on %s", "%s 对 %s 启用了熔断"
-	}
-	if d.config.Language == "zh" {
-		title = chinese
+		severity, title = alerts.High, text.BrakeSet
 	}
 	return alerts.Message{
 		ID:       fmt.Sprintf("brake/%s/%t/%d", change.Account, change.Engaged, change.At.UnixMicro()),
-		Severity: severity, Title: fmt.Sprintf(title, change.Author, change.Account), Text: change.Reason,
+		Severity: severity, Title: title.In(text.Language(d.config.Language), change.Author, change.Account), Text: change.Reason, Page: "/approvals#brakes",
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/kinds"
 	"github.com/reconctl/reconctl/reconcile/tickets"
+	"github.com/reconctl/reconctl/reports"
 )
 
 // ErrNotFound is the refusal for an id that names no ticket.
@@ -158,4 +159,14 @@ func checkWords(field, text string) error {
 		return refusal.ErrInvalidField.With("must be given").At(field)
 	}
 	return refusal.CheckText(field, text, 500)
+}
+
+// Explain gives a ticket's guidance, from its finding if a run has seen it, since that may show a safer course than its kind's.
+func Explain(c Case, language reports.Language) reports.Guidance {
+	for i := range c.Findings {
+		if c.Findings[i].Kind == c.Kind {
+			return reports.ExplainFinding(&c.Findings[i], language)
+		}
+	}
+	return reports.Explain(c.Kind, language)
 }

@@ -170,7 +170,7 @@ func (d *draft) writeColumns() {
 			unused[c.Index] = ""
 		case d.section.names(spec.field) && d.section.Columns[spec.field] == "":
 			d.line(pair(string(spec.field), ""), "there is none")
-		case spec.required && (spec.field != channel || d.usualChannel() == "" && !d.columns[account].Found()):
+		case d.needs(spec):
 			d.line("# "+pair(string(spec.field), ""), "NEEDED: name one of the columns below")
 		default:
 			d.line("# "+pair(string(spec.field), ""), "optional")
@@ -187,38 +187,59 @@ func (d *draft) writeColumns() {
 	}
 }
 
-func (d *draft) example(index int) string {
-	for _, line := range d.table.Sample() {
+// needs reports whether the table cannot be read without a field.
+func (p *part) needs(spec fieldSpec) bool {
+	return spec.required && (spec.field != channel || p.usualChannel() == "" && !p.columns[account].Found())
+}
+
+// firstCell gives the first cell of a column that is not empty.
+func (p *part) firstCell(index int) string {
+	for _, line := range p.table.Sample() {
 		if index < len(line.Cells) && line.Cells[index] != "" {
-			return fmt.Sprintf("such as %.32s", line.Cells[index])
+			return line.Cells[index]
 		}
 	}
 	return ""
 }
 
-// writeWords lists the words of a column, and those already mapped, with their meanings.
-func (d *draft) writeWords(ctx context.Context, field Field, key, choices string, mapped map[string]string, meaning func(string) string) error {
+func (d *draft) example(index int) string {
+	if cell := d.firstCell(index); cell != "" {
+		return fmt.Sprintf("such as %.32s", cell)
+	}
+	return ""
+}
+
+// wordsOf lists the words of a column, and those already mapped, with their meanings. The commonest come first.
+func (p *part) wordsOf(ctx context.Context, field Field, mapped map[string]string, meaning func(string) string) (words []WordRead, _ error) {
 	counts := map[string]int{}
 	for word := range mapped {
 		counts[word] = 0
 	}
-	err := d.table.Scan(ctx, func(rows *table.Rows) error {
-		for d.columns[field].Found() && rows.Next() {
-			word := rows.Cell(d.columns[field])
-			if _, seen := counts[string(word)]; seen || !d.section.isNone(string(word)) && len(counts) < maxDraftWords && d.roleOf(rows.Keep()) == "" {
+	err := p.table.Scan(ctx, func(rows *table.Rows) error {
+		for p.columns[field].Found() && rows.Next() {
+			word := rows.Cell(p.columns[field])
+			if _, seen := counts[string(word)]; seen || !p.section.isNone(string(word)) && len(counts) < maxDraftWords && p.roleOf(rows.Keep()) == "" {
 				counts[string(word)]++
 			}
 		}
 		return nil
 	})
+	for _, word := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
+		words = append(words, WordRead{word, meaning(word), counts[word]})
+	}
+	return words, err
+}
+
+func (d *draft) writeWords(ctx context.Context, field Field, key, choices string, mapped map[string]string, meaning func(string) string) error {
+	words, err := d.wordsOf(ctx, field, mapped, meaning)
 	d.line("", "")
 	d.line(fmt.Sprintf("[%s.%s]", d.kind, key), choices)
-	for _, word := range slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) }) {
-		comment := fmt.Sprintf("rows: %d", counts[word])
-		if meaning(word) == "" && field != channel {
+	for _, w := range words {
+		comment := fmt.Sprintf("rows: %d", w.Rows)
+		if w.Meaning == "" && field != channel {
 			comment += "; NEEDED: give its meaning"
 		}
-		d.line(pair(word, meaning(word)), comment)
+		d.line(pair(w.Word, w.Meaning), comment)
 	}
 	return err
 }

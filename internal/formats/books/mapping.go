@@ -19,29 +19,29 @@ const maxMapping = 1 << 20
 
 // Mapping says what the usual names and words do not.
 type Mapping struct {
-	Orders  Section `toml:"orders"`
-	TopUps  Section `toml:"top_ups"`
-	Items   Section `toml:"items"`
-	Refunds Section `toml:"refunds"`
-	Stock   Section `toml:"stock"`
+	Orders  Section `toml:"orders,omitempty"`
+	TopUps  Section `toml:"top_ups,omitempty"`
+	Items   Section `toml:"items,omitempty"`
+	Refunds Section `toml:"refunds,omitempty"`
+	Stock   Section `toml:"stock,omitempty"`
 }
 
 // Section is the mapping of one table. Every key is optional.
 type Section struct {
-	Sheet      string `toml:"sheet"`       // or member of an archive
-	AmountUnit string `toml:"amount_unit"` // major or minor
-	TimeFormat string `toml:"time_format"`
-	Currency   string `toml:"currency"` // of rows that name none
-	Channel    string `toml:"channel"`  // of rows that name none
+	Sheet      string `toml:"sheet,omitempty"`       // or member of an archive
+	AmountUnit string `toml:"amount_unit,omitempty"` // major or minor
+	TimeFormat string `toml:"time_format,omitempty"`
+	Currency   string `toml:"currency,omitempty"` // of rows that name none
+	Channel    string `toml:"channel,omitempty"`  // of rows that name none
 
-	None    []string `toml:"none"`     // further words for an empty cell
-	PerLine *[]Field `toml:"per_line"` // the figures that are each row's; nil leaves it to the rows to show
+	None    []string `toml:"none,omitempty"` // further words for an empty cell
+	PerLine *[]Field `toml:"per_line"`       // the figures that are each row's; nil leaves it to the rows to show
 
-	Columns map[Field]string `toml:"columns"` // a field's header; empty for "there is none"
+	Columns map[Field]string `toml:"columns,omitempty"` // a field's header; empty for "there is none"
 	// Each of these gives the meaning of a word in the file.
-	Statuses map[string]string `toml:"statuses"`
-	Kinds    map[string]string `toml:"kinds"`
-	Channels map[string]string `toml:"channels"`
+	Statuses map[string]string `toml:"statuses,omitempty"`
+	Kinds    map[string]string `toml:"kinds,omitempty"`
+	Channels map[string]string `toml:"channels,omitempty"`
 
 	layout string
 }
@@ -65,10 +65,11 @@ func LoadMapping(path string) (*Mapping, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseMapping(path, string(content))
+	return ParseMapping(path, string(content))
 }
 
-func parseMapping(name, content string) (*Mapping, error) {
+// ParseMapping reads a mapping from its text. The name is used in messages.
+func ParseMapping(name, content string) (*Mapping, error) {
 	if len(content) > maxMapping {
 		return nil, &table.Error{File: name, Problem: "is larger than 1 MiB", Advice: "check that it is the mapping"}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
+	"github.com/reconctl/reconctl/internal/service/console"
 	"github.com/reconctl/reconctl/jobs"
 )
 
@@ -51,6 +52,7 @@ func (s *Service) addAlerts() error {
 		if job.Target >= len(s.Settings.Alerts) {
 			return errors.New("this server's configuration has no such alert target")
 		}
+		job.Message.Link = s.Settings.BrowserURL() + console.Root + job.Message.Page
 		return alerts.Send(ctx, s.Settings.Alerts[job.Target].Target(), job.Message, s.Now())
 	})
 	return nil

@@ -40,7 +40,7 @@ func (s *Service) watchInbox() {
 func (s *Service) alertOfRefusal(ctx context.Context, names []string, why error) error {
 	message := alerts.Message{
 		ID: fmt.Sprintf("inbox/%s/%d", names[0], s.Now().Unix()), Severity: alerts.Warning,
-		Title: text.NightInboxRefused.In(text.Language(s.Settings.Language), strings.Join(names, ", ")), Text: why.Error(),
+		Title: text.NightInboxRefused.In(text.Language(s.Settings.Language), strings.Join(names, ", ")), Text: text.Language(s.Settings.Language).Reword(why.Error()), Page: "/import",
 	}
 	return pgx.BeginFunc(ctx, s.Pool, func(tx pgx.Tx) error { return s.alert(ctx, tx, message) })
 }

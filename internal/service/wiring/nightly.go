@@ -49,7 +49,7 @@ func (s *Service) addNightly() error {
 	s.Runs = nightly.NewRunner(nightly.Config{
 		Options: s.runOptions(), Language: s.Settings.Language, Desk: s.Desk, Alert: s.alert, Logger: s.Logger, Registry: s.Registry,
 	})
-	s.Files = nightly.Files{Zone: s.Settings.Zone.Location, Channels: map[string]string{}, Mapping: s.Settings.Books.Mapping, Pool: s.Pool, Runs: s.Runs, Now: s.Now}
+	s.Files = nightly.Files{Zone: s.Settings.Zone.Location, Channels: map[string]string{}, Pool: s.Pool, Runs: s.Runs, Now: s.Now}
 	for name, account := range s.Settings.Accounts {
 		s.Files.Channels[name] = string(account.Kind)
 	}

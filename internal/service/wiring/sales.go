@@ -3,12 +3,12 @@ package wiring
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/reconctl/reconctl/internal/backoffice/alerts"
+	"github.com/reconctl/reconctl/internal/base/text"
 	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/internal/shop/flashsale"
 	"github.com/reconctl/reconctl/internal/shop/limits"
@@ -53,20 +53,15 @@ func limitSettings(l config.Limits) limits.Settings {
 func (s *Service) compareSales(ctx context.Context) (more bool, err error) {
 	drifts, err := s.Sales.Compare(ctx)
 	for _, drift := range drifts {
-		err = errors.Join(err, pgx.BeginFunc(ctx, s.Pool, func(tx pgx.Tx) error { return s.alert(ctx, tx, driftAlert(drift, s.Settings.Language)) }))
+		err = errors.Join(err, pgx.BeginFunc(ctx, s.Pool, func(tx pgx.Tx) error { return s.alert(ctx, tx, driftAlert(drift, text.Language(s.Settings.Language))) }))
 	}
 	return false, err
 }
 
-func driftAlert(drift flashsale.Drift, language string) alerts.Message {
-	title, text := "Redis was corrected for sale %s", "%d of its entries differed from the database. Nothing was oversold."
-	switch {
-	case language == "zh" && drift.Rebuilt:
-		title, text = "Redis 丢失了抢购 %s 的数据", "已从数据库恢复 %d 条记录，没有超卖。排队中的请求可能已丢失。"
-	case language == "zh":
-		title, text = "已校正 Redis 中抢购 %s 的数据", "有 %d 条记录与数据库不一致，没有超卖。"
-	case drift.Rebuilt:
-		title, text = "Redis had lost sale %s", "%d entries were rebuilt from the database. Nothing was oversold, but queued requests may be lost."
+func driftAlert(drift flashsale.Drift, language text.Language) alerts.Message {
+	title, detail := text.RedisCorrected, text.RedisCorrections
+	if drift.Rebuilt {
+		title, detail = text.RedisLost, text.RedisRebuilt
 	}
-	return alerts.Message{Severity: alerts.Warning, Title: fmt.Sprintf(title, drift.SaleID), Text: fmt.Sprintf(text, drift.Corrections)}
+	return alerts.Message{Severity: alerts.Warning, Title: title.In(language, drift.SaleID), Text: detail.In(language, drift.Corrections)}
 }

@@ -77,12 +77,13 @@ func New(o Options) (_ *Service, err error) {
 			return nil, errors.Join(err, s.Close())
 		}
 	}
-	s.Handler = server.New(server.Options{
+	routes := server.New(server.Options{
 		MetricsToken: o.Settings.MetricsToken.Reveal(), Renamed: o.Settings.Renamed, Zone: o.Settings.Zone.Location,
 		ShopToken: o.Settings.APIToken.Reveal(), Language: o.Settings.Language, Pool: o.Pool, Now: o.Now, Logger: o.Logger, Registry: s.Registry,
 		Machine: s.Machine, Cashier: s.Cashier, Ledger: s.Ledger, Desk: s.Desk, Runs: s.Runs, Files: s.Files, Sales: s.Sales, Limiter: s.Limiter,
 		OutsideBooks: o.Settings.Books.AreOutside(), JobsReady: s.Jobs.Ready, Courier: s.courier,
 	})
+	s.Handler = s.addConsole().Beside(routes)
 	return s, nil
 }
 

@@ -16,7 +16,7 @@ func (s *stage) openShop(ctx context.Context) error {
 func (s *stage) normalSale(ctx context.Context) error {
 	const id = "SO1001"
 	s.heading("A normal sale")
-	if err := s.sell(ctx, "wechat", id); err != nil {
+	if err := s.sell(ctx, "wechat", newOrder(id)); err != nil {
 		return err
 	}
 	order, err := s.awaitOrder(ctx, id, is(fsm.Paid))

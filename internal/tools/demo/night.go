@@ -33,7 +33,7 @@ func (s *stage) plantFaults(ctx context.Context) error {
 	s.heading("Faults that no callback can show")
 	s.skipTo(20, 0)
 	for i := range eveningSales {
-		if err := s.sell(ctx, []string{"alipay", "wechat"}[i/(eveningSales/2)], fmt.Sprint("SO", 2001+i)); err != nil {
+		if err := s.sell(ctx, []string{"alipay", "wechat"}[i/(eveningSales/2)], newOrder(fmt.Sprint("SO", 2001+i))); err != nil {
 			return err
 		}
 	}

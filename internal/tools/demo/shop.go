@@ -41,7 +41,7 @@ func (s *stage) pay(account, id string) error {
 
 func (s *stage) deliver(ctx context.Context, notices []sandbox.Notice) error {
 	for _, notice := range notices {
-		if err := s.box.Deliver(ctx, nil, notice); err != nil {
+		if err := s.box.Deliver(ctx, sandbox.Transport(s.server.Handler), notice); err != nil {
 			return err
 		}
 	}
@@ -49,11 +49,11 @@ func (s *stage) deliver(ctx context.Context, notices []sandbox.Notice) error {
 }
 
 // sell is a sale in which nothing goes wrong.
-func (s *stage) sell(ctx context.Context, account, id string) error {
-	if err := s.order(ctx, newOrder(id), account); err != nil {
+func (s *stage) sell(ctx context.Context, account string, order api.NewOrder) error {
+	if err := s.order(ctx, order, account); err != nil {
 		return err
 	}
-	if err := s.pay(account, id); err != nil {
+	if err := s.pay(account, order.OrderID); err != nil {
 		return err
 	}
 	return s.deliver(ctx, s.box.TakeNotices())

@@ -1,4 +1,5 @@
 // Package demo runs a whole service against the sandbox, and tells what happens in a day and the night after.
+// It can also play a month, and leave the console running.
 package demo
 
 import (
@@ -9,12 +10,14 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
 	"time"
 
 	"github.com/reconctl/reconctl/channels/sandbox"
 	"github.com/reconctl/reconctl/internal/backoffice/staff"
+	"github.com/reconctl/reconctl/internal/base/text"
 	"github.com/reconctl/reconctl/internal/pg/local"
 	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/internal/service/config"
@@ -29,8 +32,13 @@ import (
 type Options struct {
 	Out      io.Writer
 	Folder   string
-	Language reports.Language // of the workbook
+	Language reports.Language // of the workbook, and of what Serve prints
 	Now      func() time.Time
+
+	Serve        bool   // play a month, and serve the console until the context ends
+	OutsideBooks bool   // for Serve: the month is a shop's exports, not the order service's trade
+	Days         int    // in that month
+	Listen       string // an address
 }
 
 // stage is a server, its database and the channels, all on loopback, with a clock that the story moves on.
@@ -41,17 +49,22 @@ type stage struct {
 	shop, clerk api.Client
 	day         time.Time // the midnight at which the story's day began
 	ahead       atomic.Int64
+	heldBack    string // the folder of the bills that are left for a visitor to import
 }
 
 // Run sets the stage, tells the story and stops all that it started.
 func Run(ctx context.Context, o Options) (err error) {
-	fmt.Fprintln(o.Out, "Starting PostgreSQL, a sandbox of WeChat Pay and Alipay, and the order service, on a clock that skips ahead.")
+	if o.Serve {
+		fmt.Fprintln(o.Out, text.Language(o.Language).Say("Starting PostgreSQL and the service, and playing a month of trade on a clock that skips ahead."))
+	} else {
+		fmt.Fprintln(o.Out, "Starting PostgreSQL, a sandbox of WeChat Pay and Alipay, and the order service, on a clock that skips ahead.")
+	}
 	postgres, err := local.OpenTemporary(ctx, local.Options{})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, postgres.Close()) }()
-	settings, err := configure(postgres.URL())
+	settings, err := configure(o, postgres.URL())
 	if err != nil {
 		return err
 	}
@@ -67,9 +80,12 @@ func Run(ctx context.Context, o Options) (err error) {
 	s := &stage{Options: o}
 	year, month, today := o.Now().In(settings.Zone.Location).Date()
 	s.day = time.Date(year, month, today-1, 0, 0, 0, 0, settings.Zone.Location)
+	if o.Serve {
+		s.day = s.day.AddDate(0, 0, 1-s.Days)
+	}
 	s.ahead.Store(int64(s.day.Add(10 * time.Hour).Sub(o.Now())))
 
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", o.Listen)
 	if err != nil {
 		return err
 	}
@@ -86,18 +102,26 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
+	if o.OutsideBooks {
+		gateways = nil
+	}
 	s.server, err = wiring.New(wiring.Options{Settings: settings, Pool: db.Pool, Gateways: gateways, Now: s.now, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, s.server.Close()) }()
 	s.shop, s.clerk = api.Client{Server: address, Token: settings.APIToken.Reveal()}, api.Client{Server: address}
+	if o.Serve {
+		s.shop.HTTP = &http.Client{Transport: sandbox.Transport(s.server.Handler)} // nothing answers at the address until the month is over
+		return s.serve(ctx, listener)
+	}
 	if s.clerk.Token, err = staff.Add(ctx, db.Pool, staff.Person{Name: "finance", Role: staff.View}, "demo", s.now()); err != nil {
 		return err
 	}
 	return s.play(ctx, listener)
 }
 
-func configure(databaseURL string) (*config.Config, error) {
+func configure(o Options, databaseURL string) (*config.Config, error) {
 	fee, err := reconcile.ParseRate("0.6%")
 	settings := config.Default()
 	settings.DatabaseURL, settings.APIToken = config.NewSecret(databaseURL), config.NewSecret(rand.Text())
@@ -105,6 +129,13 @@ func configure(databaseURL string) (*config.Config, error) {
 		"wechat": {Kind: config.KindWeChat, FeeRate: &config.Percent{Rate: fee}},
 		"alipay": {Kind: config.KindAlipay, FeeRate: &config.Percent{Rate: fee}},
 		"wallet": {Kind: config.KindWallet},
+	}
+	if o.Serve {
+		settings.Language, settings.Tickets.ApprovalAbove = string(o.Language), approvalAbove
+		delete(settings.Accounts, "wallet")
+	}
+	if o.OutsideBooks {
+		settings.Books.Source = config.BooksFiles
 	}
 	return settings, err
 }
@@ -115,7 +146,7 @@ func (s *stage) play(ctx context.Context, listener net.Listener) (err error) {
 	go func() { stopped <- s.server.Run(ctx, listener) }()
 	defer func() {
 		stop()
-		err = errors.Join(err, <-stopped, s.server.Close())
+		err = errors.Join(err, <-stopped)
 	}()
 	for _, scene := range []func(context.Context) error{
 		s.openShop, s.normalSale, s.lostNotice, s.lostRace, s.secondPayment, s.walletPayment, s.plantFaults, s.night, s.morning, s.writeFiles,

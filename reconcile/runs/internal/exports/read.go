@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -25,14 +24,10 @@ type Reader struct {
 	settings string
 }
 
-// NewReader loads the mapping, if a path is given. Renamed gives the accounts that stand for some channels' names.
-func NewReader(mappingPath string, options table.Options, renamed map[string]string) (*Reader, error) {
-	mapping, err := books.LoadMapping(mappingPath)
-	var text []byte
-	if err == nil && mappingPath != "" {
-		text, err = os.ReadFile(mappingPath)
-	}
-	settings := fmt.Sprintln(string(text), options.Encoding, options.Decimal, options.DateOrder, renamed)
+// NewReader takes the text of a mapping, which may be empty. Renamed gives the accounts that stand for some channels' names.
+func NewReader(mappingText string, options table.Options, renamed map[string]string) (*Reader, error) {
+	mapping, err := books.ParseMapping("mapping", mappingText)
+	settings := fmt.Sprintln(mappingText, options.Encoding, options.Decimal, options.DateOrder, renamed)
 	return &Reader{mapping, options, renamed, settings}, err
 }
 
@@ -45,9 +40,9 @@ func (r *Reader) open(f File) (*books.File, error) {
 }
 
 // RoleOf says which table a file holds, or gives "". The tables that ask most of a file are tried first.
-func (r *Reader) RoleOf(path string) string {
+func (r *Reader) RoleOf(name string, content []byte) string {
 	for _, kind := range []books.Kind{books.Stock, books.Refunds, books.Orders, books.TopUps, books.Items} {
-		if file, err := books.Open(kind, path, r.mapping, r.options); err == nil {
+		if file, err := books.FromBytes(kind, name, content, r.mapping, r.options); err == nil {
 			_ = file.Close() // only read
 			return string(kind)
 		}
