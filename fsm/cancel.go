@@ -1,6 +1,10 @@
 package fsm
 
-import "github.com/reconctl/reconctl/internal/base/refusal"
+import (
+	"strings"
+
+	"github.com/reconctl/reconctl/internal/base/refusal"
+)
 
 // Cancel cancels an unpaid order and releases its stock. Close its attempts first, or a buyer who has just
 // paid is refunded.
@@ -53,9 +57,20 @@ func (c *changes) cancel(o *Order, origin Origin) bool {
 	return true
 }
 
+// CheckOrderID refuses an id that no order can have.
+func CheckOrderID(id string) error {
+	foreign := func(r rune) bool {
+		return r != '_' && r != '-' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
+	}
+	if id == "" || len(id) > 64 || id[0] == '-' || strings.ContainsFunc(id, foreign) { // a spreadsheet takes a leading minus for a formula
+		return refusal.ErrInvalidField.With("must be 1 to 64 of A-Z a-z 0-9 _ -, and not begin with -, not %.70q", id).At("order_id")
+	}
+	return nil
+}
+
 // checkOrderID is for an id that must name an order: one of another form names none.
 func checkOrderID(id string) error {
-	if refusal.CheckChannelID("order_id", id) != nil {
+	if CheckOrderID(id) != nil {
 		return ErrOrderNotFound
 	}
 	return nil

@@ -18,6 +18,7 @@ type changes struct {
 	paused       []string                // refunds that a person has proposed to stop
 
 	placed        []*Order
+	repricings    []repricingRow
 	moved         touched[movedOrder]
 	attempts      touched[*Order]
 	newPayments   touched[paymentRef]

@@ -25,7 +25,7 @@ func orderIn(t *testing.T, status Status) (*Order, *changes) {
 	o, before := &Order{ID: "ORDER1"}, newChanges(noon)
 	path := []Event{Pay{Capture: capture("HELD", 1)}}
 	if status != "" {
-		*o = Order{ID: "ORDER1", Status: Init, version: 1, Amount: 100, Currency: "CNY", Items: []Item{{"CUP", 2}}, sales: []string{""}, ExpiresAt: noon.Add(time.Hour)}
+		*o = Order{ID: "ORDER1", Status: Init, version: 1, Amount: 100, Currency: "CNY", Items: []Item{{SKU: "CUP", Quantity: 2}}, sales: []string{""}, ExpiresAt: noon.Add(time.Hour)}
 		path = append(path, StartAttempt{Account: "ali"})
 	}
 	paid := []Event{Pay{Capture: capture("FIRST", 100)}, RequestRefund{RefundID: "REFUND1", Amount: 60}}
@@ -113,6 +113,7 @@ func TestEveryPairOfStateAndEvent(t *testing.T) {
 		"start on other terms":   {StartAttempt{Account: "ali", Terms: "h5"}, byState{missing, "applied", "not_payable", "not_payable", "not_payable"}},
 		"start after expiry":     {afterExpiry{StartAttempt{Account: "wx"}}, byState{missing, "not_payable", "not_payable", "not_payable", "not_payable"}},
 		"attempt closed":         {ReportAttempt{Account: "ali", Answer: AttemptEnded}, byState{"ignored", "applied", "applied", "applied", "applied"}},
+		"reprice":                {Reprice{ID: "1", Amount: 90}, byState{missing, "applied", "already_paid", "not_payable", "already_paid"}},
 		"cancel":                 {Cancel{}, byState{missing, cancels, "already_paid", "repeated", "already_paid"}},
 		"expire too early":       {Expire{}, always("ignored")},
 		"expire":                 {afterExpiry{Expire{}}, byState{"ignored", cancels, "ignored", "ignored", "ignored"}},

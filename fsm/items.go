@@ -24,11 +24,28 @@ func checkItems(items []Item) error {
 		if item.Quantity < 1 || item.Quantity > maxQuantity {
 			return refusal.ErrInvalidField.With("must be from 1 to %d, not %d", maxQuantity, item.Quantity).At(fmt.Sprintf("items[%d].quantity", i))
 		}
+		if item.Price != nil && (*item.Price < 0 || *item.Price > refusal.MaxAmount) {
+			return refusal.ErrInvalidAmount.With("must be a whole number of minor units from 0 to %d", refusal.MaxAmount).At(fmt.Sprintf("items[%d].price", i))
+		}
 	}
 	return nil
 }
 
-// mergeItems gives one item for each SKU, in SKU order.
+func hasPrice(item Item) bool { return item.Price != nil }
+
+func samePriced(a, b Item) bool {
+	return a.SKU == b.SKU && a.Quantity == b.Quantity && hasPrice(a) == hasPrice(b) && (!hasPrice(a) || *a.Price == *b.Price)
+}
+
+// checkReturned is checkItems for goods that come back, which have no use for a price.
+func checkReturned(items []Item) error {
+	if i := slices.IndexFunc(items, hasPrice); i >= 0 {
+		return refusal.ErrInvalidField.With("is not used for goods that come back; leave it out").At(fmt.Sprintf("items[%d].price", i))
+	}
+	return checkItems(items)
+}
+
+// mergeItems gives one item for each SKU, in SKU order and with no price.
 func mergeItems(items []Item) []Item {
 	sorted := slices.Clone(items)
 	slices.SortFunc(sorted, func(a, b Item) int { return cmp.Compare(a.SKU, b.SKU) })
@@ -37,7 +54,7 @@ func mergeItems(items []Item) []Item {
 		if last := len(merged) - 1; last >= 0 && merged[last].SKU == item.SKU {
 			merged[last].Quantity += item.Quantity
 		} else {
-			merged = append(merged, item)
+			merged = append(merged, Item{SKU: item.SKU, Quantity: item.Quantity})
 		}
 	}
 	return merged
@@ -47,7 +64,7 @@ func mergeItems(items []Item) []Item {
 func withoutItems(items, less []Item) []Item {
 	all := slices.Clone(items)
 	for _, item := range less {
-		all = append(all, Item{item.SKU, -item.Quantity})
+		all = append(all, Item{SKU: item.SKU, Quantity: -item.Quantity})
 	}
 	return mergeItems(all)
 }
@@ -64,7 +81,7 @@ func splitItems(items []Item) (skus []string, quantities []int64) {
 func joinItems(skus []string, quantities []int64) []Item {
 	items := make([]Item, len(skus))
 	for i := range items {
-		items[i] = Item{skus[i], quantities[i]}
+		items[i] = Item{SKU: skus[i], Quantity: quantities[i]}
 	}
 	return items
 }

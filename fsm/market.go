@@ -1,6 +1,7 @@
 package fsm
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -44,12 +45,12 @@ func (k *market) read(statements *pgx.Batch, requests []NewOrder, skus []string)
 // judge tells how a request would end, and changes nothing. For Applied it gives no order.
 func (k *market) judge(n NewOrder) (Result, error) {
 	if o := k.orders[n.ID]; o != nil {
-		if o.UserID != n.UserID || o.Amount != n.Amount || o.Currency != n.Currency ||
-			!slices.Equal(o.Items, n.Items) || o.ExpiresAt.Sub(o.CreatedAt) != n.ExpiresIn.Truncate(time.Microsecond) {
+		first := o.asPlaced()
+		if o.UserID != n.UserID || first.Amount != n.Amount || o.Currency != n.Currency || !slices.Equal(o.Items, n.Items) ||
+			!slices.EqualFunc(o.PricedItems, n.priced, samePriced) || !maps.Equal(o.Metadata, n.Metadata) ||
+			o.ExpiresAt.Sub(o.CreatedAt) != n.ExpiresIn.Truncate(time.Microsecond) {
 			return Result{}, ErrIDReused.At("order_id")
 		}
-		first := *o
-		first.Status, first.PaidAt = Init, time.Time{}
 		return Result{Repeated, first}, nil
 	}
 	for _, item := range n.Items {
@@ -79,7 +80,7 @@ func (k *market) place(n NewOrder, segment int, c *changes) (Result, error) {
 		return result, err
 	}
 	o := &Order{
-		ID: n.ID, UserID: n.UserID, Status: Init, Amount: n.Amount, Currency: n.Currency, Items: n.Items,
+		ID: n.ID, UserID: n.UserID, Status: Init, Amount: n.Amount, Currency: n.Currency, Items: n.Items, PricedItems: n.priced, Metadata: n.Metadata,
 		CreatedAt: k.now, ExpiresAt: k.now.Add(n.ExpiresIn).Truncate(time.Microsecond),
 		version: 1, segment: segment, sales: make([]string, len(n.Items)),
 	}
@@ -95,5 +96,9 @@ func (k *market) place(n NewOrder, segment int, c *changes) (Result, error) {
 	k.orders[o.ID] = o
 	c.placed = append(c.placed, o)
 	c.history = append(c.history, historyRow{o.ID, o.version, "", Init, Origin{"placed", System}})
+	if n.Free {
+		o.PaidAt = k.now
+		c.fire(o, pay, Origin{"free", System})
+	}
 	return Result{Applied, *o}, nil
 }

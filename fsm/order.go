@@ -7,18 +7,21 @@ import (
 
 // Order is an order with everything that has been recorded for it.
 type Order struct {
-	ID        string
-	UserID    string
-	Status    Status
-	Amount    int64
-	Currency  string
-	Items     []Item
-	CreatedAt time.Time
-	ExpiresAt time.Time
-	PaidAt    time.Time // when the payment was recorded here; zero until then
-	Attempts  []Attempt
-	Payments  []Payment // every capture, kept or not
-	Refunds   []Refund  // automatic ones too
+	ID          string
+	UserID      string
+	Status      Status
+	Amount      int64
+	Currency    string
+	Items       []Item // one for each SKU, with no price
+	PricedItems []Item // as the shop gave them, if any has a price
+	Metadata    Metadata
+	CreatedAt   time.Time
+	ExpiresAt   time.Time
+	PaidAt      time.Time // when the payment was recorded here; zero until then
+	Attempts    []Attempt
+	Payments    []Payment // every capture, kept or not
+	Refunds     []Refund  // automatic ones too
+	Repricings  []Repricing
 
 	version int
 	segment int      // the stock segment that holds its goods
@@ -29,6 +32,8 @@ type Order struct {
 type Item struct {
 	SKU      string `json:"sku"`
 	Quantity int64  `json:"quantity"`
+	// Price is that of one unit, for the record. An order's amount need not be the sum, since it may hold postage or a discount.
+	Price *int64 `json:"price,omitempty"`
 }
 
 // AttemptStatus tells whether a channel may still capture a payment that was started there.
@@ -51,6 +56,7 @@ type Attempt struct {
 
 	sequence         int   // among the order's attempts on the account, from one
 	terms            int64 // a hash of what the channel was told; zero if that is not known
+	oldPrice         int64 // what it asks for, if the order has been repriced since it began
 	checks, silences int
 	dueAt            time.Time
 }

@@ -42,6 +42,7 @@ func TestTheDangerousPairsInBothOrders(t *testing.T) {
 		return fsm.ReportRefund{OrderID: id, RefundID: "REFUND1", Channel: "wechat", Answer: a}
 	}
 	paid, closing := payment(id, "T1"), fsm.Cancel{OrderID: id}
+	started, cheaper := []fsm.Event{fsm.StartAttempt{OrderID: id, Account: "wx"}}, fsm.Reprice{OrderID: id, ID: "1", Amount: 90}
 	stray := payment("NOORDER", "T9")
 	free, sold := fsm.Levels{Available: 1}, fsm.Levels{Sold: 1}
 	for name, c := range map[string]struct {
@@ -62,6 +63,10 @@ func TestTheDangerousPairsInBothOrders(t *testing.T) {
 		"refund, another refund": {[]fsm.Event{paid}, refund("REFUND1"), refund("REFUND2"), [2]string{"applied", "refund_exceeds_payment"}, sold, 1},
 		"another refund, refund": {[]fsm.Event{paid}, refund("REFUND2"), refund("REFUND1"), [2]string{"applied", "refund_exceeds_payment"}, sold, 1},
 		"refund, its repeat":     {[]fsm.Event{paid}, refund("REFUND1"), refund("REFUND1"), [2]string{"applied", "repeated"}, sold, 1},
+
+		"pay, reprice":        {started, paid, cheaper, [2]string{"applied", "already_paid"}, sold, 0},
+		"reprice, pay":        {started, cheaper, paid, [2]string{"applied", "returning"}, fsm.Levels{Locked: 1}, 1},
+		"reprice, its repeat": {started, cheaper, cheaper, [2]string{"applied", "repeated"}, fsm.Levels{Locked: 1}, 0},
 
 		"refund's notice, its query":   {[]fsm.Event{paid, refund("REFUND1")}, answer(fsm.AnswerSucceeded), answer(fsm.AnswerSucceeded), [2]string{"applied", "repeated"}, free, 1},
 		"refund's notice, stale query": {[]fsm.Event{paid, refund("REFUND1")}, answer(fsm.AnswerSucceeded), answer(fsm.AnswerProcessing), [2]string{"applied", "repeated"}, free, 1},

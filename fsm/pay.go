@@ -15,7 +15,7 @@ import (
 )
 
 // Pay records money that a channel says it captured. The outcome is Applied if the order keeps it, Returning
-// if the order was cancelled or paid already, Ticketed if it fits no order, or Repeated.
+// if the order was cancelled, paid already or repriced, Ticketed if it fits no order, or Repeated.
 type Pay struct {
 	Capture
 	Origin   Origin
@@ -60,6 +60,9 @@ func (e Pay) decide(o *Order, c *changes) (Outcome, error) {
 	case e.Currency != o.Currency:
 		c.hold(o, payment, kinds.CurrencyMismatch, "", "the order is for "+inWords(o.Amount, o.Currency))
 		return Ticketed, nil
+	case e.Amount != o.Amount && attempt != nil && e.Amount == attempt.oldPrice:
+		c.giveBack(o, payment, Origin{"paid_old_price", System})
+		return Returning, nil
 	case e.Amount != o.Amount:
 		c.hold(o, payment, kinds.AmountMismatch, "", "the order is for "+inWords(o.Amount, o.Currency))
 		return Ticketed, nil

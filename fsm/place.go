@@ -27,19 +27,26 @@ type NewOrder struct {
 	ID        string
 	UserID    string
 	Amount    int64
+	Free      bool // the amount is zero, and the order is paid at once. It must be said, so that a forgotten amount gives nothing away
 	Currency  string
-	Items     []Item
+	Items     []Item // none for a service
+	Metadata  Metadata
 	ExpiresIn time.Duration // 15 minutes if zero
+
+	priced []Item
 }
 
 // Validate refuses an order that is wrong in itself, as Place does.
 func (n NewOrder) Validate() error {
-	if err := cmp.Or(refusal.CheckChannelID("order_id", n.ID), refusal.CheckName("user_id", n.UserID), refusal.CheckAmount("amount", n.Amount),
-		refusal.CheckCurrency("currency", n.Currency), checkItems(n.Items)); err != nil {
-		return err
+	var badAmount error
+	if !n.Free {
+		badAmount = refusal.CheckAmount("amount", n.Amount)
+	} else if n.Amount != 0 {
+		badAmount = ErrInvalidAmount.With("must be zero for a free order").At("amount")
 	}
-	if len(n.Items) == 0 {
-		return refusal.ErrInvalidField.With("must hold at least one item").At("items")
+	if err := cmp.Or(CheckOrderID(n.ID), refusal.CheckName("user_id", n.UserID), badAmount,
+		refusal.CheckCurrency("currency", n.Currency), checkItems(n.Items), n.Metadata.check()); err != nil {
+		return err
 	}
 	if n.ExpiresIn != 0 && (n.ExpiresIn < time.Second || n.ExpiresIn > maxExpiry) {
 		return refusal.ErrInvalidField.With("must be from 1 to %d seconds", maxExpiry/time.Second).At("expires_in")
@@ -85,6 +92,9 @@ func (m *Machine) PlaceTx(ctx context.Context, tx pgx.Tx, order NewOrder) (resul
 }
 
 func (n NewOrder) normal() NewOrder {
+	if slices.ContainsFunc(n.Items, hasPrice) {
+		n.priced = slices.Clone(n.Items)
+	}
 	n.Items, n.ExpiresIn = mergeItems(n.Items), cmp.Or(n.ExpiresIn, defaultExpiry)
 	return n
 }

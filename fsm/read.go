@@ -139,12 +139,12 @@ func (orders ordersByID) read(statements *pgx.Batch, lock string) {
 	})
 
 	batch.Each(statements.Queue(`
-		SELECT order_id, account, status, started_at, checks, silences, due_at, sequence, number, terms, replaced
+		SELECT order_id, account, status, started_at, checks, silences, due_at, sequence, number, terms, replaced, old_price
 		FROM attempts WHERE order_id = ANY($1) ORDER BY order_id, account, sequence`, ids), func(row pgx.Rows) error {
 		var id string
 		var a Attempt
 		if err := row.Scan(&id, &a.Account, &a.Status, &a.StartedAt, &a.checks, &a.silences, orZero(&a.dueAt),
-			&a.sequence, &a.Number, &a.terms, &a.Replaced); err != nil {
+			&a.sequence, &a.Number, &a.terms, &a.Replaced, &a.oldPrice); err != nil {
 			return err
 		}
 		orders[id].Attempts = append(orders[id].Attempts, a)
@@ -155,13 +155,14 @@ func (orders ordersByID) read(statements *pgx.Batch, lock string) {
 // readTerms reads the orders' own rows, and adds to the map those that it finds.
 func (orders ordersByID) readTerms(statements *pgx.Batch, ids []string, lock string) {
 	batch.Each(statements.Queue(`
-		SELECT id, user_id, status, version, amount, currency, skus, quantities, sales, segment, created_at, expires_at, paid_at
+		SELECT id, user_id, status, version, amount, currency, skus, quantities, sales, segment, created_at, expires_at, paid_at,
+		       priced_items, metadata, repricings
 		FROM orders WHERE id = ANY($1) ORDER BY id `+lock, ids), func(row pgx.Rows) error {
 		var o Order
 		var skus []string
 		var quantities []int64
 		if err := row.Scan(&o.ID, &o.UserID, (*string)(&o.Status), &o.version, &o.Amount, &o.Currency, &skus, &quantities, &o.sales, &o.segment,
-			&o.CreatedAt, &o.ExpiresAt, orZero(&o.PaidAt)); err != nil {
+			&o.CreatedAt, &o.ExpiresAt, orZero(&o.PaidAt), &o.PricedItems, &o.Metadata, &o.Repricings); err != nil {
 			return err
 		}
 		o.Items = joinItems(skus, quantities)

@@ -21,7 +21,7 @@ func (e RequestRefund) subject() subject { return subject{orderID: e.OrderID, re
 
 func (e RequestRefund) validate() error {
 	return cmp.Or(refusal.CheckChannelID("refund_id", e.RefundID), refusal.CheckAmount("amount", e.Amount),
-		checkItems(e.Items), checkOrderID(e.OrderID))
+		checkReturned(e.Items), checkOrderID(e.OrderID))
 }
 
 func (e RequestRefund) decide(o *Order, c *changes) (Outcome, error) {

@@ -21,6 +21,7 @@ func (m *Machine) write(ctx context.Context, tx pgx.Tx, c *changes, stockIsLocke
 	statements := &pgx.Batch{}
 	c.lockTickets(statements)
 	c.writePlaced(statements)
+	c.writeRepricings(statements)
 	c.writeMoved(statements)
 	c.writeHistory(statements)
 	c.writePayments(statements)
@@ -78,8 +79,9 @@ func (c *changes) writePlaced(statements *pgx.Batch) {
 		return
 	}
 	slices.SortFunc(c.placed, func(a, b *Order) int { return cmp.Compare(a.ID, b.ID) })
-	var ids, users, currencies, skus, sales []string
-	var amounts, quantities []int64
+	var ids, users, currencies, priced, metadata []string
+	var amounts []int64
+	skus, sales, quantities := []string{}, []string{}, []int64{} // nil would be NULL
 	var expiries []time.Time
 	var firsts, lasts []int32 // each order's slice of the items
 	for _, o := range c.placed {
@@ -88,14 +90,16 @@ func (c *changes) writePlaced(statements *pgx.Batch) {
 		for _, item := range o.Items {
 			skus, quantities = append(skus, item.SKU), append(quantities, item.Quantity)
 		}
+		priced, metadata = append(priced, jsonOf(o.PricedItems, len(o.PricedItems))), append(metadata, o.Metadata.encode())
 		sales, lasts = append(sales, o.sales...), append(lasts, int32(len(skus)))
 	}
 	statements.Queue(`
-		INSERT INTO orders (id, user_id, amount, currency, expires_at, skus, quantities, sales, segment, created_at)
-		SELECT id, user_id, amount, currency, expires_at, ($8::text[])[first:last], ($9::bigint[])[first:last], ($10::text[])[first:last], $11, $12
-		FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[], $5::timestamptz[], $6::int[], $7::int[])
-		     AS placed (id, user_id, amount, currency, expires_at, first, last)`,
-		ids, users, amounts, currencies, expiries, firsts, lasts, skus, quantities, sales, c.placed[0].segment, c.now)
+		INSERT INTO orders (id, user_id, amount, currency, expires_at, skus, quantities, sales, segment, created_at, priced_items, metadata)
+		SELECT id, user_id, amount, currency, expires_at, ($8::text[])[first:last], ($9::bigint[])[first:last], ($10::text[])[first:last], $11, $12,
+		       nullif(priced, '')::jsonb, nullif(metadata, '')::jsonb
+		FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[], $5::timestamptz[], $6::int[], $7::int[], $13::text[], $14::text[])
+		     AS placed (id, user_id, amount, currency, expires_at, first, last, priced, metadata)`,
+		ids, users, amounts, currencies, expiries, firsts, lasts, skus, quantities, sales, c.placed[0].segment, c.now, priced, metadata)
 }
 
 func (c *changes) writeMoved(statements *pgx.Batch) {
@@ -106,7 +110,7 @@ func (c *changes) writeMoved(statements *pgx.Batch) {
 	kept := batch.Column(moved, func(o *movedOrder) Payment { return *cmp.Or(o.keptPayment(), &Payment{}) })
 	expectRows(statements.Queue(`
 		UPDATE orders SET status = moved.status, version = moved.version,
-		       paid_at = CASE WHEN moved.transaction_id <> '' THEN coalesce(paid_at, $9) END,
+		       paid_at = CASE WHEN moved.status <> 'CANCELLED' THEN coalesce(paid_at, $9) END,
 		       channel = nullif(moved.channel, ''), account = nullif(moved.account, ''), transaction_id = nullif(moved.transaction_id, '')
 		FROM unnest($1::text[], $2::text[], $3::int[], $4::text[], $5::int[], $6::text[], $7::text[], $8::text[])
 		     AS moved (id, was_status, was_version, status, version, channel, account, transaction_id)
@@ -194,12 +198,12 @@ func (c *changes) writeAttempts(statements *pgx.Batch) {
 		return
 	}
 	statements.Queue(`
-		INSERT INTO attempts (order_id, account, status, started_at, checks, silences, due_at, sequence, number, terms, replaced)
+		INSERT INTO attempts (order_id, account, status, started_at, checks, silences, due_at, sequence, number, terms, replaced, old_price)
 		SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::timestamptz[], $5::int[], $6::int[], $7::timestamptz[],
-		                     $8::int[], $9::text[], $10::bigint[], $11::boolean[])
+		                     $8::int[], $9::text[], $10::bigint[], $11::boolean[], $12::bigint[])
 		ON CONFLICT (order_id, account, sequence) DO UPDATE
 		SET status = excluded.status, checks = excluded.checks, silences = excluded.silences, due_at = excluded.due_at,
-		    terms = excluded.terms, replaced = excluded.replaced`,
+		    terms = excluded.terms, replaced = excluded.replaced, old_price = excluded.old_price`,
 		orderIDs,
 		batch.Column(attempts, func(a *Attempt) string { return a.Account }),
 		batch.Column(attempts, func(a *Attempt) string { return string(a.Status) }),
@@ -210,7 +214,8 @@ func (c *changes) writeAttempts(statements *pgx.Batch) {
 		batch.Column(attempts, func(a *Attempt) int32 { return int32(a.sequence) }),
 		batch.Column(attempts, func(a *Attempt) string { return a.Number }),
 		batch.Column(attempts, func(a *Attempt) int64 { return a.terms }),
-		batch.Column(attempts, func(a *Attempt) bool { return a.Replaced }))
+		batch.Column(attempts, func(a *Attempt) bool { return a.Replaced }),
+		batch.Column(attempts, func(a *Attempt) int64 { return a.oldPrice }))
 }
 
 func (c *changes) writeAnnouncements(statements *pgx.Batch) {
@@ -219,8 +224,9 @@ func (c *changes) writeAnnouncements(statements *pgx.Batch) {
 		return
 	}
 	statements.Queue(`
-		INSERT INTO events (type, order_id, user_id, amount, currency, account, transaction_id, refund_id, reason, at, due_at)
-		SELECT *, $10, $10 FROM unnest($1::text[], $2::text[], $3::text[], $4::bigint[], $5::text[], $6::text[], $7::text[], $8::text[], $9::text[])`,
+		INSERT INTO events (type, order_id, user_id, amount, currency, account, transaction_id, refund_id, reason, metadata, at, due_at)
+		SELECT *, $11, $11 FROM unnest(
+			$1::text[], $2::text[], $3::text[], $4::bigint[], $5::text[], $6::text[], $7::text[], $8::text[], $9::text[], $10::text[]::jsonb[])`,
 		batch.Column(news, func(a *announcement) string { return a.kind }),
 		batch.Column(news, func(a *announcement) string { return a.order.ID }),
 		batch.Column(news, func(a *announcement) string { return a.order.UserID }),
@@ -230,6 +236,7 @@ func (c *changes) writeAnnouncements(statements *pgx.Batch) {
 		batch.Column(news, func(a *announcement) string { return a.transactionID }),
 		batch.Column(news, func(a *announcement) string { return a.refundID }),
 		batch.Column(news, func(a *announcement) string { return a.reason }),
+		batch.Column(news, func(a *announcement) zeronull.Text { return zeronull.Text(a.order.Metadata.encode()) }),
 		c.now)
 }
 

@@ -20,6 +20,19 @@ func (c *Cashier) Cancel(ctx context.Context, orderID string, origin fsm.Origin)
 	return c.machine.Apply(ctx, fsm.Cancel{OrderID: orderID, Origin: origin})
 }
 
+// Reprice closes an order's attempts and changes its amount. A buyer who has just paid makes it fsm.ErrAlreadyPaid.
+// A silent channel does not stop it, since a payment of the old price is refunded.
+func (c *Cashier) Reprice(ctx context.Context, change fsm.Reprice) (fsm.Result, error) {
+	order, err := c.machine.Order(ctx, change.OrderID)
+	if err == nil && change.WouldChange(order.Order, c.machine.Now()) {
+		err = c.closeAttempts(ctx, order.ID, order.Attempts)
+	}
+	if err != nil {
+		return fsm.Result{}, err
+	}
+	return c.machine.Apply(ctx, change)
+}
+
 // CloseOrder closes one attempt that has been replaced, or whose order is expired, paid or cancelled. With no account it
 // closes all of them. It cancels an expired order once every attempt has been asked about.
 func (c *Cashier) CloseOrder(ctx context.Context, orderID, account, number string) error {

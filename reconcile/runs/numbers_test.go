@@ -9,6 +9,7 @@ import (
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/service/api"
 	st "github.com/reconctl/reconctl/internal/testkit/servicetest"
+	"github.com/reconctl/reconctl/reconcile"
 )
 
 func TestTheNightAndItsExportLeadFromAnyNumberToItsOrder(t *testing.T) {
@@ -42,4 +43,26 @@ func TestTheNightAndItsExportLeadFromAnyNumberToItsOrder(t *testing.T) {
 	repaired := s.Order("UNHEARD").Payments[0]
 	st.Equal(t, "the repair found the number", repaired.Number, late)
 	st.Equal(t, "and returned the payment", repaired.Status, fsm.PaymentReturned)
+}
+
+func TestFreeOrdersServicesAndOldPricesRaiseNoAlarm(t *testing.T) {
+	s := newShop(t)
+	free, service := st.NewOrder("FREE-1"), st.NewOrder("SERVICE-1")
+	free.Amount, service.Items = 0, nil
+	for _, order := range []api.NewOrder{free, service} {
+		st.Must(api.Post[api.OrderSummary](t.Context(), s.Shop, "/v1/orders", order))(t)
+	}
+	s.Place("CHEAPER", "alipay")
+	st.Must(api.Post[fsm.Repricing](t.Context(), s.Shop, "/v1/orders/CHEAPER/repricings", api.NewPrice{ID: "1", Amount: 1000}))(t)
+	st.Must(s.Sandbox.Pay("alipay", "CHEAPER"))(t) // a code that was never scanned cannot be closed
+	for _, id := range []string{"SERVICE-1", "CHEAPER"} {
+		st.Must(s.Sandbox.Pay("wechat", st.Must(s.StartPayment(id, api.NewPayment{Account: "wechat"}))(t).Number))(t)
+	}
+	s.DeliverNotices()
+	s.settle()
+	s.night(first)
+	for name, result := range map[string]*reconcile.Result{"the night": s.run(first).Result, "its export": s.repeatFromExport(first)} {
+		st.Equal(t, name, named(result.Findings), nil)
+		st.Equal(t, name+" matched", result.Counts.MatchedPayments, 2)
+	}
 }

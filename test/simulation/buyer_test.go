@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/reconctl/reconctl/channels"
@@ -33,6 +34,14 @@ func (w *world) visit(id string) {
 	if d.chance(60) {
 		p.Items = append(p.Items, fsm.Item{SKU: oneOf(d, "TEA", saleSKU), Quantity: 1 + d.Int64N(2)})
 	}
+	if d.chance(10) {
+		p.Items = nil
+	}
+	if d.chance(6) {
+		p.Amount = 0
+		p.place(func() { p.happened("free order", id) })
+		return
+	}
 	p.place(func() {
 		for _, account := range st.Channels {
 			if d.chance(55) {
@@ -48,7 +57,9 @@ func (w *world) visit(id string) {
 		for d.chance(20) {
 			p.after(d.upTo(p.life*5/4), func() { p.cancel(func() {}) })
 		}
-		if d.chance(12) {
+		if d.chance(20) {
+			p.after(d.upTo(p.life/2), p.reprice)
+		} else if d.chance(15) {
 			p.after(d.upTo(2*p.life), p.payOutOfTurn)
 		}
 		for n := 0; n < 3 && d.chance(55); n++ {
@@ -91,6 +102,22 @@ func (p *purchase) checkOut(way api.NewPayment) {
 		}
 		if p.dice.chance(70) {
 			p.after(p.dice.upTo(p.life*5/4), func() { p.pay(way.Account, checkout.Number) })
+		}
+	})
+}
+
+// reprice leaves the buyer any code for the old price, and sometimes gives them one for the new.
+func (p *purchase) reprice() {
+	price := api.NewPrice{ID: "haggled", Amount: p.Amount + oneOf[int64](p.dice, -50, 3_00)}
+	post(p.world, p.path("repricings"), price, func(refusal string) {
+		if refusal != "" {
+			return
+		}
+		p.happened("order repriced", p.OrderID)
+		p.Amount = price.Amount
+		p.record.Repriced(p.OrderID, price.Amount)
+		if p.dice.chance(70) {
+			p.checkOut(api.NewPayment{Account: oneOf(p.dice, st.Channels...)})
 		}
 	})
 }
@@ -140,8 +167,8 @@ func (p *purchase) cancel(then func()) {
 
 // someRefund draws from parts that can add up to the whole, and to more.
 func (p *purchase) someRefund(n int) api.NewRefund {
-	refund := api.NewRefund{RefundID: fmt.Sprintf("%s_R%d", p.OrderID, n), Amount: oneOf(p.dice, p.Amount, p.Amount/2, p.Amount-p.Amount/2, 1)}
-	if p.dice.chance(60) {
+	refund := api.NewRefund{RefundID: fmt.Sprintf("%s_R%d", strings.ReplaceAll(p.OrderID, "-", "_"), n), Amount: oneOf(p.dice, p.Amount, p.Amount/2, p.Amount-p.Amount/2, 1)}
+	if len(p.Items) > 0 && p.dice.chance(60) {
 		refund.Items = []fsm.Item{{SKU: oneOf(p.dice, p.Items...).SKU, Quantity: 1}}
 	}
 	return refund

@@ -23,6 +23,9 @@ const (
 	ordersPerDay = 16
 )
 
+// No channel takes the last as a number.
+var idForms = []string{"ORDER_%02d", "ORDER_%02d", "ORDER_%02d", "SO-2026-%02d"}
+
 var users = []string{"ann", "bo", "chen"}
 
 func (w *world) client(token string) api.Client {
@@ -82,7 +85,7 @@ func (w *world) openShop() {
 	for n := range tradingDays * ordersPerDay {
 		midnight := firstMidnight.Add(time.Duration(1+n/ordersPerDay) * day)
 		at := midnight.Add(-d.upTo(oneOf(d, 18*time.Hour, 18*time.Hour, 3*time.Minute)))
-		w.at(at, func() { w.visit(fmt.Sprintf("ORDER_%02d", n)) })
+		w.at(at, func() { w.visit(fmt.Sprintf(idForms[n%len(idForms)], n)) })
 		if n%4 == 0 {
 			w.at(at.Add(-d.upTo(4*time.Hour)), func() { w.useWallet(fmt.Sprintf("MOVE_%02d", n)) })
 		}

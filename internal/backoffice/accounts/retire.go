@@ -54,7 +54,7 @@ func Retire(ctx context.Context, pool *pgxpool.Pool, r Retirement) error {
 
 // CheckRefund refuses a new refund of an order that was paid on a retired account, since nothing could send it.
 func CheckRefund(ctx context.Context, pool *pgxpool.Pool, orderID, refundID string) error {
-	if refusal.CheckChannelID("", orderID) != nil || refusal.CheckChannelID("", refundID) != nil { // the state machine says what is wrong with these
+	if refusal.CheckName("", orderID) != nil || refusal.CheckChannelID("", refundID) != nil { // the state machine says what is wrong with these
 		return nil
 	}
 	var account string

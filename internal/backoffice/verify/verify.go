@@ -22,8 +22,9 @@ var queries embed.FS
 
 var checks = []Check{
 	{Name: "payments", Rule: "every payment is kept by its order, refunded, or on a ticket"},
-	{Name: "paid_orders", Rule: "a paid order has one payment, and is REFUNDED just when all of it has gone back"},
+	{Name: "paid_orders", Rule: "a paid order has one payment unless it is free, and is REFUNDED just when all of it has gone back"},
 	{Name: "attempts", Rule: "every number at a channel leads to its order, and a paid attempt has its payment"},
+	{Name: "prices", Rule: "a repriced order has its last price, and no attempt at an old one is left open"},
 	{Name: "refunds", Rule: "refunds fit their payment and never exceed it"},
 	{Name: "history", Rule: "every order's history is a legal path to its state"},
 	{Name: "stock_balances", Rule: "stock equals its flow and is not negative"},

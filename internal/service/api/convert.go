@@ -10,7 +10,7 @@ import (
 
 // Request gives the order as the state machine takes it.
 func (n NewOrder) Request() fsm.NewOrder {
-	order := fsm.NewOrder{ID: n.OrderID, UserID: n.UserID, Amount: n.Amount, Currency: n.Currency, Items: n.Items}
+	order := fsm.NewOrder{ID: n.OrderID, UserID: n.UserID, Amount: n.Amount, Currency: n.Currency, Items: n.Items, Metadata: n.Metadata, Free: n.Amount == 0}
 	if n.ExpiresIn != nil {
 		// Zero would mean the default, and a huge number would wrap: both must stay out of range.
 		order.ExpiresIn = max(time.Duration(min(max(*n.ExpiresIn, 0), math.MaxInt32))*time.Second, time.Nanosecond)
@@ -20,9 +20,13 @@ func (n NewOrder) Request() fsm.NewOrder {
 
 // SummaryOf gives an order's own fields. Times are in UTC, so that every server gives the same answer.
 func SummaryOf(o fsm.Order) OrderSummary {
+	items := o.PricedItems
+	if items == nil {
+		items = append([]fsm.Item{}, o.Items...) // [] in JSON, even if there are none
+	}
 	return OrderSummary{
 		OrderID: o.ID, UserID: o.UserID, Status: o.Status, Amount: o.Amount, Currency: o.Currency, Refunded: o.Refunded(),
-		Items: o.Items, CreatedAt: o.CreatedAt.UTC(), ExpiresAt: o.ExpiresAt.UTC(), PaidAt: o.PaidAt.UTC(),
+		Items: items, Metadata: o.Metadata, CreatedAt: o.CreatedAt.UTC(), ExpiresAt: o.ExpiresAt.UTC(), PaidAt: o.PaidAt.UTC(),
 	}
 }
 
@@ -42,7 +46,7 @@ func OrderOf(order fsm.OrderDetail) Order {
 				Number: cmp.Or(p.Number, order.ID), PaidAt: p.PaidAt.UTC(), RecordedAt: p.RecordedAt.UTC(),
 			}
 		}),
-		Refunds: each(order.Refunds, RefundOf),
+		Refunds: each(order.Refunds, RefundOf), Repricings: order.Repricings,
 		StockFlow: each(order.Flow, func(f fsm.Flow) Flow {
 			return Flow{At: f.At.UTC(), SKU: f.SKU, Kind: f.Kind, Quantity: f.Quantity, Cause: f.Origin.Cause, Author: f.Origin.Author}
 		}),

@@ -27,36 +27,46 @@ type Stock struct {
 
 // NewOrder asks for an order.
 type NewOrder struct {
-	OrderID   string     `json:"order_id"`
-	UserID    string     `json:"user_id"`
-	Amount    int64      `json:"amount"`
-	Currency  string     `json:"currency"`
-	Items     []fsm.Item `json:"items"`
-	ExpiresIn *int64     `json:"expires_in,omitempty"`
+	OrderID   string       `json:"order_id"`
+	UserID    string       `json:"user_id"`
+	Amount    int64        `json:"amount"`
+	Currency  string       `json:"currency"`
+	Items     []fsm.Item   `json:"items,omitempty"`
+	Metadata  fsm.Metadata `json:"metadata,omitempty"`
+	ExpiresIn *int64       `json:"expires_in,omitempty"`
 }
 
 // OrderSummary is an order without its records.
 type OrderSummary struct {
-	OrderID   string     `json:"order_id"`
-	UserID    string     `json:"user_id"`
-	Status    fsm.Status `json:"status"`
-	Amount    int64      `json:"amount"`
-	Currency  string     `json:"currency"`
-	Refunded  int64      `json:"refunded"`
-	Items     []fsm.Item `json:"items"`
-	CreatedAt time.Time  `json:"created_at"`
-	ExpiresAt time.Time  `json:"expires_at"`
-	PaidAt    time.Time  `json:"paid_at,omitzero"`
+	OrderID   string       `json:"order_id"`
+	UserID    string       `json:"user_id"`
+	Status    fsm.Status   `json:"status"`
+	Amount    int64        `json:"amount"`
+	Currency  string       `json:"currency"`
+	Refunded  int64        `json:"refunded"`
+	Items     []fsm.Item   `json:"items"`
+	Metadata  fsm.Metadata `json:"metadata,omitempty"`
+	CreatedAt time.Time    `json:"created_at"`
+	ExpiresAt time.Time    `json:"expires_at"`
+	PaidAt    time.Time    `json:"paid_at,omitzero"`
 }
 
 // Order is an order with all its records.
 type Order struct {
 	OrderSummary
-	History   []Step    `json:"history"`
-	Attempts  []Attempt `json:"attempts"`
-	Payments  []Payment `json:"payments"`
-	Refunds   []Refund  `json:"refunds"`
-	StockFlow []Flow    `json:"stock_flow"`
+	History    []Step          `json:"history"`
+	Attempts   []Attempt       `json:"attempts"`
+	Payments   []Payment       `json:"payments"`
+	Refunds    []Refund        `json:"refunds"`
+	StockFlow  []Flow          `json:"stock_flow"`
+	Repricings []fsm.Repricing `json:"repricings,omitempty"`
+}
+
+// NewPrice changes an unpaid order's amount.
+type NewPrice struct {
+	ID     string `json:"id"`
+	Amount int64  `json:"amount"`
+	Reason string `json:"reason,omitempty"`
 }
 
 // Step is one change of an order's state.

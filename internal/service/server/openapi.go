@@ -57,6 +57,7 @@ type (
 		Properties map[string]*schema `json:"properties,omitempty"`
 		Required   []string           `json:"required,omitempty"`
 		Items      *schema            `json:"items,omitempty"`
+		Values     *schema            `json:"additionalProperties,omitempty"`
 	}
 )
 
@@ -122,6 +123,8 @@ func schemaOf(t reflect.Type) *schema {
 		return &schema{Type: "number"}
 	case kind == reflect.Slice || kind == reflect.Array:
 		return &schema{Type: "array", Items: schemaOf(t.Elem())}
+	case kind == reflect.Map:
+		return &schema{Type: "object", Values: schemaOf(t.Elem())}
 	case kind == reflect.Struct:
 		return objectSchema(t)
 	}

@@ -111,6 +111,7 @@ func TestTheServedDocumentDescribesWhatTheHandlersDo(t *testing.T) {
 	step("GET", "/v1/stock/{sku}", "", 200)
 	step("POST", "/v1/orders", goodOrder, 201)
 	step("GET", "/v1/orders/{id}", "", 200)
+	step("POST", "/v1/orders/{id}/repricings", `{"id":"1","amount":120,"reason":"postage"}`, 201)
 	step("POST", "/v1/orders/{id}/payments", `{"channel":"wechat"}`, 201)
 	step("POST", "/v1/orders/{id}/payments", `{"channel":"alipay","method":"h5"}`, 201)
 	st.Must(w.Sandbox.Force(sandbox.Capture{Account: "wechat", OrderID: "ORDER1"}))(t)
@@ -120,6 +121,9 @@ func TestTheServedDocumentDescribesWhatTheHandlersDo(t *testing.T) {
 	w.Work()
 	w.DeliverNotices()
 	step("GET", "/v1/orders/{id}", "", 200)
+	for _, list := range []string{"/v1/orders", "/v1/refunds", "/v1/stock"} {
+		step("GET", list, "", 200)
+	}
 	step("GET", "/v1/events", "", 200)
 	step("GET", "/readyz", "", 200)
 	if metrics := send(w, st.ShopToken, "GET", "/metrics", "").Body.String(); !strings.Contains(metrics, `reconctl_payments_total{account="wechat",outcome="applied"} 1`) {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"encoding/json"
 	"errors"
 	"math"
 	"net/http"
@@ -10,13 +11,14 @@ import (
 	"strings"
 
 	"github.com/reconctl/reconctl/fsm"
+	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/internal/shop/flashsale"
 	"github.com/reconctl/reconctl/internal/shop/limits"
 )
 
 func (s *server) orderRoutes() []route {
-	return []route{
+	return append(s.listRoutes(), []route{
 		{
 			method: http.MethodPost, path: "/v1/orders", urgency: trade, roles: shopOnly, status: http.StatusCreated, handle: s.placeOrder,
 			request: reflect.TypeFor[api.NewOrder](), response: reflect.TypeFor[api.OrderSummary](), queued: reflect.TypeFor[api.QueuedOrder](),
@@ -30,12 +32,16 @@ func (s *server) orderRoutes() []route {
 			method: http.MethodPost, path: "/v1/orders/{id}/cancel", urgency: trade, roles: shopOnly, timeout: channelTimeout,
 			summary: "Close an unpaid order at its channels, cancel it and release its stock.",
 		}, s.cancelOrder),
-	}
+		withJSON(route{
+			method: http.MethodPost, path: "/v1/orders/{id}/repricings", urgency: trade, roles: shopOnly, status: http.StatusCreated, timeout: channelTimeout,
+			summary: "Change an unpaid order's amount, and close its attempts. A payment of the old price goes back.",
+		}, s.repriceOrder),
+	}...)
 }
 
 func (s *server) placeOrder(c *call) error {
-	var in api.NewOrder
-	if err := readJSON(c, &in); err != nil {
+	in, err := readOrder(c)
+	if err != nil {
 		return err
 	}
 	wait, err := s.Limiter.AllowOrder(c, c.request, in.UserID)
@@ -62,6 +68,22 @@ func (s *server) placeOrder(c *call) error {
 		writeJSON(c, c.status, "application/json", api.SummaryOf(result.Order))
 	}
 	return nil
+}
+
+// readOrder makes sure that an amount of zero was written, since one that was forgotten must not give the goods away.
+func readOrder(c *call) (in api.NewOrder, _ error) {
+	body, err := readBody(c, maxBodyBytes)
+	if err == nil {
+		err = decodeJSON(body, &in)
+	}
+	if err != nil || in.Amount != 0 {
+		return in, err
+	}
+	var written struct{ Amount *int64 }
+	if json.Unmarshal(body, &written) != nil || written.Amount == nil {
+		return in, refusal.ErrInvalidAmount.With("must be given; write 0 for a free order").At("amount")
+	}
+	return in, nil
 }
 
 // prefersAsync reads the Prefer header of RFC 7240.
@@ -92,4 +114,13 @@ func (s *server) cancelOrder(c *call, in api.None) (api.OrderSummary, error) {
 	result, err := s.Cashier.Cancel(c, c.path("id"), fsm.Origin{Author: c.caller.Name})
 	c.noteRepeat(result.Outcome)
 	return api.SummaryOf(result.Order), err
+}
+
+func (s *server) repriceOrder(c *call, in api.NewPrice) (fsm.Repricing, error) {
+	result, err := s.Cashier.Reprice(c, fsm.Reprice{OrderID: c.path("id"), ID: in.ID, Amount: in.Amount, Reason: in.Reason, Author: c.caller.Name})
+	if err != nil {
+		return fsm.Repricing{}, err
+	}
+	c.noteRepeat(result.Outcome)
+	return *result.Order.Repricing(in.ID), nil
 }

@@ -2,6 +2,7 @@
 package timeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +39,10 @@ func Write(w io.Writer, order api.Order, filed []api.Ticket, zone *time.Location
 	for _, item := range order.Items {
 		items = append(items, fmt.Sprintf("%d × %s", item.Quantity, item.SKU))
 	}
-	fmt.Fprintf(w, "Order %s is %s: %s from user %s for %s", order.OrderID, order.Status, amount(order.Amount, order.Currency), order.UserID, strings.Join(items, ", "))
+	fmt.Fprintf(w, "Order %s is %s: %s from user %s", order.OrderID, order.Status, amount(order.Amount, order.Currency), order.UserID)
+	if len(items) > 0 {
+		fmt.Fprintf(w, " for %s", strings.Join(items, ", "))
+	}
 	if order.Refunded > 0 {
 		fmt.Fprintf(w, "; %s refunded", amount(order.Refunded, order.Currency))
 	} else if order.Status == fsm.Init {
@@ -71,6 +75,9 @@ func linesOf(order api.Order, filed []api.Ticket) (lines []line) {
 	}
 	for _, f := range order.StockFlow {
 		lines = append(lines, line{f.At, "stock", strings.TrimSpace(fmt.Sprintf("%s %d × %s %s", f.Kind, f.Quantity, f.SKU, origin(f.Cause, f.Author)))})
+	}
+	for _, r := range order.Repricings {
+		lines = append(lines, line{r.At, "price", fmt.Sprintf("%s, from %s %s", amount(r.Amount, order.Currency), amount(r.Was, order.Currency), origin(cmp.Or(r.Reason, r.ID), r.Author))})
 	}
 	for _, a := range order.Attempts {
 		on := a.Account

@@ -26,14 +26,15 @@ type Event struct {
 
 // Data is what an event is about. The amount is the order's, the refund's or the returned payment's.
 type Data struct {
-	OrderID       string `json:"order_id"`
-	UserID        string `json:"user_id,omitempty"`
-	Amount        int64  `json:"amount"`
-	Currency      string `json:"currency"`
-	Account       string `json:"channel,omitempty"`
-	TransactionID string `json:"transaction_id,omitempty"`
-	RefundID      string `json:"refund_id,omitempty"`
-	Reason        string `json:"reason,omitempty"`
+	OrderID       string            `json:"order_id"`
+	UserID        string            `json:"user_id,omitempty"`
+	Amount        int64             `json:"amount"`
+	Currency      string            `json:"currency"`
+	Account       string            `json:"channel,omitempty"`
+	TransactionID string            `json:"transaction_id,omitempty"`
+	RefundID      string            `json:"refund_id,omitempty"`
+	Reason        string            `json:"reason,omitempty"`
+	Metadata      map[string]string `json:"metadata,omitempty"` // the order's
 	*About
 }
 
@@ -44,12 +45,12 @@ type Page struct {
 	HasMore    bool    `json:"has_more"`
 }
 
-const columns = `position, type, at, order_id, user_id, amount, currency, account, transaction_id, refund_id, reason, about`
+const columns = `position, type, at, order_id, user_id, amount, currency, account, transaction_id, refund_id, reason, about, metadata`
 
 // scan derives the id from the cause, so that an event keeps its id even if a restored database makes it again.
 func scan(row pgx.CollectableRow) (e Event, err error) {
 	d := &e.Data
-	err = row.Scan(&e.position, &e.Type, &e.Timestamp, &d.OrderID, &d.UserID, &d.Amount, &d.Currency, &d.Account, &d.TransactionID, &d.RefundID, &d.Reason, &d.About)
+	err = row.Scan(&e.position, &e.Type, &e.Timestamp, &d.OrderID, &d.UserID, &d.Amount, &d.Currency, &d.Account, &d.TransactionID, &d.RefundID, &d.Reason, &d.About, &d.Metadata)
 	cause := []string{e.Type, d.OrderID, d.TransactionID, d.RefundID}
 	if d.About != nil { // such a thing can happen more than once
 		cause = append(cause, d.Account, d.TicketID, d.Date, fmt.Sprint(d.Version, " ", e.Timestamp.UnixMicro()))

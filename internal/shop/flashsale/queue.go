@@ -43,12 +43,13 @@ type Progress struct {
 
 // request is an order as Redis keeps it. Servers of two releases may share a queue, so its fields stay as they are.
 type request struct {
-	OrderID   string     `json:"order_id"`
-	UserID    string     `json:"user_id"`
-	Amount    int64      `json:"amount"`
-	Currency  string     `json:"currency"`
-	Items     []fsm.Item `json:"items"`
-	ExpiresIn int64      `json:"expires_in,omitempty"` // seconds
+	OrderID   string       `json:"order_id"`
+	UserID    string       `json:"user_id"`
+	Amount    int64        `json:"amount"`
+	Currency  string       `json:"currency"`
+	Items     []fsm.Item   `json:"items"`
+	ExpiresIn int64        `json:"expires_in,omitempty"` // seconds
+	Metadata  fsm.Metadata `json:"metadata,omitempty"`
 }
 
 // entry is a queued order in a consumer's hands.
@@ -60,7 +61,7 @@ type entry struct {
 }
 
 func encodeRequest(o fsm.NewOrder) string {
-	encoded, _ := json.Marshal(request{o.ID, o.UserID, o.Amount, o.Currency, o.Items, int64(o.ExpiresIn / time.Second)}) // text and numbers cannot fail
+	encoded, _ := json.Marshal(request{o.ID, o.UserID, o.Amount, o.Currency, o.Items, int64(o.ExpiresIn / time.Second), o.Metadata}) // text and numbers cannot fail
 	return string(encoded)
 }
 
@@ -69,6 +70,7 @@ func decodeRequest(encoded string) (fsm.NewOrder, error) {
 	err := json.Unmarshal([]byte(encoded), &r)
 	return fsm.NewOrder{
 		ID: r.OrderID, UserID: r.UserID, Amount: r.Amount, Currency: r.Currency, Items: r.Items, ExpiresIn: time.Duration(r.ExpiresIn) * time.Second,
+		Free: r.Amount == 0, Metadata: r.Metadata,
 	}, err
 }
 
@@ -172,7 +174,7 @@ func (g *Gate) Poll(ctx context.Context, saleID, orderID string) (answer Progres
 	if refusal.CheckName("sale_id", saleID) != nil {
 		return answer, fsm.ErrSaleNotFound
 	}
-	if err := refusal.CheckChannelID("order_id", orderID); err != nil {
+	if err := fsm.CheckOrderID(orderID); err != nil {
 		return answer, err
 	}
 	var silence error

@@ -109,7 +109,7 @@ func (j *judgement) judgeCaptures(captures []sandbox.Capture) {
 		} else {
 			j.expect(!j.notices[id], "payment %s of order %s: its notice was acknowledged, and it is lost", id, capture.OrderID)
 		}
-		if o := j.orders[capture.OrderID]; j.unseen[id] || j.notices[id] && (o == nil || o.Amount != capture.Amount) {
+		if o := j.orders[capture.OrderID]; j.unseen[id] || j.notices[id] && (o == nil || o.Amount != capture.Amount && o.oldPrice != capture.Amount) {
 			j.announced[news{"payment.held", capture.OrderID, "", capture.Amount}]++
 		}
 		j.expect(!j.unseen[id] || j.db.orders[capture.OrderID].TransactionID != id, "payment %s: it had gone back, and paid order %s", id, capture.OrderID)
@@ -134,7 +134,7 @@ func (j *judgement) judgeOrders() {
 		}
 		j.expect(row.UserID == o.UserID && row.Amount == o.Amount, "order %s: the books have %+v, the shop asked for %+v", id, row, o.NewOrder)
 		j.expect(!row.ExpiredEarly, "order %s: it expired before its time", id)
-		if row.TransactionID == "" {
+		if row.TransactionID == "" && o.Amount > 0 {
 			j.expect(row.Status == "CANCELLED", "order %s: it is still %s", id, row.Status)
 			j.expect(!o.paid && len(o.refunds) == 0, "order %s: it was paid in time, and is %s", id, row.Status)
 			j.announced[news{"order.cancelled", id, "", o.Amount}]++
@@ -156,6 +156,11 @@ func (j *judgement) judgePaidOrder(o *order, row orderRow) {
 	j.expect(o.fromWallet == (row.Channel == "wallet"), "order %s: it was paid through %s, which the shop was not told", id, row.Channel)
 	for _, item := range o.Items {
 		j.sold[item.SKU] += item.Quantity
+	}
+	if o.Amount == 0 {
+		j.expect(row.Status == "PAID" && row.TransactionID == "", "order %s: it is free, and the books have %+v", id, row)
+		j.announced[news{"order.paid", id, "", 0}]++
+		return
 	}
 	var refunded, repaid int64
 	for refundID, refund := range o.refunds {

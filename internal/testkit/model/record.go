@@ -28,6 +28,7 @@ type Record struct {
 
 type order struct {
 	api.NewOrder
+	oldPrice   int64
 	cancelled  bool
 	paid       bool
 	fromWallet bool
@@ -81,6 +82,11 @@ func (r *Record) OrderOf(number string) (orderID string) {
 func (r *Record) IsKnown(number string) (known bool) {
 	r.note(func() { known = r.orders[number] != nil || r.numbers[number] != "" })
 	return known
+}
+
+// Repriced notes an order's new amount. It may have only one.
+func (r *Record) Repriced(orderID string, amount int64) {
+	r.note(func() { o := r.orders[orderID]; o.oldPrice, o.Amount = o.Amount, amount })
 }
 
 // Cancelled notes that an order was said to be cancelled.

@@ -1,5 +1,6 @@
 SELECT 'order ' || id, problem FROM (
     SELECT o.id, CASE
+        WHEN o.amount = 0 THEN CASE WHEN o.status <> 'PAID' OR o.transaction_id IS NOT NULL THEN 'is free, and was not simply paid at once' END
         WHEN o.status NOT IN ('PAID', 'REFUNDED') THEN CASE WHEN o.transaction_id IS NOT NULL THEN format('is %s, and names a payment', o.status) END
         WHEN p.amount IS NULL THEN format('is %s, and has kept no payment', o.status)
         WHEN (o.status = 'REFUNDED') <> (coalesce(r.refunded, 0) >= p.amount)
