@@ -22,11 +22,7 @@ func (r *run) placeCredits() {
 			line.named, line.sure, line.byHand = owners, true, true
 		}
 	}
-	for i, line := range r.bankLines {
-		if line.Reversal != 0 {
-			r.reverse(line, i)
-		}
-	}
+	r.undoReversed()
 	r.joinInstalments()
 	for _, line := range r.bankLines {
 		if line.isFree() && line.sure {

@@ -6,22 +6,66 @@ import (
 	"unicode"
 )
 
-// reverse finds the entry that a reversal undoes, by the strongest link that any has to it. A statement may list a day's newest first.
-func (r *run) reverse(reversal *bankLine, at int) {
-	end := at
-	for end < len(r.bankLines) && r.bankLines[end].Day == reversal.Day {
-		end++
+// undoReversed gives each reversal its entry. Only those of the opposite amount are searched, unless a return may carry a charge.
+func (r *run) undoReversed() {
+	wanted := map[int64][]int{} // places in bankLines, by their amount with the bank's charges and without
+	for _, line := range r.bankLines {
+		if line.Reversal != 0 {
+			wanted[-line.Amount], wanted[-line.Amount-line.Charges] = nil, nil
+		}
 	}
-	candidates := slices.Concat(r.bankLines[at+1:end], r.bankLines[:at])
+	for at, line := range r.bankLines {
+		for _, amount := range slices.Compact([]int64{line.Amount, line.Amount + line.Charges}) {
+			if places, isWanted := wanted[amount]; isWanted {
+				wanted[amount] = append(places, at)
+			}
+		}
+	}
+	for at, line := range r.bankLines {
+		if line.Reversal == 0 {
+			continue
+		}
+		places := slices.Concat(wanted[-line.Amount], wanted[-line.Amount-line.Charges])
+		slices.Sort(places)
+		candidates := r.candidatesFor(at, slices.Compact(places))
+		if line.Reversal == Returned && !slices.ContainsFunc(candidates, line.undoesByOrders) {
+			places = places[:0]
+			for i := range r.bankLines {
+				places = append(places, i)
+			}
+			candidates = r.candidatesFor(at, places)
+		}
+		r.reverse(line, candidates)
+	}
+}
+
+// candidatesFor gives the entries that the one at a place may undo, the likeliest last. A statement may list a day's newest first.
+func (r *run) candidatesFor(at int, places []int) []*bankLine {
+	var earlier, later []*bankLine
+	for _, i := range places {
+		if line := r.bankLines[i]; i < at {
+			earlier = append(earlier, line)
+		} else if i > at && line.Day == r.bankLines[at].Day {
+			later = append(later, line)
+		}
+	}
+	return append(later, earlier...)
+}
+
+func (l *bankLine) undoesByOrders(line *bankLine) bool {
+	orders := l.orderIDs()
+	return orders != nil && line.undoneOn == 0 && line.Account == l.Account && line.cancels(l) && slices.Equal(line.orderIDs(), orders)
+}
+
+// reverse finds the entry that a reversal undoes, by the strongest link that any has to it.
+func (r *run) reverse(reversal *bankLine, candidates []*bankLine) {
 	orders, mentioned := reversal.orderIDs(), reversal.orderIDs()
 	for _, order := range r.pairing.directory.ordersNamed(reversal) {
 		mentioned = append(mentioned, order.orderID)
 	}
 	isOpen := func(line *bankLine) bool { return orders == nil || line.orderIDs() == nil }
 	for _, linked := range []func(*bankLine) bool{
-		func(line *bankLine) bool {
-			return orders != nil && slices.Equal(line.orderIDs(), orders) && line.cancels(reversal)
-		},
+		reversal.undoesByOrders,
 		func(line *bankLine) bool { return line.isForAny(mentioned) }, // a bank may cut its text short
 		func(line *bankLine) bool { return isOpen(line) && line.sharesReference(reversal) },
 		func(line *bankLine) bool {
