@@ -128,10 +128,18 @@ func (d *decider) apply() {
 	rebooked := map[*Finding]bool{}
 	var reopened []Finding
 	var kept []*ruling
+	applied := map[string]bool{} // by an earlier call on this result
+	for i := range d.Decided {
+		applied[d.Decided[i].Key], applied[floodKey(&d.Decided[i].Finding)] = true, true
+	}
 	// A decision on one finding outranks one on its day and kind.
 	for _, r := range slices.SortedFunc(maps.Values(d.rulings), func(a, b *ruling) int {
 		return cmp.Or(cmp.Compare(a.About.Count, b.About.Count), strings.Compare(a.Key, b.Key))
 	}) {
+		if !r.isNew && applied[r.Key] && d.open[r.Key] == nil {
+			kept = append(kept, r)
+			continue
+		}
 		recent, findings, retired := d.To < r.Day+memoryDays, d.open[r.Key], d.hasRetired(r)
 		switch {
 		case r.Over:

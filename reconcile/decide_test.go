@@ -105,3 +105,15 @@ func TestDecisionsThatStopTheRun(t *testing.T) {
 		failsWith(t, err, want)
 	}
 }
+
+func TestDecidingAResultAgainKeepsItsDecisions(t *testing.T) {
+	options := defaults()
+	first := mustRun(t, options, inputs{orders: []Order{paid(noon)}})
+	decisions := []Decision{{Key: first.Open[0].Key, Action: WriteOff, Reason: "lost", By: "li", IfKnown: true}}
+	must(t, first.Decide(decisions))
+	second := mustRun(t, next(t, options, first), inputs{})
+	must(t, second.Decide(decisions))
+	if third := mustRun(t, next(t, options, second), inputs{}); len(second.Differences)+len(third.Differences)+len(third.Open) > 0 || len(third.Decided) != 1 {
+		t.Errorf("differences %v and %v, open %v", second.Differences, third.Differences, third.Open)
+	}
+}

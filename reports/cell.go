@@ -271,6 +271,7 @@ func (s style) excelStyle(fontFamily string) *excelize.Style {
 		font.Bold, font.Size, font.Color, out.Border = true, 18, inkColour, nil
 	case roleHeadline:
 		font.Bold, font.Size, font.Color, fill = true, 13, inkColour, "E9EEF7"
+		out.Alignment.ShrinkToFit = true
 	case roleSignature:
 		out.Border, out.Alignment.Vertical = nil, "bottom"
 	case roleVerdict:

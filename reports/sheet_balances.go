@@ -15,7 +15,13 @@ func (w *workbook) addBalances(stored StoredValue) {
 		return
 	}
 	s := w.startSheet(w.say(text.Balances), []float64{76, 26}, nil, portrait)
+	const rowsOnPage = 44
+	pageStart := 0
 	for _, r := range all {
+		if s.rows-pageStart+len(r.Lines)+2 > rowsOnPage && s.err == nil {
+			pageStart = s.rows
+			s.note(s.stream.InsertPageBreak(cellName(1, s.rows+1)))
+		}
 		unit := textCell(r.Currency).as(roleHeading)
 		unit.right = true
 		s.addRow(headingHeight, textCell(r.Title).as(roleHeading), unit)

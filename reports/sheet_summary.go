@@ -16,9 +16,9 @@ var summaryWidths = []float64{24, 22, 18, 18, 18, 18}
 
 const (
 	summaryColumns = 6
-	chartWidth     = 850 // pixels
-	chartHeight    = 168 // points
-	mostOnPage     = 5   // of the findings to decide, and of the warnings
+	chartWidth     = 955 // pixels
+	chartHeight    = 224 // points
+	mostOnPage     = 7   // of the findings to decide, and of the warnings
 )
 
 func (w *workbook) addSummary(options WorkbookOptions) {

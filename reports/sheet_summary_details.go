@@ -43,7 +43,7 @@ func (s *sheet) addAccountTotals() {
 		var parts []string
 		for _, step := range b.Steps {
 			if step.Class != reconcile.ClassTopUps && step.Amount != 0 {
-				parts = append(parts, s.class(step.Class)+" "+groupedMoney(step.Amount, b.Currency))
+				parts = append(parts, s.class(step.Class)+" "+strings.Replace(groupedMoney(step.Amount, b.Currency), "-", "−", 1)) // no line breaks after a true minus
 			}
 		}
 		if difference(b) != 0 {

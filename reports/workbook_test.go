@@ -72,7 +72,7 @@ func TestEverySheetInEnglish(t *testing.T) {
 		{"Summary", "Amount differs|High|CNY|1|1.10|-1.10"},
 		{"Summary", "Total|CNY|2|1.10|-1.10"},
 		{"Summary", "Stored value (contract liability) (CNY)|1,234.56"},
-		{"Summary", "Timing: to later days -9.90"},
+		{"Summary", "Timing: to later days −9.90"},
 		{"Bridge", "Timing: to later days|1|-9.90"},
 		{"Bridge", "Total on the statement|1,201|249,989.00"},
 		{"New findings", "High|Amount differs|0013|WeChat Pay|1,234.56|1,233.46|1.10|CNY|Short"},

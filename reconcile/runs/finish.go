@@ -79,8 +79,9 @@ func (r *Runner) finish(ctx context.Context, task Task) error {
 func (r *Runner) conclude(ctx context.Context, tx pgx.Tx, p pass, run *Run, stored packed) error {
 	err := tx.QueryRow(ctx, `
 		WITH merged AS (DELETE FROM run_parts WHERE run_id = $1),
-		     spent AS (DELETE FROM run_batches WHERE run_id IN (SELECT id FROM runs WHERE day = $2) AND (run_id <> $1 OR role = 'statement')),
-		     replaced AS (DELETE FROM exports WHERE last_day = $2 AND origin = 'queried' AND id <> ALL (SELECT unnest(exports) FROM runs WHERE id = $1))
+		     kept AS (SELECT $1::bigint AS id UNION SELECT run_id FROM closed_days WHERE run_id IS NOT NULL),
+		     spent AS (DELETE FROM run_batches WHERE run_id IN (SELECT id FROM runs WHERE day = $2) AND (run_id NOT IN (SELECT id FROM kept) OR role = 'statement')),
+		     replaced AS (DELETE FROM exports WHERE last_day = $2 AND origin = 'queried' AND id <> ALL (SELECT unnest(exports) FROM runs JOIN kept USING (id)))
 		UPDATE runs SET finished_at = $3, version = $4, checked = $5, awaited = $6, findings = $7, still_open = $8, incomplete = $9,
 		                result = $10, carry = $11, carry_hash = $12
 		WHERE id = $1 RETURNING started_at`,

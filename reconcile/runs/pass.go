@@ -30,9 +30,13 @@ type pass struct {
 
 // lastPass gives a day's last finished pass, or the one under way. Its ID is zero if there is none.
 func lastPass(ctx context.Context, db bills.DB, day reconcile.Day, finished bool) (pass, error) {
+	return onePass(ctx, db, `day = $1 AND (finished_at IS NOT NULL) = $2`, day.String(), finished)
+}
+
+func onePass(ctx context.Context, db bills.DB, where string, args ...any) (pass, error) {
 	rows, _ := db.Query(ctx, `
 		SELECT id, day - 'epoch'::date, bills, exports, carry_in, boundaries, inputs, fingerprint, coalesce(version, 0), awaited
-		FROM runs WHERE day = $1 AND (finished_at IS NOT NULL) = $2 ORDER BY id DESC LIMIT 1`, day.String(), finished)
+		FROM runs WHERE `+where+` ORDER BY id DESC LIMIT 1`, args...)
 	p, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[pass])
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = nil
@@ -45,7 +49,11 @@ func (p pass) result(ctx context.Context, db bills.DB) (*reconcile.Result, error
 	if err := db.QueryRow(ctx, `SELECT result FROM runs WHERE id = $1`, p.ID).Scan(&content); err != nil {
 		return nil, err
 	}
-	return unpackResult(content)
+	result, err := unpackResult(content)
+	if err == nil {
+		result.Run = fmt.Sprint("#", p.ID)
+	}
+	return result, err
 }
 
 // carryInto gives what the day before left, and its hash. It is nil if that day was never run.

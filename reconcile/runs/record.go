@@ -30,12 +30,12 @@ func (r *Runner) Record(ctx context.Context, day reconcile.Day, use func(Record)
 	if err := r.checkBegun(day); err != nil {
 		return err
 	}
-	p, err := lastPass(ctx, r.pool, day, true)
+	p, err := standingPass(ctx, r.pool, day)
 	if err != nil {
 		return err
 	}
 	var e Record
-	if e.Carry, _, err = r.carryFor(ctx, day); err != nil {
+	if e.Carry, err = r.standingCarry(ctx, day); err != nil {
 		return err
 	}
 	if p.ID == 0 && r.options.Outside == nil {

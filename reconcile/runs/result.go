@@ -12,7 +12,7 @@ import (
 func (r *Runner) Result(ctx context.Context, from, to reconcile.Day) (*reconcile.Result, error) {
 	var days, gap []*reconcile.Result
 	for day := from; day <= to; day++ {
-		p, err := lastPass(ctx, r.pool, day, true)
+		p, err := standingPass(ctx, r.pool, day)
 		if err != nil {
 			return nil, err
 		}

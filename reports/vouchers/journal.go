@@ -98,6 +98,18 @@ func (j *Journal) Add(other Journal) {
 	}
 }
 
+// Between gives the part that is of some days.
+func (j Journal) Between(from, to reconcile.Day) Journal {
+	isOutside := func(day reconcile.Day) bool { return day < from || day > to }
+	part := Journal{To: min(j.To, to), Entries: slices.DeleteFunc(slices.Clone(j.Entries), func(e Entry) bool { return isOutside(e.Day) })}
+	for _, gap := range j.Gaps {
+		if gap.Days = slices.DeleteFunc(slices.Clone(gap.Days), isOutside); len(gap.Days) > 0 {
+			part.Gaps = append(part.Gaps, gap)
+		}
+	}
+	return part
+}
+
 func (j *Journal) addGap(gap Gap) {
 	at := slices.IndexFunc(j.Gaps, func(g Gap) bool { return g.Account == gap.Account && g.Missing == gap.Missing })
 	if at < 0 {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,10 +13,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/reconctl/reconctl/internal/formats/numbers"
-	"github.com/reconctl/reconctl/internal/wallet"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/runs"
-	"github.com/reconctl/reconctl/reconcile/tickets"
 	"github.com/reconctl/reconctl/reports"
 )
 
@@ -28,6 +25,7 @@ type Files struct {
 	Pool     *pgxpool.Pool
 	Runs     *runs.Runner
 	Now      func() time.Time
+	Company  string
 }
 
 // Workbook writes the report of some days, with their tickets as they stand now.
@@ -36,31 +34,19 @@ func (f Files) Workbook(ctx context.Context, w io.Writer, from, to reconcile.Day
 	if err != nil {
 		return err
 	}
-	zone := f.Zone
-	end := (result.To + 1).Start(zone)
-	filed, err := tickets.List(ctx, f.Pool, tickets.Filter{IncludeClosed: true, FromDay: from.String(), ToDay: to.String(), Since: from.Start(zone), Until: end})
+	filed, histories, err := f.ticketsOf(ctx, from, result.To)
 	if err != nil {
 		return err
 	}
-	options := reports.WorkbookOptions{Language: language, Tickets: []reports.Ticket{}}
+	options := reports.WorkbookOptions{Language: language, Company: f.Company, Tickets: []reports.Ticket{}}
 	for _, t := range filed {
-		until := t.ClosedAt
-		if until.IsZero() {
-			until = f.Now()
-		}
-		options.Tickets = append(options.Tickets, reports.Ticket{
-			ID: strconv.FormatInt(t.ID, 10), Kind: t.Kind, Severity: t.Severity, Account: t.Account,
-			OrderID: t.OrderID, Amount: t.Amount, Currency: t.Currency, State: string(t.State), Owner: t.Owner, Resolution: t.Resolution,
-			AgeDays: int(until.Sub(t.OpenedAt).Hours() / 24),
-		})
+		options.Tickets = append(options.Tickets, f.rowOf(t, histories[t.ID]))
 	}
-	owed, err := wallet.Owed(ctx, f.Pool, end)
+	stored, err := f.StoredValue(ctx, result.From, result.To)
 	if err != nil {
 		return err
 	}
-	for _, balance := range owed {
-		options.Wallets = append(options.Wallets, reports.Balance(balance))
-	}
+	options.WalletsAtStart, options.Wallets = stored.Opening, stored.Closing
 	return reports.WriteWorkbook(ctx, w, result, options)
 }
 

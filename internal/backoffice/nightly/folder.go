@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/klauspost/compress/zip"
 
@@ -50,6 +51,23 @@ func refuseOthers(folder string, written []string) error {
 		}
 	}
 	return nil
+}
+
+// Zip writes an export's files as a zip. It calls begin before each, and so before its first byte.
+func Zip(w io.Writer, made time.Time, begin func(), files func(AddFile) error) error {
+	archive := zip.NewWriter(w)
+	err := files(func(name string, fill func(io.Writer) error) error {
+		begin()
+		member, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: made})
+		if err != nil {
+			return err
+		}
+		return fill(member)
+	})
+	if err != nil {
+		return err
+	}
+	return archive.Close()
 }
 
 // Unzip gives add each file of a zip, once all of it has arrived.

@@ -29,6 +29,7 @@ type Config struct {
 
 	Accounts   map[string]Account        `toml:"accounts"` // by their names in the books
 	Renamed    map[string]string         `toml:"-"`        // the name in the books, by the new name of an account that has one
+	Accounting Accounting                `toml:"accounting"`
 	Books      Books                     `toml:"books"`
 	Events     Events                    `toml:"events"`
 	Nightly    Nightly                   `toml:"nightly"`

@@ -36,7 +36,7 @@ func Load(path string) (*Config, error) {
 	}
 	c.keepFormerNames()
 	c.DataDir = c.Path(c.DataDir)
-	for _, path := range []*string{&c.Books.Mapping, &c.Books.Inbox} {
+	for _, path := range []*string{&c.Books.Mapping, &c.Books.Inbox, &c.Accounting.Chart} {
 		if *path != "" {
 			*path = c.Path(*path)
 		}

@@ -3,16 +3,14 @@ package server
 import (
 	"bytes"
 	"cmp"
-	"io"
 	"net/http"
 	"path"
 	"strconv"
 	"strings"
-	"time"
-
-	"github.com/klauspost/compress/zip"
 
 	"github.com/reconctl/reconctl/channels"
+	"github.com/reconctl/reconctl/internal/backoffice/nightly"
+	"github.com/reconctl/reconctl/internal/backoffice/periods"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/internal/service/config"
@@ -88,19 +86,35 @@ func (c *call) offerFile(name, contentType string) {
 	c.Header().Set("Content-Disposition", `attachment; filename="`+name+`"`)
 }
 
+func parsePeriod(period string) (from, to reconcile.Day, _ error) {
+	if month, err := periods.ParseMonth(period); err == nil {
+		return month.First(), month.Last(), nil
+	}
+	day, err := reconcile.ParseDay(period)
+	if err != nil {
+		return 0, 0, refusal.ErrInvalidField.With("must be a date such as 2026-03-14, or a month such as 2026-03").At("period")
+	}
+	return day, day, nil
+}
+
+func (s *server) languageOf(c *call) (reports.Language, error) {
+	language, err := reports.ParseLanguage(cmp.Or(c.request.URL.Query().Get("lang"), s.Language))
+	if err != nil {
+		return "", refusal.ErrInvalidField.With("must be en or zh").At("lang")
+	}
+	return language, nil
+}
+
 func (s *server) getWorkbook(c *call) error {
 	c.takeTime()
 	period := c.path("period")
-	from, err := reconcile.ParseDay(period)
-	to := from
-	if month, notMonth := time.Parse("2006-01", period); notMonth == nil {
-		from, to = reconcile.DayOf(month), reconcile.DayOf(month.AddDate(0, 1, -1))
-	} else if err != nil {
-		return refusal.ErrInvalidField.With("must be a date such as 2026-03-14, or a month such as 2026-03").At("period")
-	}
-	language, err := reports.ParseLanguage(cmp.Or(c.request.URL.Query().Get("lang"), s.Language))
+	from, to, err := parsePeriod(period)
 	if err != nil {
-		return refusal.ErrInvalidField.With("must be en or zh").At("lang")
+		return err
+	}
+	language, err := s.languageOf(c)
+	if err != nil {
+		return err
 	}
 	var workbook bytes.Buffer // so that a failure can still be answered as one
 	if err := s.Files.Workbook(c, &workbook, from, to, language); err != nil {
@@ -121,20 +135,13 @@ func (s *server) getExport(c *call) error {
 	if format != reports.CSV && format != reports.Parquet {
 		return refusal.ErrInvalidField.With("must be csv or parquet").At("format")
 	}
-	archive, begun := zip.NewWriter(c), false
-	err = s.Files.Export(c, day, format, func(name string, fill func(io.Writer) error) error {
-		c.offerFile("export-"+day.String()+".zip", "application/zip")
-		begun = true
-		member, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: s.Now()})
-		if err != nil {
-			return err
-		}
-		return fill(member)
-	})
-	switch {
-	case err == nil:
-		return archive.Close()
-	case begun: // too late for a problem, and a zip that lacks its directory cannot be taken for whole
+	return s.sendZip(c, "export-"+day.String()+".zip", func(add nightly.AddFile) error { return s.Files.Export(c, day, format, add) })
+}
+
+func (s *server) sendZip(c *call, name string, files func(nightly.AddFile) error) error {
+	begun := false
+	err := nightly.Zip(c, s.Now(), func() { c.offerFile(name, "application/zip"); begun = true }, files)
+	if err != nil && begun { // too late for a problem, and a zip that lacks its directory cannot be taken for whole
 		s.complain("export", err)
 		return nil
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/fsm/payments"
 	"github.com/reconctl/reconctl/internal/backoffice/nightly"
+	"github.com/reconctl/reconctl/internal/backoffice/periods"
 	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
 	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/internal/shop/events"
@@ -47,6 +48,9 @@ type Options struct {
 	Desk    *ticketflow.Desk
 	Runs    *runs.Runner
 	Files   nightly.Files
+
+	Calendar periods.Calendar
+
 	Sales   *flashsale.Gate
 	Limiter *limits.Limiter
 	Courier *events.Courier // nil if the shop polls for its events
@@ -67,6 +71,7 @@ func (s *server) routes() []route {
 		s.eventRoutes(),
 		s.deskRoutes(),
 		s.runRoutes(),
+		s.periodRoutes(),
 		s.limitRoutes(),
 		s.statusRoutes(),
 	)

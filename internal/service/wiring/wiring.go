@@ -20,6 +20,7 @@ import (
 	"github.com/reconctl/reconctl/fsm/payments"
 	"github.com/reconctl/reconctl/internal/backoffice/audit"
 	"github.com/reconctl/reconctl/internal/backoffice/nightly"
+	"github.com/reconctl/reconctl/internal/backoffice/periods"
 	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
 	"github.com/reconctl/reconctl/internal/service/config"
 	"github.com/reconctl/reconctl/internal/service/server"
@@ -55,6 +56,9 @@ type Service struct {
 	Auditor *audit.Auditor
 	Runs    *runs.Runner
 	Files   nightly.Files
+
+	Calendar periods.Calendar
+
 	Sales   *flashsale.Gate
 	Limiter *limits.Limiter
 	Jobs    *jobs.Runner
@@ -72,7 +76,7 @@ func New(o Options) (_ *Service, err error) {
 	if s.queue, err = jobs.NewQueue(o.Pool); err != nil {
 		return nil, err
 	}
-	for _, add := range []func() error{s.addOrders, s.addEvents, s.addAlerts, s.addTickets, s.addNightly, s.addAudits, s.addSales, s.addRetention, s.addGauges} {
+	for _, add := range []func() error{s.addOrders, s.addEvents, s.addAlerts, s.addTickets, s.addNightly, s.addPeriods, s.addAudits, s.addSales, s.addRetention, s.addGauges} {
 		if err := add(); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
@@ -80,7 +84,7 @@ func New(o Options) (_ *Service, err error) {
 	routes := server.New(server.Options{
 		MetricsToken: o.Settings.MetricsToken.Reveal(), Renamed: o.Settings.Renamed, Zone: o.Settings.Zone.Location,
 		ShopToken: o.Settings.APIToken.Reveal(), Language: o.Settings.Language, Pool: o.Pool, Now: o.Now, Logger: o.Logger, Registry: s.Registry,
-		Machine: s.Machine, Cashier: s.Cashier, Ledger: s.Ledger, Desk: s.Desk, Runs: s.Runs, Files: s.Files, Sales: s.Sales, Limiter: s.Limiter,
+		Machine: s.Machine, Cashier: s.Cashier, Ledger: s.Ledger, Desk: s.Desk, Runs: s.Runs, Files: s.Files, Calendar: s.Calendar, Sales: s.Sales, Limiter: s.Limiter,
 		OutsideBooks: o.Settings.Books.AreOutside(), JobsReady: s.Jobs.Ready, Courier: s.courier,
 	})
 	s.Handler = s.addConsole().Beside(routes)
