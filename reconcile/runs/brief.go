@@ -65,7 +65,7 @@ func (r *Runner) briefed(ctx context.Context, selectIDs string, args ...any) ([]
 
 // Briefs gives the briefs of those of some days that have a finished pass, oldest first.
 func (r *Runner) Briefs(ctx context.Context, from, to reconcile.Day) ([]Brief, error) {
-	ids, err := r.briefed(ctx, `SELECT max(id) FROM runs WHERE day BETWEEN $1 AND $2 AND finished_at IS NOT NULL GROUP BY day`, from.String(), to.String())
+	ids, err := r.briefed(ctx, `SELECT max(id) FROM runs WHERE day BETWEEN $1 AND $2 AND `+mayStand+` GROUP BY day`, from.String(), to.String())
 	if err != nil {
 		return nil, err
 	}

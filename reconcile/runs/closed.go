@@ -33,10 +33,12 @@ func ReopenDays(ctx context.Context, tx pgx.Tx, from, to reconcile.Day) error {
 	return err
 }
 
+// mayStand is the condition on a row of runs that it is finished, and that its day was not closed on another.
+const mayStand = `finished_at IS NOT NULL AND NOT EXISTS (SELECT FROM closed_days c WHERE c.day = runs.day AND c.run_id IS DISTINCT FROM runs.id)`
+
 // standingPass gives the pass that a day was closed on, or else its last finished one. Its ID is zero if there is none.
 func standingPass(ctx context.Context, db bills.DB, day reconcile.Day) (pass, error) {
-	return onePass(ctx, db, `day = $1 AND finished_at IS NOT NULL AND NOT EXISTS (
-		SELECT FROM closed_days c WHERE c.day = runs.day AND c.run_id IS DISTINCT FROM runs.id)`, day.String())
+	return onePass(ctx, db, `day = $1 AND `+mayStand, day.String())
 }
 
 // standingCarry gives the carry that the day's standing pass started from.

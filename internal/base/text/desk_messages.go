@@ -183,4 +183,14 @@ var deskMessages = []Phrase{ // Forms, and people.
 	phrase("%d findings, more than brake.max_findings", "%d 项差异，超过数量上限（brake.max_findings）"),
 	phrase("%d findings in %d records, more than brake.max_share", "%d 项差异（共 %d 条记录），超过比例上限（brake.max_share）"),
 	phrase("findings of %s, more than brake.max_amount, %s", "差异金额 %s，超过金额上限（brake.max_amount）%s"),
+
+	// Closing a month.
+	phrase("a month can be closed only once it is over", "月份结束后才能结账"),
+	phrase("the month is already closed", "该月已结账"),
+	phrase("the month is not closed", "该月尚未结账"),
+	phrase("a later month is closed; reopen that first", "之后的月份已结账，请先对其反结账"),
+	phrase("something in the month is unchecked or open; settle it, or give a reason for closing anyway", "该月仍有未核对或未结事项，请先处理，或填写继续结账的理由"),
+	phrase("you asked for the reopening, so another approver must confirm it", "反结账由您申请，须由另一位审批人确认"),
+	phrase("only an approver may confirm a reopening", "只有审批人才能确认反结账"),
+	phrase("must be a month such as 2026-03", "应为月份，例如 2026-03"),
 }

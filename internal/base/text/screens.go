@@ -404,4 +404,22 @@ var Screens = byEnglish(
 	phrase("Starting PostgreSQL and the service, and playing a month of trade on a clock that skips ahead.", "正在启动 PostgreSQL 和服务，并用快进的时钟模拟一个月的交易。"),
 	phrase("The console is at %s", "控制台地址：%s"),
 	phrase("Yesterday still waits for Alipay's bills. To try an import, drop the files of %s on the page Import.", "昨天还缺支付宝账单。想试试导入，可以把 %s 中的文件拖到“导入”页面。"),
+
+	// The month.
+	phrase("Account and day", "按账户、按日"),
+	phrase("Account and month", "按账户、按月"),
+	phrase("Ask to reopen the month", "申请反结账"),
+	phrase("Balances", "余额滚动表"),
+	phrase("Close the month", "结账"),
+	phrase("Confirm the reopening", "确认反结账"),
+	phrase("Download the auditor's archive", "下载审计档案"),
+	phrase("Download the vouchers", "下载凭证"),
+	phrase("Effective rate", "实际费率"),
+	phrase("Have an accountant approve the entries. No layout has been tried in Kingdee or Yonyou. Tax is split off only if the configured chart has a rate.", "请由会计审核分录。各格式均未在金蝶或用友中实际试用。只有配置的科目表设置了税率，才会拆分税额。"),
+	phrase("Kingdee", "金蝶精斗云"),
+	phrase("Layout", "格式"),
+	phrase("Month", "月结"),
+	phrase("One voucher for each", "汇总方式"),
+	phrase("Vouchers", "凭证"),
+	phrase("Yonyou U8", "用友 U8"),
 )

@@ -18,6 +18,7 @@ import (
 
 	"github.com/reconctl/reconctl/fsm"
 	"github.com/reconctl/reconctl/internal/backoffice/nightly"
+	"github.com/reconctl/reconctl/internal/backoffice/periods"
 	"github.com/reconctl/reconctl/internal/backoffice/staff"
 	"github.com/reconctl/reconctl/internal/backoffice/ticketflow"
 	"github.com/reconctl/reconctl/internal/backoffice/uploads"
@@ -45,6 +46,8 @@ type Options struct {
 	Desk    *ticketflow.Desk
 	Runs    *runs.Runner
 	Files   nightly.Files
+
+	Calendar periods.Calendar
 }
 
 // Console serves the pages. It holds no state, so any number may share a database.
@@ -85,6 +88,7 @@ func (c *Console) routes() []route {
 		c.importRoutes(),
 		c.mappingRoutes(),
 		c.dayRoutes(),
+		c.monthRoutes(),
 		c.ticketListRoutes(),
 		c.ticketRoutes(),
 		c.pairingRoutes(),

@@ -106,8 +106,7 @@ func (c *Console) sendWorkbook(v *visit) error {
 	if err := c.Files.Workbook(v, &workbook, day, day, reports.Language(v.language)); err != nil {
 		return err
 	}
-	v.writer.Header().Set("Content-Type", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")
-	v.writer.Header().Set("Content-Disposition", `attachment; filename="report-`+day.String()+`.xlsx"`)
+	v.offerFile("report-"+day.String()+".xlsx", workbookType)
 	_, _ = workbook.WriteTo(v.writer) // it fails only if the browser has gone
 	return nil
 }

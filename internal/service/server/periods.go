@@ -34,7 +34,7 @@ func (s *server) periodRoutes() []route {
 			method: http.MethodPost, path: "/v1/periods/{month}/reopen", roles: operators, timeout: bulkTimeout,
 			summary: "Ask for a month to be reopened or, as an approver, confirm another person's request.",
 		}, onMonth(func(c *call, month periods.Month, in api.Grounds) (periods.Status, error) {
-			return s.Calendar.Reopen(c, month, c.caller.Name, in.Reason, c.caller.Role == staff.Approve)
+			return s.Calendar.Reopen(c, month, c.caller.Name, in.Reason, c.caller.Role.Includes(staff.Approve))
 		})),
 		withJSON(route{
 			method: http.MethodGet, path: "/v1/vouchers/{period}", roles: viewers, timeout: bulkTimeout,
