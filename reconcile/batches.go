@@ -22,15 +22,23 @@ var (
 	MovementSchema = columnsOf[Movement]().schema
 )
 
-// The builders of each table's records. See [Batch].
-type (
-	OrderBatch    = Builder[Order]
-	ItemBatch     = Builder[Item]
-	RefundBatch   = Builder[Refund]
-	FlowBatch     = Builder[Flow]
-	LineBatch     = Builder[Line]
-	MovementBatch = Builder[Movement]
-)
+// OrderBatch builds records of orders. See [Batch].
+type OrderBatch = Builder[Order]
+
+// ItemBatch builds records of items.
+type ItemBatch = Builder[Item]
+
+// RefundBatch builds records of refunds.
+type RefundBatch = Builder[Refund]
+
+// FlowBatch builds records of the stock flow.
+type FlowBatch = Builder[Flow]
+
+// LineBatch builds records of a trade statement's lines.
+type LineBatch = Builder[Line]
+
+// MovementBatch builds records of a fund flow or a bank statement.
+type MovementBatch = Builder[Movement]
 
 // Batch is what the builders, such as [OrderBatch], have in common. A builder's zero value is ready, it serves one
 // goroutine, and once it has grown it allocates nothing for a row. A few thousand rows make a good record.

@@ -17,7 +17,7 @@ func (w *workbook) addBankLines() {
 		slices.SortStableFunc(rows, func(a, b bankLine) int { return cmp.Compare(b.Age, a.Age) })
 		listing[bankLine]{name: text.UnclaimedCredits, rows: rows, columns: append([]column[bankLine]{
 			{text.Age, func(b *bankLine) cell { return countCell(int64(b.Age)) }},
-			{text.IdToPairWith, func(b *bankLine) cell { return textCell(b.Key) }},
+			{text.IDToPairWith, func(b *bankLine) cell { return textCell(b.Key) }},
 		}, w.bankColumns()...)}.addTo(w)
 	}
 	if len(r.Reversals) > 0 {

@@ -42,7 +42,7 @@ func (r *Runner) decide(ctx context.Context, result *reconcile.Result, withPairs
 	var decisions []reconcile.Decision
 	for _, d := range closed {
 		if decision := decisionOf(d); withPairs || decision.Action != reconcile.Pair {
-			decision.Saw = &reconcile.Seen{Kind: reconcile.Kind(d.Kind), Amount: d.Amount}
+			decision.Saw = &reconcile.Seen{Kind: d.Kind, Amount: d.Amount}
 			decisions = append(decisions, decision)
 		}
 	}

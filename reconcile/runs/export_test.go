@@ -81,7 +81,7 @@ func TestTheFileCommandRepeatsARunFromItsExport(t *testing.T) {
 		st.Equal(t, "bridges", fmt.Sprint(got.Bridges), fmt.Sprint(want.Bridges))
 		st.Equal(t, "counts", got.Counts, want.Counts)
 		st.Equal(t, "settlements", got.Settlements, want.Settlements)
-		st.Equal(t, "the original", st.Must(os.ReadFile(in("statements/wechat/wechat-trade-"+day.String()+".csv")))(t), s.download("wechat", channels.BillTrade, day))
+		st.Equal(t, "the original", st.Must(os.ReadFile(in("statements/wechat/wechat-trade-"+day.String()+".csv")))(t), s.download(channels.BillTrade, day))
 		st.Equal(t, "another day into the same folder is refused", s.export(2*first+1-day, format, folder) != nil, true)
 	}
 }

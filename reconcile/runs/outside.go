@@ -57,18 +57,18 @@ func (r *Runner) claimDatabase(ctx context.Context, tx pgx.Tx) (since reconcile.
 	return since, err
 }
 
-// booksProblem is a reason why a day's outside books cannot be used. The day then waits, and holds up no other.
-type booksProblem struct {
+// booksError is a reason why a day's outside books cannot be used. The day then waits, and holds up no other.
+type booksError struct {
 	error
 	passing bool // it may end with no import: the source may come back, or the mapping be put right
 }
 
-// blameBooks makes an error a booksProblem, unless the work was only told to stop.
+// blameBooks makes an error a booksError, unless the work was only told to stop.
 func blameBooks(ctx context.Context, err error) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	return booksProblem{err, true}
+	return booksError{err, true}
 }
 
 // readOutside reads and matches a whole day in one engine, since pairing by transaction id and by bank credit crosses orders.
@@ -83,7 +83,7 @@ func (r *Runner) readOutside(ctx context.Context, task Task, p pass, held []bill
 	if err == nil {
 		err = whole.match(ctx, books)
 	}
-	problem, unusable := errors.AsType[booksProblem](err)
+	problem, unusable := errors.AsType[booksError](err)
 	if unusable {
 		whole.Fingerprint, err = last.Fingerprint, nil
 		if len(last.Exports) == 0 {
@@ -107,7 +107,7 @@ func (r *Runner) readOutside(ctx context.Context, task Task, p pass, held []bill
 }
 
 // noteBooks records what the books said of the day, or why they could not be used, and what must be asked for again.
-func (r *Runner) noteBooks(ctx context.Context, tx pgx.Tx, whole *wholeDay, problem booksProblem) error {
+func (r *Runner) noteBooks(ctx context.Context, tx pgx.Tx, whole *wholeDay, problem booksError) error {
 	var text string
 	if problem.error != nil {
 		text = readable(problem)

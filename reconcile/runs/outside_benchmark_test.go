@@ -44,9 +44,9 @@ func writeShopBill(db shopDatabase, w io.Writer) (dropped int) {
 		SELECT order_id, transaction_id, cast(amount * 100 AS SIGNED), timestampdiff(SECOND, '2026-03-14', paid_at) FROM orders WHERE paid_at IS NOT NULL`))(db.t)
 	for n := 1; rows.Next(); n++ {
 		var line billwriter.Trade
-		var second time.Duration
+		var second int64
 		must(db.t, rows.Scan(&line.OrderID, &line.TransactionID, &line.Amount, &second))
-		if line.At, line.Fee = first.Start(beijing).Add(second*time.Second), (line.Amount*6+500)/1000; n%1000 == 0 {
+		if line.At, line.Fee = first.Start(beijing).Add(time.Duration(second)*time.Second), (line.Amount*6+500)/1000; n%1000 == 0 {
 			dropped++
 		} else {
 			bill.Write(line)

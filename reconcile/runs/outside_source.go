@@ -50,13 +50,13 @@ func (r *Runner) checkAllTablesCame(ctx context.Context, day reconcile.Day, curr
 		return slices.ContainsFunc(current, func(e Export) bool { return e.Role == role })
 	}
 	if !has(reconcile.RoleOrders) {
-		return booksProblem{error: errors.New("no export of the orders has come")}
+		return booksError{error: errors.New("no export of the orders has come")}
 	} else if slices.ContainsFunc(current, func(e Export) bool { return e.Origin == exports.Imported }) {
 		return nil
 	}
 	before, err := r.currentExports(ctx, r.pool, day-1)
 	if i := slices.IndexFunc(before, func(e Export) bool { return !has(e.Role) }); i >= 0 {
-		return booksProblem{error: fmt.Errorf("the day before had an export of %s, and none has come; to do without, use `reconctl books import`", before[i].Role)}
+		return booksError{error: fmt.Errorf("the day before had an export of %s, and none has come; to do without, use `reconctl books import`", before[i].Role)}
 	}
 	return err
 }

@@ -77,11 +77,12 @@ func (r *Runner) status(ctx context.Context, tx pgx.Tx, day reconcile.Day) (Stat
 		       coalesce((SELECT day || ', ' || step || ': ' || problem FROM run_tasks
 		                 WHERE day <= $1 AND stage IS NOT NULL AND problem <> '' ORDER BY day LIMIT 1), '')
 		FROM run_days WHERE day = $1`, day.String()).Scan(&s.Unfetched, &s.Skip, &booksProblem, &busy, &s.Problem)
-	if errors.Is(err, pgx.ErrNoRows) && s.Refused != "" {
+	switch {
+	case errors.Is(err, pgx.ErrNoRows) && s.Refused != "":
 		return Status{Day: day, State: Waiting, Refused: s.Refused, Unfetched: []Awaited{}, Runs: []Run{}, Bills: []Bill{}}, nil
-	} else if errors.Is(err, pgx.ErrNoRows) {
+	case errors.Is(err, pgx.ErrNoRows):
 		return s, errNoRun.With("%s has not been run", day)
-	} else if err != nil {
+	case err != nil:
 		return s, err
 	}
 	rows, _ := tx.Query(ctx, `

@@ -54,8 +54,8 @@ func Retire(ctx context.Context, pool *pgxpool.Pool, r Retirement) error {
 
 // CheckRefund refuses a new refund of an order that was paid on a retired account, since nothing could send it.
 func CheckRefund(ctx context.Context, pool *pgxpool.Pool, orderID, refundID string) error {
-	if refusal.CheckName("", orderID) != nil || refusal.CheckChannelID("", refundID) != nil { // the state machine says what is wrong with these
-		return nil
+	if refusal.CheckName("", orderID) != nil || refusal.CheckChannelID("", refundID) != nil {
+		return nil //nolint:nilerr // the state machine says what is wrong with these ids
 	}
 	var account string
 	err := pool.QueryRow(ctx, `

@@ -94,7 +94,7 @@ var (
 	Format                 = phrase("Format", "格式")
 	FromBooksToStatement   = phrase("From books to statement", "调节项目")
 	FromOrdersToBank       = phrase("From orders to bank", "从订单到银行")
-	IdToPairWith           = phrase("Id to pair with", "匹配用编号")
+	IDToPairWith           = phrase("Id to pair with", "匹配用编号")
 	InOrOut                = phrase("In (+) or out (−)", "收（+）支（−）")
 	InPaidOrders           = phrase("In paid orders", "已支付订购")
 	Input                  = phrase("Input", "用途")

@@ -56,7 +56,7 @@ func (s *sharedTexts) readAll() error {
 	if s.xml == nil {
 		return nil
 	}
-	for s.readNext() { //nolint:revive // it keeps what it reads
+	for s.readNext() { // it keeps what it reads
 	}
 	return s.xml.finish()
 }
