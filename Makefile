@@ -1,4 +1,5 @@
 LINT_VERSION := v2.15.0
+OXLINT_VERSION := 1.16.0
 LINT := bin/golangci-lint-$(LINT_VERSION)
 
 # Without the checkout's path in what is compiled, all checkouts share one build cache. Tests that run go inherit the flag.
@@ -16,7 +17,7 @@ demo: build
 # The race detector needs a C compiler, though the product does not. By default it makes each program sleep for a second
 # as it exits, and the tests run reconctl over and over.
 test:
-	@scripts/install-missing postgresql mariadb redis pgbouncer promtool openssl hledger
+	@scripts/install-missing postgresql mariadb redis pgbouncer promtool openssl hledger chromium
 	@if scripts/install-missing cc; then \
 		set -x; CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -timeout 30m ./...; \
 	else \
@@ -40,8 +41,11 @@ drill:
 	@scripts/install-missing postgresql redis
 	go test ./test/drill -count 1 -v -timeout 1h -orders 100000 -kills 100 -restarts 20 -freezes 3
 
+# Only the linter of the console's script needs Node.
 lint: $(LINT)
 	$(LINT) run ./...
+	@scripts/install-missing npm
+	npm exec --yes -- oxlint@$(OXLINT_VERSION) --deny-warnings --deny correctness --deny suspicious internal/service/console/static
 
 $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

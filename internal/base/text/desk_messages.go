@@ -113,6 +113,7 @@ var deskMessages = []Phrase{ // Forms, and people.
 	phrase("give the books' date, or their first day and then their last", "请给出导出文件的日期，或起始日和截止日"),
 	phrase("one import covers at most %d days", "每次导入最多覆盖 %d 天"),
 	phrase("the orders are missing: an import replaces all of a day's books", "缺少订单表：一次导入会替换当天的全部导出文件"),
+	phrase("it would be the books of %s, but its first payment is on %s; export a day once it has ended, and name the file for it, as in orders-%[2]s.csv", "这份文件会被当作 %s 的订单，但其中最早的收款在 %s。请在一天结束后再导出，并在文件名中写明日期，如 orders-%[2]s.csv"),
 	phrase("no export of the orders has come", "尚未收到订单导出文件"),
 	phrase("the books have trades, so it is asked again", "账面有交易，因此会再次向渠道索取"),
 	phrase("%s has been run again meanwhile; export it again", "%s 刚刚重新对过账，请重新导出"),

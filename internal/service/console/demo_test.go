@@ -111,7 +111,7 @@ func TestTheDemoShowsEveryPageInItsLanguage(t *testing.T) {
 			look("mapping")
 			b.follow("#mapping .primary")
 			b.follow("#files .primary")
-			b.until(`() => document.readyState === "complete" && document.querySelector("#verdict:not([data-follow]) :is(.bad, .good)")`)
+			b.until(`() => document.readyState === "complete" && document.querySelector("#verdict:not([data-follow]) :is(.bad, .good)") !== null`)
 			look("imported")
 			b.open("")
 			look("reconciled")
