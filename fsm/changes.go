@@ -11,12 +11,14 @@ import (
 
 // changes is what one batch has decided, as rows to write, beside the facts that belong to no single order.
 type changes struct {
-	now          time.Time
-	transactions map[transactionKey]bool // recorded, of those that the batch names
-	refundIDs    map[string]bool         // in use, of those that the batch names
-	braked       []string                // accounts
-	paused       []string                // refunds that a person has proposed to stop
+	now           time.Time
+	transactions  map[transactionKey]bool // recorded, of those that the batch names
+	refundIDs     map[string]bool         // in use, of those that the batch names
+	braked        []string                // accounts
+	paused        []string                // refunds that a person has proposed to stop
+	approvalAbove map[string]int64
 
+	returns       []returnRow
 	placed        []*Order
 	repricings    []repricingRow
 	moved         touched[movedOrder]

@@ -44,6 +44,7 @@ type RefundFilter struct {
 	Status  RefundStatus
 	OrderID string
 	Account string
+	Waiting bool // only those that wait for an approver
 	Created Period
 }
 
@@ -169,7 +170,11 @@ func (m *Machine) Refunds(ctx context.Context, filter RefundFilter, paging Pagin
 	if !slices.Contains([]RefundStatus{"", RefundPending, RefundSucceeded, RefundFailed}, filter.Status) {
 		return Page[Refund]{}, refusal.ErrInvalidField.With("must be PENDING, SUCCEEDED or FAILED").At("status")
 	}
-	where, _, err := conditions{}.and("status = $%d", string(filter.Status)).and("order_id = $%d", filter.OrderID).and("account = $%d", filter.Account).
+	var where conditions
+	if filter.Waiting {
+		where.sql = ` AND status = 'PENDING' AND approval = 'waiting'`
+	}
+	where, _, err := where.and("status = $%d", string(filter.Status)).and("order_id = $%d", filter.OrderID).and("account = $%d", filter.Account).
 		resume(filter.Created, paging)
 	if err := cmp.Or(err, refusal.CheckText("order_id", filter.OrderID, 64), refusal.CheckText("channel", filter.Account, 64)); err != nil {
 		return Page[Refund]{}, err

@@ -17,6 +17,9 @@ type Options struct {
 	// Enqueue queues work inside the transaction that causes it. If the work is lost,
 	// [Machine.ClaimAttempts] and [Machine.ClaimRefunds] find it again.
 	Enqueue func(ctx context.Context, tx pgx.Tx, tasks []Task) error
+	// RefundApprovalAbove, unless it is nil, makes a refund wait for [ReviewRefund] if it takes its order's refunds past the
+	// amount for their currency. For a currency that it does not name, that is zero.
+	RefundApprovalAbove map[string]int64
 }
 
 // Machine applies events to the orders in one database. Any number may share the database, and each is safe
@@ -91,6 +94,7 @@ func (m *Machine) transact(ctx context.Context, work func(pgx.Tx) error) error {
 // take the order's lock, so whichever comes second is decided on what the first committed.
 func (m *Machine) apply(ctx context.Context, tx pgx.Tx, events []Event) ([]batch.Answer[Result], error) {
 	c := newChanges(m.now())
+	c.approvalAbove = m.options.RefundApprovalAbove
 	orders, err := lockSubjects(ctx, tx, events, c)
 	if err == nil {
 		err = lockWallets(ctx, tx, events, orders, c)

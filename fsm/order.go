@@ -22,6 +22,7 @@ type Order struct {
 	Payments    []Payment // every capture, kept or not
 	Refunds     []Refund  // automatic ones too
 	Repricings  []Repricing
+	Returns     []GoodsReturn
 
 	version int
 	segment int      // the stock segment that holds its goods
@@ -114,6 +115,9 @@ type Refund struct {
 	Items         []Item // put back in stock when it succeeds
 	Automatic     bool   // it returns a payment that no order kept
 	Status        RefundStatus
+	Reason        string
+	Approval      Approval
+	Approver      string
 	Ending        RefundEnding
 	Accepted      bool // its channel took it, so a bill may show it however it ended
 	Origin        Origin

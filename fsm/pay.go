@@ -121,7 +121,7 @@ func (c *changes) giveBack(o *Order, payment *Payment, origin Origin) {
 	digest := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", payment.Channel, payment.TransactionID, earlier))
 	id := fmt.Sprintf("%s%X", automaticPrefix, digest[:12])
 	payment.Status = PaymentReturning
-	left, _ := o.refundable(payment)
+	left := o.refundable(payment)
 	c.startRefund(o, payment, Refund{ID: id, Amount: left, Automatic: true, Origin: origin, unannounced: true})
 }
 

@@ -8,12 +8,17 @@ import (
 	"github.com/reconctl/reconctl/internal/wallet"
 )
 
-// RequestRefund starts a refund of part or all of an order's payment. One to a wallet succeeds in the same commit.
+// maxReason is in characters. A channel shows the buyer as much of a reason as it has room for.
+const maxReason = 200
+
+// RequestRefund starts a refund of part or all of an order's payment. One to a wallet succeeds in the same commit, unless
+// it must wait for an approver.
 type RequestRefund struct {
 	OrderID  string
 	RefundID string
 	Amount   int64
 	Items    []Item // to put back in stock when it succeeds
+	Reason   string // the channel shows it to the buyer
 	Origin   Origin
 }
 
@@ -21,12 +26,12 @@ func (e RequestRefund) subject() subject { return subject{orderID: e.OrderID, re
 
 func (e RequestRefund) validate() error {
 	return cmp.Or(refusal.CheckChannelID("refund_id", e.RefundID), refusal.CheckAmount("amount", e.Amount),
-		checkReturned(e.Items), checkOrderID(e.OrderID))
+		checkReturned(e.Items), refusal.CheckText("reason", e.Reason, maxReason), refusal.CheckText("author", e.Origin.Author, 64), checkOrderID(e.OrderID))
 }
 
 func (e RequestRefund) decide(o *Order, c *changes) (Outcome, error) {
 	items := mergeItems(e.Items)
-	if same := o.Refund(e.RefundID); same != nil && !same.Automatic && same.Amount == e.Amount && slices.Equal(same.Items, items) {
+	if same := o.Refund(e.RefundID); same != nil && !same.Automatic && same.Amount == e.Amount && slices.Equal(same.Items, items) && same.Reason == e.Reason {
 		return Repeated, nil
 	}
 	payment := o.keptPayment()
@@ -38,31 +43,32 @@ func (e RequestRefund) decide(o *Order, c *changes) (Outcome, error) {
 	case payment == nil:
 		return "", ErrNotPaid.With("the order is %s, and has no payment to refund", o.Status)
 	}
-	left, returnable := o.refundable(payment)
+	left := o.refundable(payment)
 	if e.Amount > left {
 		return "", ErrRefundTooLarge.With("only %d of the payment's %d is left to refund", left, payment.Amount).At("amount")
 	}
-	if short := overdrawn(returnable, items); short != nil {
-		return "", ErrTooManyItems.With("names %d more of %s than the order has left to put back", -short.Quantity, short.SKU).At("items")
+	if err := o.checkReturnable(items); err != nil {
+		return "", err
 	}
-	c.startRefund(o, payment, Refund{ID: e.RefundID, Amount: e.Amount, Items: items, Origin: e.Origin.orSystem("requested")})
+	refund := Refund{ID: e.RefundID, Amount: e.Amount, Items: items, Reason: e.Reason, Origin: e.Origin.orSystem("requested")}
+	if c.needsApprover(payment, left, e.Amount) {
+		refund.Approval = ApprovalWaiting
+		c.addRefund(o, payment, refund)
+	} else {
+		c.startRefund(o, payment, refund)
+	}
 	return Applied, nil
 }
 
-// refundable gives what a payment's refunds leave of its amount, and of the order's goods.
-func (o *Order) refundable(payment *Payment) (left int64, returnable []Item) {
-	left, returnable = payment.Amount, o.Items
+// refundable gives what a payment's refunds leave of its amount.
+func (o *Order) refundable(payment *Payment) int64 {
+	left := payment.Amount
 	for _, refund := range o.Refunds {
 		if refund.of(payment) && refund.Status != RefundFailed {
-			left, returnable = left-refund.Amount, withoutItems(returnable, refund.Items)
+			left -= refund.Amount
 		}
 	}
-	return left, returnable
-}
-
-// overdrawn finds an item of which more is wanted than is returnable. Its quantity is what would be left, below zero.
-func overdrawn(returnable, wanted []Item) *Item {
-	return find(withoutItems(returnable, wanted), func(i *Item) bool { return i.Quantity < 0 })
+	return left
 }
 
 func (r *Refund) of(payment *Payment) bool {
@@ -81,7 +87,10 @@ func (c *changes) addRefund(o *Order, payment *Payment, refund Refund) *Refund {
 }
 
 func (c *changes) startRefund(o *Order, payment *Payment, wanted Refund) {
-	refund := c.addRefund(o, payment, wanted)
+	c.dispatchRefund(o, c.addRefund(o, payment, wanted))
+}
+
+func (c *changes) dispatchRefund(o *Order, refund *Refund) {
 	if refund.Channel == wallet.Channel && o.exists() {
 		c.refundToWallet(o, refund)
 		return

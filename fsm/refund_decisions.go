@@ -94,7 +94,7 @@ func (e RecordRefund) decide(o *Order, c *changes) (Outcome, error) {
 	if payment == nil {
 		return "", ErrPaymentNotFound
 	}
-	left, returnable := o.refundable(payment)
+	left := o.refundable(payment)
 	switch same := refund != nil && refund.of(payment) && refund.Amount == e.Amount; {
 	case same && refund.Ending == RefundRecorded:
 		return Repeated, nil
@@ -102,8 +102,8 @@ func (e RecordRefund) decide(o *Order, c *changes) (Outcome, error) {
 		return "", ErrIDReused.With("the books already have another outcome or amount under the number %s", e.RefundID)
 	case e.Amount > left:
 		return "", ErrRefundTooLarge.With("the books leave only %s of the payment to refund", inWords(left, payment.Currency))
-	case refund != nil && overdrawn(returnable, refund.Items) != nil:
-		return "", ErrTooManyItems.With("a later refund has put back the goods of refund %s", refund.ID)
+	case refund != nil && o.checkReturnable(refund.Items) != nil:
+		return "", ErrTooManyItems.With("a later refund or return has put back the goods of refund %s", refund.ID)
 	case refund == nil:
 		refund = c.addRefund(o, payment, Refund{ID: e.RefundID, Amount: e.Amount, Automatic: payment.Status != PaymentKept, Origin: e.Origin})
 	}

@@ -46,6 +46,9 @@ func (e SendRefund) decide(o *Order, c *changes) (Outcome, error) {
 	case refund.Automatic && refund.Origin.Author == System && slices.Contains(c.braked, refund.Account):
 		refund.Detail, refund.dueAt = "held by the brake", c.now.Add(brakedRecheck)
 		return Braked, nil
+	case refund.Approval == ApprovalWaiting:
+		refund.dueAt = c.now.Add(ApprovalRecheck)
+		return Postponed, nil
 	case slices.Contains(c.paused, refund.ID):
 		refund.dueAt = c.now.Add(pausedRecheck)
 		return Postponed, nil

@@ -38,7 +38,7 @@ type Reprice struct {
 func (e Reprice) subject() subject { return subject{orderID: e.OrderID} }
 
 func (e Reprice) validate() error {
-	return cmp.Or(refusal.CheckName("id", e.ID), refusal.CheckAmount("amount", e.Amount), refusal.CheckText("reason", e.Reason, 200),
+	return cmp.Or(refusal.CheckName("id", e.ID), refusal.CheckAmount("amount", e.Amount), refusal.CheckText("reason", e.Reason, maxReason),
 		refusal.CheckText("author", e.Author, 64), checkOrderID(e.OrderID))
 }
 

@@ -96,13 +96,13 @@ type Backlog struct {
 	Age   time.Duration
 }
 
-// RefundBacklogs counts the pending refunds of each account that has any.
+// RefundBacklogs counts the pending refunds of each account that has any, but not those that wait for an approver.
 func (m *Machine) RefundBacklogs(ctx context.Context) (map[string]Backlog, error) {
 	backlogs := map[string]Backlog{}
 	var account string
 	var count int64
 	var oldest time.Time
-	rows, _ := m.pool.Query(ctx, `SELECT account, count(*), min(created_at) FROM refunds WHERE due_at IS NOT NULL GROUP BY account`)
+	rows, _ := m.pool.Query(ctx, `SELECT account, count(*), min(created_at) FROM refunds WHERE due_at IS NOT NULL AND approval <> 'waiting' GROUP BY account`)
 	_, err := pgx.ForEachRow(rows, []any{&account, &count, &oldest}, func() error {
 		backlogs[account] = Backlog{count, m.now().Sub(oldest)}
 		return nil

@@ -22,6 +22,7 @@ func (m *Machine) write(ctx context.Context, tx pgx.Tx, c *changes, stockIsLocke
 	c.lockTickets(statements)
 	c.writePlaced(statements)
 	c.writeRepricings(statements)
+	c.writeReturns(statements)
 	c.writeMoved(statements)
 	c.writeHistory(statements)
 	c.writePayments(statements)
@@ -172,17 +173,18 @@ func (c *changes) writeRefunds(statements *pgx.Batch) {
 			skus, quantities := splitItems(r.Items)
 			statements.Queue(`
 				INSERT INTO refunds (id, order_id, transaction_id, channel, account, amount, currency, skus, quantities, automatic, status,
-				                     cause, author, created_at, due_at, unannounced)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)`,
+				                     cause, author, created_at, due_at, unannounced, reason, approval)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)`,
 				r.ID, r.OrderID, r.TransactionID, r.Channel, r.Account, r.Amount, r.Currency, skus, quantities, r.Automatic, r.Status,
-				r.Origin.Cause, r.Origin.Author, r.CreatedAt, dueAt, r.unannounced)
+				r.Origin.Cause, r.Origin.Author, r.CreatedAt, dueAt, r.unannounced, r.Reason, r.Approval)
 			continue
 		}
 		expectRows(statements.Queue(`
 			UPDATE refunds SET status = $2, detail = $3, checks = $4, troubles = $5, sent_at = $6, finished_at = $7, due_at = $8,
-			       ending = $9, accepted = $10, unannounced = $11, open_calls = $12
+			       ending = $9, accepted = $10, unannounced = $11, open_calls = $12, approval = $13, approver = $14
 			WHERE id = $1 AND (status = 'PENDING' OR status = 'FAILED' AND $9 = 'recorded')`,
-			r.ID, r.Status, r.Detail, r.checks, r.troubles, sentAt, finishedAt, dueAt, r.Ending, r.Accepted, r.unannounced, r.openCalls), "refunds", 1)
+			r.ID, r.Status, r.Detail, r.checks, r.troubles, sentAt, finishedAt, dueAt, r.Ending, r.Accepted, r.unannounced, r.openCalls,
+			r.Approval, r.Approver), "refunds", 1)
 	}
 }
 

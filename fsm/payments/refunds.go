@@ -43,6 +43,10 @@ func (c *Cashier) workRefund(ctx context.Context, orderID, refundID string, call
 	if refund == nil {
 		return err
 	}
+	if refund.Approval == fsm.ApprovalWaiting {
+		_, err := c.machine.Apply(ctx, fsm.PostponeRefund{OrderID: orderID, RefundID: refundID, Until: c.machine.Now().Add(fsm.ApprovalRecheck)})
+		return err
+	}
 	account, ok := c.accounts[refund.Account]
 	if !ok {
 		_, err := c.machine.Apply(ctx, fsm.ReportRefund{OrderID: orderID, RefundID: refundID, Channel: refund.Channel, Detail: "the account is not configured"})
@@ -83,7 +87,7 @@ func requestFor(order fsm.Order, refund *fsm.Refund) channels.RefundRequest {
 	payment := order.Payment(refund.Account, refund.TransactionID)
 	return channels.RefundRequest{
 		RefundID: refund.ID, OrderID: cmp.Or(payment.Number, refund.OrderID), TransactionID: refund.TransactionID, Amount: refund.Amount,
-		PaymentAmount: payment.Amount, Currency: refund.Currency,
+		PaymentAmount: payment.Amount, Currency: refund.Currency, Reason: refund.Reason,
 	}
 }
 

@@ -62,6 +62,9 @@ func (w *world) visit(id string) {
 		} else if d.chance(15) {
 			p.after(d.upTo(2*p.life), p.payOutOfTurn)
 		}
+		if len(p.Items) > 0 && d.chance(20) {
+			p.after(p.life/2+d.upTo(time.Hour), p.returnGoods)
+		}
 		for n := 0; n < 3 && d.chance(55); n++ {
 			p.after(p.life/2+d.upTo(oneOf(d, time.Minute, time.Minute, 2*time.Hour)), func() { p.refund(p.someRefund(n), func() {}) })
 		}
@@ -175,12 +178,41 @@ func (p *purchase) someRefund(n int) api.NewRefund {
 }
 
 func (p *purchase) refund(refund api.NewRefund, then func()) {
-	post(p.world, p.path("refunds"), refund, func(refusal string) {
-		if refusal == "" {
-			p.happened("refund accepted", refund.RefundID, fmt.Sprint(refund.Amount))
-			p.record.RefundAccepted(p.OrderID, refund)
-			p.mustHold("refund", `FROM refunds WHERE id = $1`, refund.RefundID)
+	exchange(p.world, st.ShopToken, p.path("refunds"), refund, func(accepted api.Refund, refusal string) {
+		if refusal != "" {
+			return
+		}
+		p.happened("refund accepted", refund.RefundID, fmt.Sprint(refund.Amount))
+		p.record.RefundAccepted(p.OrderID, refund)
+		p.mustHold("refund", `FROM refunds WHERE id = $1`, refund.RefundID)
+		if accepted.Approval == "" {
 			then()
+		} else {
+			p.after(p.dice.upTo(20*time.Minute), func() { p.review(accepted, then) })
+		}
+	})
+}
+
+// review approves most refunds, and every one that a planted fault or the model's wallets count on.
+func (p *purchase) review(refund api.Refund, then func()) {
+	p.mustHold("the wait of refund", `FROM refunds WHERE id = $1 AND status = 'PENDING' AND sent_at IS NULL`, refund.RefundID)
+	path := p.path("refunds/" + refund.RefundID)
+	if !isPlanted(p.OrderID) && refund.Account != wallet && p.dice.chance(30) {
+		postAs(p.world, p.manager, path+"/reject", api.Grounds{Reason: "worn"}, func(string) { p.happened("refund rejected", refund.RefundID) })
+		return
+	}
+	postAs(p.world, p.manager, path+"/approve", api.None{}, func(string) {
+		p.happened("refund approved", refund.RefundID)
+		then()
+	})
+}
+
+func (p *purchase) returnGoods() {
+	item := fsm.Item{SKU: oneOf(p.dice, p.Items...).SKU, Quantity: 1}
+	post(p.world, p.path("returns"), api.NewReturn{ID: "exchange", Items: []fsm.Item{item}}, func(refusal string) {
+		if refusal == "" {
+			p.happened("goods returned", p.OrderID)
+			p.record.Returned(item.SKU, item.Quantity)
 		}
 	})
 }

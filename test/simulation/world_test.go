@@ -86,6 +86,7 @@ func simulate(t *testing.T, seed uint64) *world {
 	w.settings.APIToken = config.NewSecret(st.ShopToken)
 	w.settings.Nightly.PartitionOrders = oneOf(weather, 12, 1000, 1000)
 	w.settings.Tickets.ApprovalAbove = 30_00
+	w.settings.Refunds.ApprovalAbove = oneOf(w.dice("approval"), nil, new(int64(10_00)), new(int64(30_00)))
 	w.settings.Accounts = map[string]config.Account{
 		"wechat": {Kind: config.KindWeChat, FeeRate: fee}, "alipay": {Kind: config.KindAlipay, FeeRate: fee}, wallet: {Kind: config.KindWallet},
 	}

@@ -68,6 +68,8 @@ func TestEachKindOfDamageIsNamed(t *testing.T) {
 		{"an attempt is paid by nothing", `UPDATE attempts SET status = 'PAID', due_at = NULL WHERE order_id = 'UNPAID'`, "attempts", "is PAID, and has no payment"},
 		{"an order lost its new price", `UPDATE orders SET repricings = '[{"amount": 7}]' WHERE id = 'UNPAID'`, "prices", "was last repriced to 7"},
 		{"an old price can be paid", `UPDATE attempts SET old_price = 7 WHERE order_id = 'UNPAID'`, "prices", "is not being closed"},
+		{"a refund is approved by its author", `UPDATE refunds SET approval = 'approved', approver = author`, "refunds", "approved by its own author"},
+		{"a return moved no stock", `UPDATE orders SET returns = '[{"id": "1", "items": [{"sku": "CUP", "quantity": 1}]}]'`, "returns", "should have put back 1"},
 		{"a paid order has no payment", `DELETE FROM payments WHERE order_id = 'KEPT_1'`, "paid_orders", "KEPT_1: is PAID, and has kept no payment"},
 		{"an order is refunded too soon", `UPDATE refunds SET amount = 1000 WHERE id = 'REFUND_1'`, "paid_orders", "with 1000 of 1990 refunded"},
 		{"refunds pass their payment", `UPDATE refunds SET amount = 1991 WHERE id = 'REFUND_2'`, "refunds", "REFUND_2 of order KEPT_1: is among refunds of 1991"},

@@ -46,7 +46,7 @@ func OrderOf(order fsm.OrderDetail) Order {
 				Number: cmp.Or(p.Number, order.ID), PaidAt: p.PaidAt.UTC(), RecordedAt: p.RecordedAt.UTC(),
 			}
 		}),
-		Refunds: each(order.Refunds, RefundOf), Repricings: order.Repricings,
+		Refunds: each(order.Refunds, RefundOf), Repricings: order.Repricings, Returns: order.Returns,
 		StockFlow: each(order.Flow, func(f fsm.Flow) Flow {
 			return Flow{At: f.At.UTC(), SKU: f.SKU, Kind: f.Kind, Quantity: f.Quantity, Cause: f.Origin.Cause, Author: f.Origin.Author}
 		}),
@@ -58,7 +58,7 @@ func RefundOf(r fsm.Refund) Refund {
 	return Refund{
 		RefundID: r.ID, OrderID: r.OrderID, Account: r.Account, TransactionID: r.TransactionID, Amount: r.Amount, Currency: r.Currency,
 		Status: r.Status, Automatic: r.Automatic, Items: r.Items, Cause: r.Origin.Cause, Author: r.Origin.Author, Detail: r.Detail,
-		CreatedAt: r.CreatedAt.UTC(), FinishedAt: r.FinishedAt.UTC(),
+		Reason: r.Reason, Approval: r.Approval, Approver: r.Approver, CreatedAt: r.CreatedAt.UTC(), FinishedAt: r.FinishedAt.UTC(),
 	}
 }
 

@@ -54,12 +54,13 @@ type OrderSummary struct {
 // Order is an order with all its records.
 type Order struct {
 	OrderSummary
-	History    []Step          `json:"history"`
-	Attempts   []Attempt       `json:"attempts"`
-	Payments   []Payment       `json:"payments"`
-	Refunds    []Refund        `json:"refunds"`
-	StockFlow  []Flow          `json:"stock_flow"`
-	Repricings []fsm.Repricing `json:"repricings,omitempty"`
+	History    []Step            `json:"history"`
+	Attempts   []Attempt         `json:"attempts"`
+	Payments   []Payment         `json:"payments"`
+	Refunds    []Refund          `json:"refunds"`
+	StockFlow  []Flow            `json:"stock_flow"`
+	Repricings []fsm.Repricing   `json:"repricings,omitempty"`
+	Returns    []fsm.GoodsReturn `json:"returns,omitempty"`
 }
 
 // NewPrice changes an unpaid order's amount.
@@ -138,6 +139,16 @@ type NewRefund struct {
 	RefundID string     `json:"refund_id"`
 	Amount   int64      `json:"amount"`
 	Items    []fsm.Item `json:"items,omitempty"`
+	Reason   string     `json:"reason,omitempty"`
+	Author   string     `json:"author,omitempty"`
+}
+
+// NewReturn puts goods back in stock with no refund.
+type NewReturn struct {
+	ID     string     `json:"id"`
+	Items  []fsm.Item `json:"items"`
+	Reason string     `json:"reason,omitempty"`
+	Author string     `json:"author,omitempty"`
 }
 
 // Refund is money on its way back to the buyer.
@@ -153,6 +164,9 @@ type Refund struct {
 	Items         []fsm.Item       `json:"items,omitempty"`
 	Cause         string           `json:"cause"`
 	Author        string           `json:"author"`
+	Reason        string           `json:"reason,omitempty"`
+	Approval      fsm.Approval     `json:"approval,omitempty"`
+	Approver      string           `json:"approver,omitempty"`
 	Detail        string           `json:"detail,omitempty"`
 	CreatedAt     time.Time        `json:"created_at"`
 	FinishedAt    time.Time        `json:"finished_at,omitzero"`

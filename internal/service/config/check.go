@@ -80,6 +80,9 @@ func (c *Config) checkFile() error {
 	f.add("nightly.partition_orders", between(c.Nightly.PartitionOrders, 1, 1_000_000_000))
 	f.add("nightly.settlement_days", between(c.Nightly.SettlementDays, 1, 30))
 	f.add("tickets.approval_above", notNegative(c.Tickets.ApprovalAbove))
+	if limit := c.Refunds.ApprovalAbove; limit != nil {
+		f.add("refunds.approval_above", notNegative(*limit))
+	}
 	f.add("repair.mode", oneOf(c.Repair.Mode, RepairApply, RepairPropose))
 	f.add("repair.max_amount", notNegative(c.Repair.MaxAmount))
 	f.add("repair.max_daily_amount", notNegative(c.Repair.MaxDailyAmount))

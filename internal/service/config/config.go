@@ -34,6 +34,7 @@ type Config struct {
 	Events     Events                    `toml:"events"`
 	Nightly    Nightly                   `toml:"nightly"`
 	Tickets    Tickets                   `toml:"tickets"`
+	Refunds    Refunds                   `toml:"refunds"`
 	Repair     Repair                    `toml:"repair"`
 	Brake      Brake                     `toml:"brake"`
 	Currencies map[string]CurrencyLimits `toml:"currencies"`
@@ -66,6 +67,11 @@ type Nightly struct {
 // Tickets says which resolutions need a second person.
 type Tickets struct {
 	ApprovalAbove int64 `toml:"approval_above"`
+}
+
+// Refunds says which of the shop's refunds wait for an approver.
+type Refunds struct {
+	ApprovalAbove *int64 `toml:"approval_above"` // none does if it is not given
 }
 
 // RepairMode says whether harmless findings are repaired or only proposed.

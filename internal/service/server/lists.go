@@ -25,6 +25,7 @@ func (s *server) listRoutes() []route {
 		}, createdParameters)),
 		listRoute("/v1/refunds", "List refunds, the newest first.", s.listRefunds, slices.Concat([]parameter{
 			{"status", "PENDING, SUCCEEDED or FAILED."}, {"order_id", "Only this order's."}, {"channel", "Only this account's."},
+			{"approval", "With the value waiting, only those that wait for an approver."},
 		}, createdParameters)),
 		listRoute("/v1/stock", "List SKUs with their balances, by name.", s.listStock, []parameter{
 			{"prefix", "Only SKUs that begin with this."}, {"available_below", "Only SKUs with less than this available."},
@@ -86,8 +87,12 @@ func (s *server) listRefunds(c *call, query url.Values, paging fsm.Paging) (api.
 	if err != nil {
 		return api.RefundList{}, err
 	}
+	if query.Has("approval") && query.Get("approval") != string(fsm.ApprovalWaiting) {
+		return api.RefundList{}, refusal.ErrInvalidField.With("must be waiting").At("approval")
+	}
 	page, err := s.Machine.Refunds(c, fsm.RefundFilter{
-		Status: fsm.RefundStatus(query.Get("status")), OrderID: query.Get("order_id"), Account: s.inBooks(query.Get("channel")), Created: created,
+		Waiting: query.Has("approval"),
+		Status:  fsm.RefundStatus(query.Get("status")), OrderID: query.Get("order_id"), Account: s.inBooks(query.Get("channel")), Created: created,
 	}, paging)
 	return api.RefundListOf(page), err
 }

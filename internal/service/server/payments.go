@@ -4,27 +4,20 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/fsm"
-	"github.com/reconctl/reconctl/internal/backoffice/accounts"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/internal/service/api"
-	"github.com/reconctl/reconctl/internal/wallet"
 )
 
 func (s *server) paymentRoutes() []route {
-	return []route{
+	return append(s.refundRoutes(),
 		withJSON(route{
 			method: http.MethodPost, path: "/v1/orders/{id}/payments", urgency: trade, roles: shopOnly, status: http.StatusCreated, timeout: channelTimeout,
 			summary: "Start a payment on an account, and get what the buyer needs in order to pay. A wallet pays at once.",
 		}, s.startPayment),
-		withJSON(route{
-			method: http.MethodPost, path: "/v1/orders/{id}/refunds", urgency: essential, roles: shopOnly, status: http.StatusCreated,
-			summary: "Refund part or all of an order's payment.",
-		}, s.requestRefund),
-	}
+	)
 }
 
 func (s *server) startPayment(c *call, in api.NewPayment) (api.Checkout, error) {
@@ -82,23 +75,4 @@ func (s *server) payFromWallet(c *call, account string) (api.Checkout, error) {
 	result, err := s.Cashier.PayFromWallet(c, fsm.PayFromWallet{OrderID: c.path("id"), Account: account, Origin: fsm.Origin{Author: c.caller.Name}})
 	c.noteRepeat(result.Outcome)
 	return api.Checkout{OrderID: result.Order.ID, Account: account, Status: fsm.Paid, ExpiresAt: result.Order.ExpiresAt.UTC()}, err
-}
-
-func (s *server) requestRefund(c *call, in api.NewRefund) (api.Refund, error) {
-	if err := accounts.CheckRefund(c, s.Pool, c.path("id"), in.RefundID); err != nil {
-		return api.Refund{}, err
-	}
-	result, err := s.Machine.Apply(c, fsm.RequestRefund{
-		OrderID: c.path("id"), RefundID: in.RefundID, Amount: in.Amount, Items: in.Items, Origin: fsm.Origin{Author: c.caller.Name},
-	})
-	if err != nil {
-		return api.Refund{}, err
-	}
-	c.noteRepeat(result.Outcome)
-	// A repeat gets the first answer, which was given before any channel was asked.
-	first := *result.Order.Refund(in.RefundID)
-	if first.Channel != wallet.Channel {
-		first.Status, first.Detail, first.FinishedAt = fsm.RefundPending, "", time.Time{}
-	}
-	return api.RefundOf(first), nil
 }

@@ -63,7 +63,10 @@ func linesOf(order api.Order, filed []api.Ticket) (lines []line) {
 		lines = append(lines, line{p.RecordedAt, "payment", fmt.Sprintf("%s on %s, transaction %s; now %s", amount(p.Amount, p.Currency), p.Account, p.TransactionID, p.Status)})
 	}
 	for _, r := range order.Refunds {
-		lines = append(lines, line{r.CreatedAt, "refund", fmt.Sprintf("%s of %s to %s %s", r.RefundID, amount(r.Amount, r.Currency), r.Account, origin(r.Cause, r.Author))})
+		lines = append(lines, line{r.CreatedAt, "refund", fmt.Sprintf("%s of %s to %s %s", r.RefundID, amount(r.Amount, r.Currency), r.Account, origin(cmp.Or(r.Reason, r.Cause), r.Author))})
+		if r.Approval != "" {
+			lines = append(lines, line{r.CreatedAt, "refund", strings.TrimSpace(fmt.Sprintf("%s needs an approver; now %s %s", r.RefundID, r.Approval, r.Approver))})
+		}
 		outcome := line{r.FinishedAt, "refund", strings.TrimSpace(fmt.Sprintf("%s %s %s", r.RefundID, r.Status, r.Detail))}
 		if r.Status == fsm.RefundPending {
 			outcome.at = r.CreatedAt

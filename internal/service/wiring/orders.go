@@ -9,7 +9,11 @@ import (
 )
 
 func (s *Service) addOrders() error {
-	s.Machine = fsm.New(s.Pool, fsm.Options{Now: s.Now, Enqueue: s.queue.Enqueue})
+	options := fsm.Options{Now: s.Now, Enqueue: s.queue.Enqueue}
+	if limit := s.Settings.Refunds.ApprovalAbove; limit != nil {
+		options.RefundApprovalAbove = map[string]int64{config.HomeCurrency: *limit}
+	}
+	s.Machine = fsm.New(s.Pool, options)
 	var accounts []payments.Account
 	for name, gateway := range s.Gateways {
 		accounts = append(accounts, payments.Account{Name: name, Channel: string(s.Settings.Accounts[name].Kind), Gateway: gateway})

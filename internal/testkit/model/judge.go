@@ -192,6 +192,7 @@ func (j *judgement) judgePaidOrder(o *order, row orderRow) {
 
 func (j *judgement) judgeBalances() {
 	for sku, restocked := range j.restocked {
+		j.sold[sku] -= j.returned[sku]
 		want := stockRow{keyed: keyed{sku}, Available: restocked - j.sold[sku], Sold: j.sold[sku]}
 		j.expect(j.db.stock[sku] == want && want.Available >= 0, "SKU %s: the books have %+v, and should have %+v", sku, j.db.stock[sku], want)
 	}

@@ -17,6 +17,7 @@ type Record struct {
 	orders    map[string]*order
 	numbers   map[string]string        // the order of each number that the shop was given
 	restocked map[string]int64         // by SKU
+	returned  map[string]int64         // by SKU, with no refund
 	limits    map[string]int64         // by SKU on sale
 	wallets   map[string]int64         // by user: all but payments and refunds
 	notices   map[string]bool          // by transaction id
@@ -45,7 +46,7 @@ type news struct {
 func New() *Record {
 	return &Record{
 		orders: map[string]*order{}, restocked: map[string]int64{}, limits: map[string]int64{}, wallets: map[string]int64{},
-		numbers: map[string]string{}, notices: map[string]bool{}, heard: map[string]news{},
+		returned: map[string]int64{}, numbers: map[string]string{}, notices: map[string]bool{}, heard: map[string]news{},
 		stopped: map[string]bool{}, portal: map[string]api.NewRefund{}, unseen: map[string]bool{},
 	}
 }
@@ -60,6 +61,9 @@ func (r *Record) note(change func()) {
 func (r *Record) Restocked(sku string, quantity int64) {
 	r.note(func() { r.restocked[sku] += quantity })
 }
+
+// Returned notes goods that came back with no refund.
+func (r *Record) Returned(sku string, quantity int64) { r.note(func() { r.returned[sku] += quantity }) }
 
 // OnSale notes a sale that covers every order for a SKU.
 func (r *Record) OnSale(sku string, userLimit int64) { r.note(func() { r.limits[sku] = userLimit }) }
