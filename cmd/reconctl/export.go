@@ -46,7 +46,7 @@ func export(c *cli.Context) error {
 	path := "/v1/exports/" + url.PathEscape(date) + "?format=" + url.QueryEscape(c.String("format"))
 	switch {
 	case (date == "") == (month == ""):
-		return usageError(c, errors.New("give --date, or --month"), false)
+		return usageError(c, errors.New("give either --date or --month"), false)
 	case month != "" && c.IsSet("format"):
 		return usageError(c, errors.New("a month's archive holds its books as CSV; leave out --format"), false)
 	case month != "":
@@ -68,7 +68,7 @@ func export(c *cli.Context) error {
 			written, err = nightly.WriteFolder(out, files)
 		}
 		for _, path := range written {
-			fmt.Fprintln(c.App.Writer, "Wrote", path)
+			fmt.Fprintln(c.App.Writer, say(c, "Wrote %s", path))
 		}
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/reconctl/reconctl/internal/base/text"
+	"github.com/reconctl/reconctl/internal/service/api"
 	"github.com/reconctl/reconctl/reports"
 )
 
@@ -57,10 +58,20 @@ func rewordErrors(commands []*cli.Command) {
 	for _, command := range commands {
 		rewordErrors(command.Subcommands)
 		for _, flag := range command.Flags {
-			if action := command.Action; flag.Names()[0] == "lang" {
-				command.Action = func(c *cli.Context) error { return reworded(languageOf(c), action(c)) }
+			if flag.Names()[0] == "lang" {
+				command.Before, command.Action = rewording(command.Before), rewording(command.Action)
 			}
 		}
+	}
+}
+
+func rewording(step func(*cli.Context) error) func(*cli.Context) error {
+	if step == nil {
+		return nil
+	}
+	return func(c *cli.Context) error {
+		err := step(c) // first, since it loads the configuration, which may name the language
+		return reworded(languageOf(c), err)
 	}
 }
 
@@ -71,6 +82,9 @@ func reworded(language text.Language, err error) error {
 	status := 1
 	if chosen, ok := errors.AsType[cli.ExitCoder](err); ok {
 		status = chosen.ExitCode()
+	}
+	if problem, ok := errors.AsType[*api.Problem](err); ok {
+		return cli.Exit(text.Bracketed.In(language, language.Reword(problem.Detail), problem.Code), status)
 	}
 	return cli.Exit(language.Reword(err.Error()), status)
 }

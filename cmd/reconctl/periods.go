@@ -16,9 +16,7 @@ import (
 func init() { commands = append(commands, periodsCommand) }
 
 func periodsCommand() *cli.Command {
-	flags := func(own ...cli.Flag) []cli.Flag {
-		return remoteFlags(append(own, jsonFlag(), langFlag("the locale's"))...)
-	}
+	flags := func(own ...cli.Flag) []cli.Flag { return financeFlags(append(own, jsonFlag())...) }
 	return &cli.Command{
 		Name:  "periods",
 		Usage: "close a month, so that its days and vouchers no longer change",
@@ -45,10 +43,6 @@ Examples:
 }
 
 func listPeriods(c *cli.Context) error {
-	language, err := reports.ParseLanguage(c.String("lang"))
-	if err != nil {
-		return err
-	}
 	return withClient(c, func(client api.Client) error {
 		history, err := api.Get[api.PeriodHistory](c.Context, client, "/v1/periods")
 		if err != nil {
@@ -56,17 +50,13 @@ func listPeriods(c *cli.Context) error {
 		} else if c.Bool("json") {
 			return printJSON(c, history)
 		}
-		printPeriodEvents(c, history.Events, text.Language(language))
+		printPeriodEvents(c, history.Events)
 		return nil
 	})
 }
 
 func workOnPeriod(c *cli.Context) error {
 	month, err := onlyArgument(c)
-	if err != nil {
-		return err
-	}
-	language, err := reports.ParseLanguage(c.String("lang"))
 	if err != nil {
 		return err
 	}
@@ -86,23 +76,24 @@ func workOnPeriod(c *cli.Context) error {
 		if c.Bool("json") {
 			return errors.Join(refused, printJSON(c, status))
 		}
-		printPeriod(c, status, language)
+		printPeriod(c, status)
 		return refused
 	})
 }
 
-func printPeriod(c *cli.Context, status periods.Status, language reports.Language) {
-	l := text.Language(language)
-	fmt.Fprintln(c.App.Writer, string(status.Month)+text.Colon.In(l)+status.State(language))
+func printPeriod(c *cli.Context, status periods.Status) {
+	language := reports.Language(languageOf(c))
+	fmt.Fprintln(c.App.Writer, string(status.Month)+text.Colon.In(languageOf(c))+status.State(language))
 	for _, line := range status.Outstanding.Lines(language) {
 		fmt.Fprintln(c.App.Writer, "  "+line)
 	}
 	if len(status.History) > 0 {
-		printPeriodEvents(c, status.History, l)
+		printPeriodEvents(c, status.History)
 	}
 }
 
-func printPeriodEvents(c *cli.Context, events []periods.Event, l text.Language) {
+func printPeriodEvents(c *cli.Context, events []periods.Event) {
+	l := languageOf(c)
 	rows := [][]string{{text.Month.In(l), text.State.In(l), text.Date.In(l), text.By.In(l), text.Reason.In(l)}}
 	for _, e := range events {
 		rows = append(rows, []string{string(e.Month), text.PeriodActions.In(l, e.Action), localTime(e.At), e.Author, e.Reason})

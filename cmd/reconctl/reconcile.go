@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/urfave/cli/v2"
 
@@ -65,9 +64,7 @@ func printReconciled(c *cli.Context, result *reconcile.Result, language reports.
 		if input.Role == reconcile.RolePassedOver && input.From != 0 {
 			continue // a folder may hold a year of them, and the summary names them
 		}
-		for _, note := range input.Notes {
-			fmt.Fprintln(c.App.ErrWriter, "note:", note)
-		}
+		printNotes(c, input.Notes)
 	}
 	return reports.WriteSummary(c.App.Writer, result, language)
 }

@@ -63,7 +63,7 @@ func writeReport(c *cli.Context) error {
 		if err := atomicfile.Write(out, copyOf(workbook)); err != nil {
 			return err
 		}
-		fmt.Fprintln(c.App.Writer, "Wrote", out)
+		fmt.Fprintln(c.App.Writer, say(c, "Wrote %s", out))
 		return nil
 	})
 }
@@ -86,7 +86,7 @@ func writeVouchers(c *cli.Context, client api.Client, period string, options vou
 		return err
 	}
 	printNotes(c, notes)
-	fmt.Fprintln(c.App.Writer, "Wrote", c.String("vouchers"))
+	fmt.Fprintln(c.App.Writer, say(c, "Wrote %s", c.String("vouchers")))
 	return nil
 }
 

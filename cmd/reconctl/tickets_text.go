@@ -102,8 +102,14 @@ func printChange(c *cli.Context, t ticketflow.Case) {
 
 // noteOf leaves a comment exactly as it was typed.
 func noteOf(c *cli.Context, entry ticketflow.Entry) string {
-	if entry.Action == "commented" {
+	switch {
+	case entry.Action == "commented":
 		return entry.Note
+	case entry.Action == "assigned" && languageOf(c) == text.Chinese:
+		if owner := strings.TrimPrefix(entry.Note, "to "); owner != "nobody" {
+			return owner
+		}
+		return say(c, "Nobody")
 	}
 	return languageOf(c).Reword(entry.Note)
 }

@@ -68,6 +68,6 @@ func voucherOptions(c *cli.Context) (o vouchers.Options, err error) {
 
 func printNotes(c *cli.Context, notes []string) {
 	for _, note := range notes {
-		fmt.Fprintln(c.App.ErrWriter, "note:", note)
+		fmt.Fprintln(c.App.ErrWriter, say(c, "note: %s", languageOf(c).Reword(note)))
 	}
 }

@@ -86,7 +86,7 @@ func (o observer) Verify(ctx context.Context) error {
 		}
 		return o.Alert(ctx, tx, alerts.Message{
 			ID: fmt.Sprintf("verify/%s", reconcile.DayOf(now.In(o.Rules.Zone))), Severity: alerts.High,
-			Title: o.say(text.NightVerifyFailed), Text: report.Summary() + "\nreconctl verify",
+			Title: o.say(text.NightVerifyFailed), Text: o.reword(report.Summary()) + "\nreconctl verify",
 		})
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/reconctl/reconctl/internal/backoffice/nightly"
+	"github.com/reconctl/reconctl/internal/backoffice/staff"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reconcile/files"
@@ -158,7 +159,7 @@ func (c Calendar) Close(ctx context.Context, month Month, author, reason string)
 // Later months go first, since their vouchers may hold this one's corrections.
 func (c Calendar) Reopen(ctx context.Context, month Month, author, reason string, isApprover bool) (Status, error) {
 	if reason = strings.TrimSpace(reason); reason == "" {
-		return Status{}, refusal.ErrInvalidField.With("is needed").At("reason")
+		return Status{}, refusal.ErrInvalidField.With("must be given").At("reason")
 	} else if err := refusal.CheckText("reason", reason, longestReason); err != nil {
 		return Status{}, err
 	}
@@ -174,7 +175,7 @@ func (c Calendar) Reopen(ctx context.Context, month Month, author, reason string
 			return errLaterClosed
 		case s.AskedBy == "":
 			action = ReopeningAsked
-		case s.AskedBy == author:
+		case staff.Same(s.AskedBy, author):
 			return errSamePerson
 		case !isApprover:
 			return errNoApprover

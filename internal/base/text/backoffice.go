@@ -27,7 +27,7 @@ var ActionEffects = Terms{
 	"refund":    phrase("Returns the whole payment to the buyer through the channel. This cannot be undone.", "通过原渠道把这笔收款全额退给买家。不可撤销。"),
 	"abandon":   phrase("Stops trying the refund, which then has failed. The buyer gets nothing. It always needs a second person.", "停止重试，退款记为失败，买家不会收到款项。必须由另一人审批。"),
 	"repaid":    phrase("Stops trying the refund and counts it as paid, because the buyer was repaid another way. It always needs a second person.", "买家已通过其他方式收到退款，因此停止重试并记为已退。必须由另一人审批。"),
-	"record":    phrase("Books a refund that the channel has already made. No more money goes out.", "在账面补记渠道已经退出的款项，不会再次退款。"),
+	"record":    phrase("Books a refund that the channel has already made. No more money goes out.", "补记渠道已经退出的款项，不会再次退款。"),
 	"release":   phrase("Puts back on sale the stock that the order should not hold.", "把订单不应占用的库存恢复为可售。"),
 	"deduct":    phrase("Takes from stock the goods that the order lacks.", "从库存中补扣订单少扣的商品。"),
 	"reverse":   phrase("Undoes the wallet's movement with an opposite one. It always needs a second person.", "用一笔反向流水冲销这笔钱包变动。必须由另一人审批。"),
@@ -43,7 +43,7 @@ var TicketEvents = Terms{
 	"approved":  phrase("approved", "批准"),
 	"rejected":  phrase("rejected", "驳回"),
 	"resolved":  phrase("resolved", "处理"),
-	"settled":   phrase("settled", "自动销账"),
+	"settled":   phrase("settled", "自动对平"),
 	"repaired":  phrase("repaired", "自动修复"),
 }
 

@@ -24,6 +24,7 @@ type use struct{ path, taker, words string }
 
 var (
 	anyVerb       = regexp.MustCompile(`%[-+#.\d]*(?:\[\d\])?[a-z]`)
+	leadingBlanks = regexp.MustCompile(`^(\S+[:;] )+`) // a file's name, a flag or another error, which is worded apart
 	sayInTemplate = regexp.MustCompile(`\bsay ("(?:[^"\\]|\\.)*")`)
 )
 
@@ -141,18 +142,21 @@ func TestScreensHoldAllThatIsSaidAndNothingElse(t *testing.T) {
 
 func TestMessagesHoldAllThatAClerkMeets(t *testing.T) {
 	known := map[string]bool{}
-	for _, p := range slices.Concat(fileMessages, deskMessages) {
+	for _, p := range messages {
 		known[outline(p.en)] = true
 	}
 	for _, u := range slices.Concat(
 		usesBy(t, []string{"Problem", "Advice", "Fail", "FailRow", "NoHeader"}, "internal/formats/", "channels/internal/", "channels/statements/", "reconcile/"),
 		usesBy(t, []string{"With"}, "internal/backoffice/ticketflow/", "internal/backoffice/staff/", "internal/backoffice/uploads/",
-			"internal/service/console/", "reconcile/runs/"),
+			"internal/backoffice/periods/", "internal/service/console/", "reconcile/runs/"),
+		usesBy(t, []string{"New"}, "internal/backoffice/periods/", "internal/service/console/"),
+		usesBy(t, []string{"Errorf"}, "reconcile/files/", "reports/vouchers/"),
 		usesBy(t, []string{"Evidence"}, "fsm/", "jobs/", "internal/"),
 	) {
-		if !known[outline(u.words)] && strings.Contains(u.words, " ") {
+		own := leadingBlanks.ReplaceAllString(outline(u.words), "")
+		if !known[outline(u.words)] && !known[own] && strings.Contains(own, " ") {
 			t.Errorf("%s: add to the messages: %q", u.path, u.words)
-			known[outline(u.words)] = true
+			known[own] = true
 		}
 	}
 }
@@ -163,7 +167,7 @@ func TestMessagesAreStillInTheSource(t *testing.T) {
 	for _, u := range usesBy(t, nil, "") {
 		source.WriteString(outline(u.words) + "\n")
 	}
-	for _, p := range slices.Concat(fileMessages, deskMessages) {
+	for _, p := range messages {
 		if !strings.Contains(source.String(), strings.TrimSuffix(outline(p.en), ".")) {
 			t.Errorf("the source no longer has %q", p.en)
 		}
@@ -176,7 +180,7 @@ func TestEveryMessageIsRecognisedOnceFilledIn(t *testing.T) {
 			return map[byte]string{'s': "x.csv", 'd': "7", 'q': `"a; b"`}[verb[len(verb)-1]]
 		})
 	}
-	for _, p := range slices.Concat(fileMessages, deskMessages) {
+	for _, p := range messages {
 		if got := Chinese.Reword(fill(p.en)); got != fill(p.zh) {
 			t.Errorf("%q became %q, not %q", fill(p.en), got, fill(p.zh))
 		}

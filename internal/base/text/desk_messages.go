@@ -80,7 +80,7 @@ var deskMessages = []Phrase{ // Forms, and people.
 	phrase("%q is in the pair twice", "%q 出现了两次"),
 	phrase("a pair joins a missing payment, refund or payout with a statement's line or an unclaimed credit", "匹配的一边应是缺少的收款、退款或提现，另一边应是账单记录或待认领来款"),
 	phrase("%s in %s cannot be paired with %s in %s", "“%s”（%s）不能与“%s”（%s）匹配"),
-	phrase("the books have %s and the statement %s; resolve each ticket by itself", "账面为 %s，账单为 %s，金额不等，请分别处理各张工单"),
+	phrase("the books have %s and the statement %s; resolve each ticket by itself", "订单金额为 %s，渠道金额为 %s，金额不等，请分别处理各张工单"),
 	phrase("ticket %d is already paired with one of them", "其中一条记录已与工单 %d 匹配"),
 	phrase("the payment of ticket %d is held, and must be applied, refunded or accepted", "工单 %d 的收款处于暂挂状态，须入账、退款或确认无误"),
 	phrase("one of the tickets %s is closed, proposed or being changed; look at them again", "工单 %s 中有的已关闭、待审批或正在被处理，请重新查看"),
@@ -115,7 +115,7 @@ var deskMessages = []Phrase{ // Forms, and people.
 	phrase("the orders are missing: an import replaces all of a day's books", "缺少订单表：一次导入会替换当天的全部导出文件"),
 	phrase("it would be the books of %s, but its first payment is on %s; export a day once it has ended, and name the file for it, as in orders-%[2]s.csv", "这份文件会被当作 %s 的订单，但其中最早的收款在 %s。请在一天结束后再导出，并在文件名中写明日期，如 orders-%[2]s.csv"),
 	phrase("no export of the orders has come", "尚未收到订单导出文件"),
-	phrase("the books have trades, so it is asked again", "账面有交易，因此会再次向渠道索取"),
+	phrase("the books have trades, so it is asked again", "订单中有交易，因此会再次向渠道索取"),
 	phrase("%s has been run again meanwhile; export it again", "%s 刚刚重新对过账，请重新导出"),
 	phrase("no run has finished for %s", "%s 还没有完成的对账"),
 	phrase("%s has not begun in %s", "%s 还没有开始（时区 %s）"),
@@ -131,7 +131,7 @@ var deskMessages = []Phrase{ // Forms, and people.
 	phrase("it shows that some or all of the money has gone back already", "渠道显示款项已部分或全部退回"),
 	phrase("there is no such order", "没有这个订单"),
 	phrase("the order is for %s", "订单金额是 %s"),
-	phrase("The channel says that it paid this refund, which had failed in the books.", "渠道显示这笔退款已退出，而账面记为失败。"),
+	phrase("The channel says that it paid this refund, which had failed in the books.", "渠道显示这笔退款已退出，而系统记为失败。"),
 	phrase("The channel says that it paid this refund, and the buyer was repaid another way as well.", "渠道显示这笔退款已退出，而买家也已通过其他方式收到退款。"),
 	phrase("The channel says that it refunded %s.", "渠道显示已退款 %s。"),
 	phrase("The channel paid the refund into the merchant's own account (%s), so the buyer is still owed %s.", "渠道把退款转入了商户自己的账户（%s），仍欠买家 %s。"),
@@ -148,7 +148,7 @@ var deskMessages = []Phrase{ // Forms, and people.
 	phrase("%s, %s: opening %s and flow %s make %s, but the balance is %s.", "%s，%s：期初 %s 加流水 %s 应为 %s，但余额是 %s。"),
 
 	// What the service did about a ticket.
-	phrase("The run of %s cleared it.", "%s 的对账已将其销账。"),
+	phrase("The run of %s cleared it.", "%s 的对账已将其自动对平。"),
 	phrase("A new version of the run of %s no longer finds it.", "%s 重新对账后，已没有这项差异。"),
 	phrase("It has been reconciled.", "已完成对账。"),
 	phrase("Every promise holds again.", "各项校验均已恢复正常。"),
@@ -178,6 +178,7 @@ var deskMessages = []Phrase{ // Forms, and people.
 	phrase("the channel now says that the payment is of %s", "渠道现在显示收款金额为 %s"),
 	phrase("the payment does not fit an order", "这笔收款与任何订单都不符"),
 	phrase("the payment does not fit its order, or is recorded for another", "这笔收款与订单不符，或已记在另一个订单"),
+	phrase("%s has %d at fault, first %s (%s)", "%s 有 %d 处不符，第一处是 %s（%s）"),
 
 	// Why a brake was set.
 	phrase("The run of %s found %s.", "%s 的对账发现：%s。"),

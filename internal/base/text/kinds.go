@@ -128,7 +128,7 @@ var Kinds = map[string]Guidance{
 	"CHARGEBACK": {
 		phrase("Chargeback", "拒付"),
 		phrase("The buyer's bank or the channel took a payment back.", "买家的发卡行或渠道撤回了一笔收款。"),
-		phrase("Do not refund the order as well. Answer the dispute at the channel before its deadline. If the money comes back, the finding clears; if not, write it off.", "不要再对该订单退款。请在期限内到渠道后台申诉；款项退回后差异会自动销账，否则请核销。"),
+		phrase("Do not refund the order as well. Answer the dispute at the channel before its deadline. If the money comes back, the finding clears; if not, write it off.", "不要再对该订单退款。请在期限内到渠道后台申诉；款项退回后差异会自动对平，否则请核销。"),
 	},
 	"BALANCE_BREAK": {
 		phrase("Break in the balance", "余额衔接差异"),

@@ -19,6 +19,9 @@ var (
 	joints      = map[string]string{"; ": "；", ": ": "：", ". ": "。"}
 )
 
+// messages are those that the source has word for word.
+var messages = slices.Concat(fileMessages, deskMessages, commandMessages)
+
 // frames are the shapes that the source builds from several pieces, such as what an error in a file puts round its problem.
 var frames = []Phrase{
 	{"column %q", "%q 列"},
@@ -35,6 +38,13 @@ var frames = []Phrase{
 	{"The run of %s found %d of %s", "%s 的对账发现 %d 项“%s”"},
 	{"Released %d of %s", "已释放 %d 件 %s"},
 	{"Took %d of %s", "已扣减 %d 件 %s"},
+	{"A promise is broken", "校验未通过"},
+	// Linux, macOS and Windows.
+	{"no such file or directory", "没有这个文件或文件夹"},
+	{"permission denied", "没有权限"},
+	{"The system cannot find the file specified", "没有这个文件"},
+	{"The system cannot find the path specified", "没有这个文件夹"},
+	{"Access is denied", "没有权限"},
 }
 
 // A mould recognises what one message's English became when it was filled in.
@@ -47,7 +57,7 @@ type mould struct {
 }
 
 var moulds = sync.OnceValue(func() (all []mould) {
-	for _, p := range slices.Concat(fileMessages, deskMessages, frames) {
+	for _, p := range slices.Concat(messages, frames) {
 		all = append(all, mouldOf(p))
 	}
 	for _, guidance := range Kinds {

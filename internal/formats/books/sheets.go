@@ -2,7 +2,7 @@ package books
 
 import (
 	"fmt"
-	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 
@@ -111,6 +111,6 @@ func fitsAnotherBetter(p *part, mapping *Mapping) bool {
 }
 
 func (p *part) saysTopUps() bool {
-	sheet := path.Base(p.table.Name)
+	sheet := filepath.Base(p.table.Name)
 	return p.kind == TopUps && (p.section.Sheet == sheet || topUpsName.MatchString(sheet+p.columns[orderID].Name+p.columns[amount].Name))
 }
