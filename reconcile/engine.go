@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/reconctl/reconctl/internal/base/version"
 	"github.com/reconctl/reconctl/reconcile/internal/spool"
 )
 
@@ -124,7 +125,7 @@ func (e *Engine) Finish(ctx context.Context) (*Result, error) {
 	}
 	r.listChecks()
 	r.listPrefixes()
-	r.result.Versions, r.result.Settings = []string{version()}, e.options.settings()
+	r.result.Versions, r.result.Settings = []string{version.String()}, e.options.settings()
 	if r.result.sort(); e.options.Part != PartAll {
 		return r.result, nil
 	}

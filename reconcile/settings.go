@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"maps"
-	"runtime/debug"
 	"slices"
 	"strconv"
 )
@@ -44,19 +43,6 @@ func (o *Options) settings() (all []Setting) {
 		add("ignore-prefix", account+"=", o.AccountScopes[account].IgnorePrefixes...)
 	}
 	return all
-}
-
-// version gives that of the module, whether it is the program or a library in one.
-func version() string {
-	const module = "github.com/reconctl/reconctl"
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append([]*debug.Module{&info.Main}, info.Deps...) {
-			if m.Path == module && m.Version != "" {
-				return m.Version
-			}
-		}
-	}
-	return "(devel)"
 }
 
 // union adds what the list lacks.

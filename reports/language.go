@@ -25,7 +25,7 @@ const (
 // ParseLanguage reads a language or locale name such as en, zh or zh_CN.UTF-8. For an empty name it follows the
 // process's locale, and gives English unless that is Chinese.
 func ParseLanguage(name string) (Language, error) {
-	locale := cmp.Or(name, os.Getenv("LC_ALL"), os.Getenv("LC_MESSAGES"), os.Getenv("LANG"))
+	locale := cmp.Or(name, os.Getenv("LC_ALL"), os.Getenv("LC_MESSAGES"), os.Getenv("LANG"), systemLocale())
 	if end := strings.IndexAny(locale, "_-.@"); end >= 0 {
 		locale = locale[:end]
 	}

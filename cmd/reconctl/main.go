@@ -8,13 +8,14 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
 	_ "time/tzdata" // the business zone must load on a machine with no zone database
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/reconctl/reconctl/internal/base/version"
 )
 
 // commands makes each top-level command. A command's file adds itself.
@@ -54,7 +55,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 	app := &cli.App{
 		Name:                      "reconctl",
 		Usage:                     "reconcile orders, stock and payment statements",
-		Version:                   version(),
+		Version:                   version.String(),
 		Writer:                    stdout,
 		ErrWriter:                 stderr,
 		DisableSliceFlagSeparator: true, // a file's name may hold a comma
@@ -70,11 +71,4 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 	explainMisuse(app.Commands)
 	rewordErrors(app.Commands)
 	return app
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

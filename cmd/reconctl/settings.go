@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 
 	"github.com/urfave/cli/v2"
 
@@ -25,11 +26,22 @@ func settingsFlags(own ...cli.Flag) []cli.Flag {
 	)
 }
 
-func configPath(c *cli.Context) string { return cmp.Or(c.String("config"), config.DefaultFile) }
+// configPath does not look for the system's file if the command names its database, and so needs none.
+func configPath(c *cli.Context) string {
+	program, err := os.Executable()
+	if err != nil || cmp.Or(c.String("config"), c.String("database-url"), c.String("data-dir")) != "" {
+		return cmp.Or(c.String("config"), config.DefaultFile)
+	}
+	return config.Find(program)
+}
 
 // loadSettings reads the configuration and lays the flags over it. Only a file that was named must exist.
 func loadSettings(c *cli.Context) (*config.Config, error) {
-	settings, err := config.Load(configPath(c))
+	path := configPath(c)
+	settings, err := config.Load(path)
+	if path == config.SystemFile && errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("%w; run this with sudo, or give --server and your token", err)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		if c.String("config") != "" {
 			return nil, fmt.Errorf("%w; `reconctl init` writes a configuration", err)

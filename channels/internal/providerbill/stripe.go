@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -46,7 +46,7 @@ func listsPayouts(t *table.Table) bool {
 // isByPayout tells that report from the one of the balance's changes, which may have the same columns but only part of a
 // payout's rows. The name that Stripe gave the file settles it, or else which id comes first.
 func isByPayout(t *table.Table) bool {
-	name, payout := table.Key(path.Base(t.Name)), t.Header.Index("automatic_payout_id")
+	name, payout := table.Key(filepath.Base(t.Name)), t.Header.Index("automatic_payout_id")
 	return payout >= 0 && t.Header.Index("automatic_payout_effective_at_utc", "automatic_payout_effective_at") >= 0 && !strings.Contains(name, "balancechange") &&
 		(strings.Contains(name, "payoutreconciliation") || payout < t.Header.Index("balance_transaction_id"))
 }

@@ -50,6 +50,9 @@ func (s *Server) Backup(ctx context.Context, path string) error {
 // by its URL, before the present one is touched. The present one is then renamed, never deleted: kept is its new path, or
 // empty if there was none.
 func Restore(ctx context.Context, dataDir, backupPath string, now time.Time, accept func(url string) error) (kept string, err error) {
+	if !supported {
+		return "", ErrUnsupported
+	}
 	backup, err := openBackup(backupPath)
 	if err != nil {
 		return "", err

@@ -172,7 +172,7 @@ func (c cluster) start(ctx context.Context) (<-chan error, error) {
 	if err := c.removeStalePidFiles(); err != nil {
 		return nil, err
 	}
-	log, err := os.OpenFile(c.logPath(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	log, err := openOrCreate(c.logPath(), os.O_WRONLY|os.O_APPEND)
 	if err != nil {
 		return nil, err
 	}

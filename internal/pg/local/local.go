@@ -34,6 +34,9 @@ const (
 // ErrNoDatabase is returned by Open for a folder that holds no database, unless Options.Create is set.
 var ErrNoDatabase = errors.New("holds no database")
 
+// ErrUnsupported is returned on Windows, before anything is written.
+var ErrUnsupported = errors.New("reconctl runs its own PostgreSQL only on Linux and macOS")
+
 // Options say how to open a data folder.
 type Options struct {
 	Create bool         // make the database if the folder has none
@@ -54,6 +57,9 @@ type Server struct {
 
 // Open starts the PostgreSQL of a data folder, or joins it if it runs, and returns once it takes queries.
 func Open(ctx context.Context, dataDir string, options Options) (*Server, error) {
+	if !supported {
+		return nil, ErrUnsupported
+	}
 	dataDir, err := filepath.Abs(dataDir)
 	if err != nil {
 		return nil, err
@@ -74,6 +80,9 @@ func Open(ctx context.Context, dataDir string, options Options) (*Server, error)
 
 // OpenTemporary starts a new PostgreSQL that is stopped and deleted by Close, or when this process ends in any other way.
 func OpenTemporary(ctx context.Context, options Options) (*Server, error) {
+	if !supported {
+		return nil, ErrUnsupported
+	}
 	folder, err := tempdir.New("reconctl-postgres", filepath.Join(clusterFolder, pidFile), "QUIT")
 	if err != nil {
 		return nil, err

@@ -30,9 +30,21 @@ func tryLock(path string, mode lockMode) (*os.File, error) {
 	return file, nil
 }
 
+// openOrCreate opens one of a data folder's own files.
+func openOrCreate(path string, flags int) (*os.File, error) {
+	file, err := os.OpenFile(path, flags|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := giveToFolderOwner(path); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
 // waitForLock locks a file, which it makes if it is missing.
 func waitForLock(ctx context.Context, path string, mode lockMode) (*os.File, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
+	file, err := openOrCreate(path, os.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}

@@ -4,20 +4,20 @@ package local
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"syscall"
 )
 
-var errNeedsUnix = errors.New("it needs Linux or macOS: give --database-url")
+const supported = false
 
-func handOver(string) error                { return errNeedsUnix }
-func pathForOwner(folder *os.File) string  { return folder.Name() }
-func sendSignal(int, syscall.Signal) error { return errNeedsUnix }
-func flock(*os.File, lockMode) error       { return errNeedsUnix }
-func unlock(*os.File)                      {}
+func handOver(string) error                  { return ErrUnsupported }
+func giveToFolderOwner(string) (bool, error) { return false, ErrUnsupported }
+func pathForOwner(folder *os.File) string    { return folder.Name() }
+func sendSignal(int, syscall.Signal) error   { return ErrUnsupported }
+func flock(*os.File, lockMode) error         { return ErrUnsupported }
+func unlock(*os.File)                        {}
 
 func ownerCommand(context.Context, *os.File, string, ...string) *exec.Cmd {
-	return &exec.Cmd{Err: errNeedsUnix}
+	return &exec.Cmd{Err: ErrUnsupported}
 }

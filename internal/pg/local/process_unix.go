@@ -14,15 +14,24 @@ import (
 	"syscall"
 )
 
+const supported = true
+
+// giveToFolderOwner keeps root, at work in someone's data folder, from locking them out of what it makes there.
+func giveToFolderOwner(path string) (given bool, _ error) {
+	var folder syscall.Stat_t
+	if err := syscall.Stat(filepath.Dir(path), &folder); err != nil || os.Geteuid() != 0 || folder.Uid == 0 {
+		return false, err
+	}
+	return true, os.Lchown(path, int(folder.Uid), int(folder.Gid))
+}
+
 // handOver gives a new folder to an unprivileged user if this process is root, as which PostgreSQL refuses to run.
 func handOver(dir string) error {
 	if os.Geteuid() != 0 {
 		return nil
 	}
-	// Root at work in someone's data folder must not lock them out of it.
-	var parent syscall.Stat_t
-	if err := syscall.Stat(filepath.Dir(dir), &parent); err == nil && parent.Uid != 0 {
-		return os.Chown(dir, int(parent.Uid), int(parent.Gid))
+	if given, err := giveToFolderOwner(dir); given || err != nil {
+		return err
 	}
 	for _, name := range []string{"postgres", "_postgres", "nobody"} {
 		account, err := user.Lookup(name)

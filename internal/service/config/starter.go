@@ -31,6 +31,17 @@ orders = """
 // WriteStarter writes a commented configuration with fresh secrets, for its owner's eyes only. If the file exists it is left
 // alone, and the error is fs.ErrExist.
 func WriteStarter(path string, source BooksSource) error {
+	return writeStarter(path, source, 0o600, strings.NewReplacer())
+}
+
+// WriteSystemStarter is WriteStarter for the service that the systemd unit runs. The service reads the file through
+// its group, which the folder hands down, and can write only in its data folder.
+func WriteSystemStarter(path string, source BooksSource) error {
+	return writeStarter(path, source, 0o640, strings.NewReplacer(
+		`#data_dir = "reconctl-data"`, `data_dir = "`+systemDataDir+`"`, `inbox = "inbox"`, `inbox = "`+systemDataDir+`/inbox"`))
+}
+
+func writeStarter(path string, source BooksSource, mode os.FileMode, places *strings.Replacer) error {
 	if err := oneOf(source, BooksOwn, BooksFiles, BooksSQL); err != nil {
 		return err
 	}
@@ -46,7 +57,10 @@ func WriteStarter(path string, source BooksSource) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(text)
+	_, err = file.WriteString(places.Replace(text))
+	if mode != 0o600 { // whatever the umask
+		err = errors.Join(err, file.Chmod(mode))
+	}
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}

@@ -42,9 +42,12 @@ func Open(ctx context.Context, c *config.Config, create bool, logger *slog.Logge
 	var err error
 	if !c.DatabaseURL.Given() {
 		db.Private, err = local.Open(ctx, c.DataDir, local.Options{Create: create, Logger: logger})
-		if errors.Is(err, local.ErrNoDatabase) {
+		switch {
+		case errors.Is(err, local.ErrNoDatabase):
 			return nil, fmt.Errorf("%w: `reconctl serve` makes one; for another, give --config, --data-dir or --database-url", err)
-		} else if err != nil {
+		case errors.Is(err, local.ErrUnsupported):
+			return nil, fmt.Errorf("%w; give --server to use a service on another machine, or --database-url for a PostgreSQL of your own", err)
+		case err != nil:
 			return nil, err
 		}
 		url = db.Private.URL()

@@ -41,6 +41,9 @@ func (e *examination) database(ctx context.Context) {
 			e.pass(name, "none yet: `reconctl serve` will make a private one in "+e.settings.DataDir)
 		}
 		return
+	case errors.Is(err, local.ErrUnsupported):
+		e.fail(name, local.ErrUnsupported.Error(), "Set database_url.")
+		return
 	case errors.Is(err, database.ErrSharedSessions):
 		e.fail(name, err.Error(), "docs/operations.md has the settings for PgBouncer.")
 		return

@@ -1,0 +1,5 @@
+//go:build !windows
+
+package reports
+
+func systemLocale() string { return "" }
