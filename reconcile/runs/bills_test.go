@@ -220,7 +220,9 @@ func TestPayoutsAreFollowedToAnImportedBankStatement(t *testing.T) {
 	s.Work()
 	st.Equal(t, "days", len(receipt.Days), 5)
 	st.Equal(t, "arrived", s.run(first + 1).Result.Settlements[0].Arrived, 100_00)
-	st.Equal(t, "findings", named(s.run(first+3).Result.Findings), []string{string(reconcile.PayoutMissing) + " "})
+	// The payout was on a Saturday, so its third working day is Wednesday.
+	st.Equal(t, "findings on Tuesday", len(s.run(first+3).Result.Findings), 0)
+	st.Equal(t, "findings", named(s.run(first+4).Result.Findings), []string{string(reconcile.PayoutMissing) + " "})
 
 	st.Must(s.upload("name=bank.csv", []byte(header+"20260316,0,200.00,1299.00,财付通支付科技有限公司,提现\n20260318,1.00,0,1298.00,,手续费\n")))(t)
 	s.Work()

@@ -66,7 +66,7 @@ func TestWalletTradeAcrossMidnightGivesNoFinding(t *testing.T) {
 	body := st.Must(w.Client(token).Open(t.Context(), http.MethodGet, "/v1/reports/"+day.String(), "", nil))(t)
 	book := st.Must(excelize.OpenReader(bytes.NewReader(st.Must(io.ReadAll(body))(t))))(t)
 	// 100.00 less two orders and the deduction.
-	if sheet := fmt.Sprint(st.Must(book.GetRows(book.GetSheetName(0)))(t)); !regexp.MustCompile(`Owed to wallet customers.* 60\.00`).MatchString(sheet) {
+	if sheet := fmt.Sprint(st.Must(book.GetRows(book.GetSheetName(0)))(t)); !regexp.MustCompile(`Stored value \(contract liability\) \(CNY\) +60\.00`).MatchString(sheet) {
 		t.Errorf("the total owed is not in %s", sheet)
 	}
 }

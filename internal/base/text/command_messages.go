@@ -73,6 +73,7 @@ var commandMessages = []Phrase{ // The command line.
 	phrase("reconctl chart prints one to start from", "可用 reconctl chart 生成一份作为起点"),
 	phrase("%s is larger than 1 MiB; check that it is the chart", "%s 超过 1 MiB，请确认它是科目表"),
 	phrase("line %d: %s is not a key of a chart; reconctl chart prints them all", "第 %d 行：科目表没有 %s 这一项；reconctl chart 会列出全部设置项"),
+	phrase(`a chart is TOML, with quotes around each code and rate, as in code = "1012"`, `科目表是 TOML 文件，科目代码和税率都要加引号，如 code = "1012"`),
 	phrase("%q is not a currency's code, such as CNY", "%q 不是 CNY 这样的币种代码"),
 	phrase("%s is not a role; the roles are %s", "没有 %s 这个科目用途，应为 %s 之一"),
 	phrase(`the chart gives the role %s no code, and %s needs it; add %[1]s = { code = "…", name = "…" } under [roles]`,

@@ -24,7 +24,7 @@ type use struct{ path, taker, words string }
 
 var (
 	anyVerb       = regexp.MustCompile(`%[-+#.\d]*(?:\[\d\])?[a-z]`)
-	leadingBlanks = regexp.MustCompile(`^(\S+[:;] )+`) // a file's name, a flag or another error, which is worded apart
+	leadingBlanks = regexp.MustCompile(`^((line )?\S+[:;] )+`) // a file's name, a flag or another error, which is worded apart
 	sayInTemplate = regexp.MustCompile(`\bsay ("(?:[^"\\]|\\.)*")`)
 )
 

@@ -1,6 +1,8 @@
 package flashsale_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -119,9 +121,9 @@ func TestEveryKeyOfASaleExpires(t *testing.T) {
 	s.queue("ORDER2", "bo")
 	s.Work()
 	s.Work()
-	found := s.client.Keys(t.Context(), "*").Val()
+	found := slices.DeleteFunc(s.client.Keys(t.Context(), "*").Val(), func(key string) bool { return key == "reconctl:probe" })
 	for _, key := range found {
-		if key[:len(keys)] != keys || s.client.TTL(t.Context(), key).Val() <= 0 {
+		if !strings.HasPrefix(key, keys) || s.client.TTL(t.Context(), key).Val() <= 0 {
 			t.Errorf("%s is in another slot, or never expires", key)
 		}
 	}

@@ -6,9 +6,14 @@ function all(selector, within = document) {
   return [...within.querySelectorAll(selector)];
 }
 
+// fetchPage gives null if the server cannot be reached, or the person has left the page.
 async function fetchPage(address) {
-  const response = await fetch(address);
-  return new DOMParser().parseFromString(await response.text(), "text/html");
+  try {
+    const response = await fetch(address);
+    return new DOMParser().parseFromString(await response.text(), "text/html");
+  } catch {
+    return null;
+  }
 }
 
 // Amounts are whole minor units, as on the server, and never floats.
@@ -84,13 +89,13 @@ function watchDrop(input) {
 // load sets another page's main part in place of the link to it. If that fails, the link stays.
 async function load(place) {
   const page = await fetchPage(place.dataset.load);
-  const part = page.querySelector("#loaded, main [role=alert]");
+  const part = page?.querySelector("#loaded, main [role=alert]");
   if (part) place.replaceChildren(part);
 }
 
 // follow shows a run's progress, and its results when it ends. It keeps the page if the person has begun to fill something in.
 async function follow(part) {
-  const page = await fetchPage(location.href).catch(() => null);
+  const page = await fetchPage(location.href);
   const fresh = page?.getElementById(part.id);
   if (!fresh) {
     setTimeout(follow, followEvery * 4, part);
