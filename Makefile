@@ -15,11 +15,11 @@ demo: build
 	bin/reconctl demo
 
 # The race detector needs a C compiler, though the product does not. By default it makes each program sleep for a second
-# as it exits, and the tests run reconctl over and over.
+# as it exits, and the tests run reconctl over and over. The programs that tests build inherit -race, and so share their cache.
 test:
 	@scripts/install-missing postgresql mariadb redis pgbouncer promtool openssl hledger chromium
 	@if scripts/install-missing cc; then \
-		set -x; CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -timeout 30m ./...; \
+		set -x; CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 GOFLAGS="$(GOFLAGS) -race" go test -timeout 30m ./...; \
 	else \
 		echo "With no C compiler, the tests run WITHOUT the race detector."; \
 		set -x; CGO_ENABLED=0 go test -timeout 30m ./...; \

@@ -49,6 +49,7 @@ func (c *changes) cancel(o *Order, origin Origin) bool {
 	if !c.fire(o, cancel, origin) {
 		return false
 	}
+	c.releasePrepaid(o, origin.Author)
 	for i, sale := range o.sales {
 		if sale != "" {
 			c.allowances[allowanceKey{sale, o.UserID}] -= o.Items[i].Quantity

@@ -21,6 +21,8 @@ type changes struct {
 	returns       []returnRow
 	placed        []*Order
 	repricings    []repricingRow
+	prepaid       []*Order
+	backdated     []*Order
 	moved         touched[movedOrder]
 	attempts      touched[*Order]
 	newPayments   touched[paymentRef]

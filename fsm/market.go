@@ -47,7 +47,7 @@ func (k *market) judge(n NewOrder) (Result, error) {
 	if o := k.orders[n.ID]; o != nil {
 		first := o.asPlaced()
 		if o.UserID != n.UserID || first.Amount != n.Amount || o.Currency != n.Currency || !slices.Equal(o.Items, n.Items) ||
-			!slices.EqualFunc(o.PricedItems, n.priced, samePriced) || !maps.Equal(o.Metadata, n.Metadata) ||
+			!slices.EqualFunc(o.PricedItems, n.priced, samePriced) || !maps.Equal(o.Metadata, n.Metadata) || o.TopUp != n.TopUp ||
 			o.ExpiresAt.Sub(o.CreatedAt) != n.ExpiresIn.Truncate(time.Microsecond) {
 			return Result{}, ErrIDReused.At("order_id")
 		}
@@ -81,7 +81,7 @@ func (k *market) place(n NewOrder, segment int, c *changes) (Result, error) {
 	}
 	o := &Order{
 		ID: n.ID, UserID: n.UserID, Status: Init, Amount: n.Amount, Currency: n.Currency, Items: n.Items, PricedItems: n.priced, Metadata: n.Metadata,
-		CreatedAt: k.now, ExpiresAt: k.now.Add(n.ExpiresIn).Truncate(time.Microsecond),
+		CreatedAt: k.now, ExpiresAt: k.now.Add(n.ExpiresIn).Truncate(time.Microsecond), TopUp: n.TopUp,
 		version: 1, segment: segment, sales: make([]string, len(n.Items)),
 	}
 	for i, item := range o.Items {

@@ -3,6 +3,8 @@ package fsm
 import (
 	"slices"
 	"time"
+
+	"github.com/reconctl/reconctl/internal/wallet"
 )
 
 // Order is an order with everything that has been recorded for it.
@@ -23,6 +25,10 @@ type Order struct {
 	Refunds     []Refund  // automatic ones too
 	Repricings  []Repricing
 	Returns     []GoodsReturn
+
+	Prepaid        int64 // the part of Amount that the user's wallet pays
+	PrepaidAccount string
+	TopUp          bool // it buys stored value
 
 	version int
 	segment int      // the stock segment that holds its goods
@@ -57,7 +63,7 @@ type Attempt struct {
 
 	sequence         int   // among the order's attempts on the account, from one
 	terms            int64 // a hash of what the channel was told; zero if that is not known
-	oldPrice         int64 // what it asks for, if the order has been repriced since it began
+	oldPrice         int64 // what it asks for, if the order's due amount has changed since it began
 	checks, silences int
 	dueAt            time.Time
 }
@@ -110,7 +116,7 @@ type Refund struct {
 	Channel       string
 	Account       string
 	TransactionID string
-	Amount        int64
+	Amount        int64 // of that payment; see also WalletShare
 	Currency      string
 	Items         []Item // put back in stock when it succeeds
 	Automatic     bool   // it returns a payment that no order kept
@@ -125,6 +131,7 @@ type Refund struct {
 	CreatedAt     time.Time
 	FinishedAt    time.Time
 
+	toWallet         int64
 	checks, troubles int
 	sentAt, dueAt    time.Time
 	openCalls        int  // recent sendings that have had no answer
@@ -150,18 +157,26 @@ func (o Origin) orSystem(cause string) Origin {
 	return o
 }
 
-// Refunded is the sum that has been refunded of the order's own payment.
-func (o *Order) Refunded() int64 {
-	if kept := o.keptPayment(); kept != nil {
-		return o.refundedOf(kept)
+// Due is what a channel must capture in order to pay the order.
+func (o *Order) Due() int64 { return o.Amount - o.Prepaid }
+
+// paid is what the tenders of a paid order come to. A person may have let it keep a payment of another amount.
+func (o *Order) paid() int64 { return o.keptPayment().Amount + o.Prepaid }
+
+// Refunded is the sum that has been refunded of what the order kept.
+func (o *Order) Refunded() (sum int64) {
+	for i := range o.Payments {
+		if o.Payments[i].Status == PaymentKept {
+			sum += o.refundedOf(&o.Payments[i])
+		}
 	}
-	return 0
+	return sum
 }
 
 func (o *Order) refundedOf(payment *Payment) (sum int64) {
 	for _, refund := range o.Refunds {
-		if refund.of(payment) && refund.Status == RefundSucceeded {
-			sum += refund.Amount
+		if refund.Status == RefundSucceeded {
+			sum += refund.takesFrom(payment)
 		}
 	}
 	return sum
@@ -177,8 +192,15 @@ func (o *Order) Payment(account, transactionID string) *Payment {
 	return find(o.Payments, func(p *Payment) bool { return p.Account == account && p.TransactionID == transactionID })
 }
 
+// keptPayment gives the payment that made the order paid, and not the wallet's part beside it.
 func (o *Order) keptPayment() *Payment {
-	return find(o.Payments, func(p *Payment) bool { return p.Status == PaymentKept })
+	return find(o.Payments, func(p *Payment) bool {
+		return p.Status == PaymentKept && (o.Prepaid == 0 || p.Channel != wallet.Channel)
+	})
+}
+
+func (o *Order) prepaidPayment() *Payment {
+	return find(o.Payments, func(p *Payment) bool { return o.Prepaid > 0 && p.Channel == wallet.Channel })
 }
 
 func (o *Order) attempt(account, number string) *Attempt {

@@ -29,6 +29,8 @@ func (e Pay) subject() subject { return subject{orderID: e.OrderID, transactionI
 func (e Pay) validate() error {
 	if e.Channel == wallet.Channel { // its refund would credit money that was never taken
 		return ErrInvalidField.With("a wallet pays by PayFromWallet").At("channel")
+	} else if e.Channel == Offline { // no refund could be sent for it
+		return ErrInvalidField.With("a transfer pays by PayOffline").At("channel")
 	}
 	return cmp.Or(
 		refusal.CheckText("order_id", e.OrderID, 64), refusal.CheckName("transaction_id", e.TransactionID),
@@ -60,11 +62,11 @@ func (e Pay) decide(o *Order, c *changes) (Outcome, error) {
 	case e.Currency != o.Currency:
 		c.hold(o, payment, kinds.CurrencyMismatch, "", "the order is for "+inWords(o.Amount, o.Currency))
 		return Ticketed, nil
-	case e.Amount != o.Amount && attempt != nil && e.Amount == attempt.oldPrice:
+	case e.Amount != o.Due() && attempt != nil && e.Amount == attempt.oldPrice:
 		c.giveBack(o, payment, Origin{"paid_old_price", System})
 		return Returning, nil
-	case e.Amount != o.Amount:
-		c.hold(o, payment, kinds.AmountMismatch, "", "the order is for "+inWords(o.Amount, o.Currency))
+	case e.Amount != o.Due():
+		c.hold(o, payment, kinds.AmountMismatch, "", "the order is for "+inWords(o.Due(), o.Currency))
 		return Ticketed, nil
 	case o.Status == Init:
 		c.keep(o, payment, e.Origin.orSystem("payment"))
@@ -88,6 +90,11 @@ func (c *changes) record(o *Order, capture Capture) *Payment {
 
 func (c *changes) keep(o *Order, payment *Payment, origin Origin) {
 	payment.Status, o.PaidAt = PaymentKept, c.now
+	if o.TopUp {
+		c.creditTopUp(o, payment, origin.Author)
+	} else if o.Prepaid > 0 {
+		c.spend(o, wallet.Held, o.PrepaidAccount, o.Prepaid, c.now, origin.Author)
+	}
 	c.fire(o, pay, origin)
 }
 

@@ -30,6 +30,7 @@ type NewOrder struct {
 	Free      bool // the amount is zero, and the order is paid at once. It must be said, so that a forgotten amount gives nothing away
 	Currency  string
 	Items     []Item // none for a service
+	TopUp     bool   // it has no items, and its payment is credited to the user's wallet
 	Metadata  Metadata
 	ExpiresIn time.Duration // 15 minutes if zero
 
@@ -47,6 +48,9 @@ func (n NewOrder) Validate() error {
 	if err := cmp.Or(CheckOrderID(n.ID), refusal.CheckName("user_id", n.UserID), badAmount,
 		refusal.CheckCurrency("currency", n.Currency), checkItems(n.Items), n.Metadata.check()); err != nil {
 		return err
+	}
+	if n.TopUp && (n.Free || len(n.Items) > 0) {
+		return refusal.ErrInvalidField.With("is for an order with an amount and no items").At("top_up")
 	}
 	if n.ExpiresIn != 0 && (n.ExpiresIn < time.Second || n.ExpiresIn > maxExpiry) {
 		return refusal.ErrInvalidField.With("must be from 1 to %d seconds", maxExpiry/time.Second).At("expires_in")

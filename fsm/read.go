@@ -123,7 +123,8 @@ func (orders ordersByID) read(statements *pgx.Batch, lock string) {
 
 	batch.Each(statements.Queue(`
 		SELECT id, order_id, channel, account, transaction_id, amount, currency, skus, quantities, automatic, status, cause, author,
-		       detail, checks, troubles, created_at, sent_at, finished_at, due_at, ending, accepted, unannounced, open_calls, reason, approval, approver
+		       detail, checks, troubles, created_at, sent_at, finished_at, due_at, ending, accepted, unannounced, open_calls, reason, approval, approver,
+		       to_wallet
 		FROM refunds WHERE order_id = ANY($1) ORDER BY order_id, created_at, id`, ids), func(row pgx.Rows) error {
 		var r Refund
 		var skus []string
@@ -131,7 +132,7 @@ func (orders ordersByID) read(statements *pgx.Batch, lock string) {
 		if err := row.Scan(&r.ID, &r.OrderID, &r.Channel, &r.Account, &r.TransactionID, &r.Amount, &r.Currency, &skus, &quantities,
 			&r.Automatic, &r.Status, &r.Origin.Cause, &r.Origin.Author, &r.Detail, &r.checks, &r.troubles, &r.CreatedAt,
 			orZero(&r.sentAt), orZero(&r.FinishedAt), orZero(&r.dueAt), &r.Ending, &r.Accepted, &r.unannounced, &r.openCalls,
-			&r.Reason, &r.Approval, &r.Approver); err != nil {
+			&r.Reason, &r.Approval, &r.Approver, &r.toWallet); err != nil {
 			return err
 		}
 		r.Items = joinItems(skus, quantities)
@@ -157,13 +158,14 @@ func (orders ordersByID) read(statements *pgx.Batch, lock string) {
 func (orders ordersByID) readTerms(statements *pgx.Batch, ids []string, lock string) {
 	batch.Each(statements.Queue(`
 		SELECT id, user_id, status, version, amount, currency, skus, quantities, sales, segment, created_at, expires_at, paid_at,
-		       priced_items, metadata, repricings, returns
+		       priced_items, metadata, repricings, returns, prepaid, prepaid_account, top_up
 		FROM orders WHERE id = ANY($1) ORDER BY id `+lock, ids), func(row pgx.Rows) error {
 		var o Order
 		var skus []string
 		var quantities []int64
 		if err := row.Scan(&o.ID, &o.UserID, (*string)(&o.Status), &o.version, &o.Amount, &o.Currency, &skus, &quantities, &o.sales, &o.segment,
-			&o.CreatedAt, &o.ExpiresAt, orZero(&o.PaidAt), &o.PricedItems, &o.Metadata, &o.Repricings, &o.Returns); err != nil {
+			&o.CreatedAt, &o.ExpiresAt, orZero(&o.PaidAt), &o.PricedItems, &o.Metadata, &o.Repricings, &o.Returns,
+			&o.Prepaid, &o.PrepaidAccount, &o.TopUp); err != nil {
 			return err
 		}
 		o.Items = joinItems(skus, quantities)

@@ -29,9 +29,9 @@ var (
 	ErrOwnRefund      = refusal.New(refusal.Conflict, "own_refund", "a refund must be approved by someone other than its author")
 )
 
-// needsApprover weighs all of a payment's refunds together, so that splitting one does not get round the limit.
-func (c *changes) needsApprover(payment *Payment, left, amount int64) bool {
-	return c.approvalAbove != nil && payment.Amount-left+amount > c.approvalAbove[payment.Currency]
+// needsApprover weighs all of an order's refunds together, so that splitting one does not get round the limit.
+func (c *changes) needsApprover(o *Order, amount int64) bool {
+	return c.approvalAbove != nil && o.paid()-o.leftToRefund()+amount > c.approvalAbove[o.Currency]
 }
 
 // ReviewRefund approves or rejects a refund that waits. One that is rejected has failed, and its amount can be refunded again.

@@ -104,7 +104,12 @@ func (e RecordRefund) decide(o *Order, c *changes) (Outcome, error) {
 		return "", ErrRefundTooLarge.With("the books leave only %s of the payment to refund", inWords(left, payment.Currency))
 	case refund != nil && o.checkReturnable(refund.Items) != nil:
 		return "", ErrTooManyItems.With("a later refund or return has put back the goods of refund %s", refund.ID)
-	case refund == nil:
+	case payment.Status == PaymentKept:
+		if err := c.takeBackTopUp(o, e.RefundID+" recorded", e.Amount, e.Origin.Author); err != nil {
+			return "", err
+		}
+	}
+	if refund == nil {
 		refund = c.addRefund(o, payment, Refund{ID: e.RefundID, Amount: e.Amount, Automatic: payment.Status != PaymentKept, Origin: e.Origin})
 	}
 	defer c.saveRefund(refund)

@@ -112,16 +112,16 @@ func (c *changes) queryRefundLater(refund *Refund) {
 func (c *changes) refundSucceeded(o *Order, refund *Refund) {
 	c.announceReturn(o, refund)
 	payment := c.finishRefund(o, refund, RefundSucceeded, "refund.succeeded")
-	inFull := o.refundedOf(payment) == payment.Amount
 	if payment.Status != PaymentKept {
-		if inFull {
+		if o.refundedOf(payment) == payment.Amount {
 			payment.Status = PaymentReturned
 			c.savePayment(o, payment)
 		}
 		return
 	}
+	c.creditRefund(o, refund)
 	c.moveStock(o, Return, refund.Items, refund.ID)
-	if inFull {
+	if o.Refunded() == o.paid() {
 		c.fire(o, refundInFull, Origin{"refund " + refund.ID, refund.Origin.Author})
 	}
 }
@@ -144,6 +144,7 @@ func (c *changes) refundRefused(o *Order, refund *Refund, tradeRefunded bool) {
 // refundFailed holds the payment again if no order kept it.
 func (c *changes) refundFailed(o *Order, refund *Refund, kind kinds.Kind, why string) {
 	payment := c.finishRefund(o, refund, RefundFailed, "refund.failed")
+	c.restoreTopUp(o, refund)
 	if refund.Automatic {
 		c.hold(o, payment, kind, refund.ID, why)
 		c.savePayment(o, payment)
@@ -154,7 +155,7 @@ func (c *changes) refundFailed(o *Order, refund *Refund, kind kinds.Kind, why st
 func (c *changes) finishRefund(o *Order, refund *Refund, status RefundStatus, announce string) *Payment {
 	refund.Status, refund.FinishedAt, refund.dueAt = status, c.now, time.Time{}
 	c.announcements = append(c.announcements, announcement{
-		kind: announce, order: o, amount: refund.Amount, currency: refund.Currency, account: refund.Account,
+		kind: announce, order: o, amount: refund.Total(), currency: refund.Currency, account: refund.Account,
 		transactionID: refund.TransactionID, refundID: refund.ID, reason: cmp.Or(string(refund.Ending), refund.Detail, refund.Origin.Cause),
 	})
 	if refund.Ending == "" {

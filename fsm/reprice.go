@@ -62,6 +62,9 @@ func (e Reprice) judge(o *Order, now time.Time) (Outcome, error) {
 	if err := o.checkPayable(now); err != nil {
 		return "", err
 	}
+	if e.Amount <= o.Prepaid {
+		return "", ErrAlreadyPrepaid.With("must be more than the %d that the wallet pays; cancel the order to release that", o.Prepaid).At("amount")
+	}
 	return Applied, nil
 }
 
@@ -69,17 +72,24 @@ func (e Reprice) decide(o *Order, c *changes) (Outcome, error) {
 	if outcome, err := e.judge(o, c.now); outcome != Applied {
 		return outcome, err
 	}
-	for i := range o.Attempts {
-		if attempt := &o.Attempts[i]; e.Amount != o.Amount && attempt.oldPrice == 0 {
-			attempt.oldPrice = o.Amount
-			c.attempts.add(o.ID, o)
-			c.replace(o, attempt)
-		}
+	if e.Amount != o.Amount {
+		c.outdateAttempts(o)
 	}
 	change := Repricing{ID: e.ID, Was: o.Amount, Amount: e.Amount, Reason: e.Reason, Author: cmp.Or(e.Author, System), At: c.now.UTC()}
 	o.Amount, o.Repricings = e.Amount, append(o.Repricings, change)
 	c.repricings = append(c.repricings, repricingRow{o.ID, change})
 	return Applied, nil
+}
+
+// outdateAttempts has those closed that ask for what is due now, which is about to change.
+func (c *changes) outdateAttempts(o *Order) {
+	for i := range o.Attempts {
+		if attempt := &o.Attempts[i]; attempt.oldPrice == 0 {
+			attempt.oldPrice = o.Due()
+			c.attempts.add(o.ID, o)
+			c.replace(o, attempt)
+		}
+	}
 }
 
 // Repricing finds one of the order's repricings, or gives nil.
@@ -90,6 +100,7 @@ func (o *Order) Repricing(id string) *Repricing {
 // asPlaced gives the order as the request that made it was answered.
 func (o *Order) asPlaced() Order {
 	first := *o
+	first.Prepaid, first.PrepaidAccount = 0, ""
 	if len(o.Repricings) > 0 {
 		first.Amount, first.Repricings = o.Repricings[0].Was, nil
 	}

@@ -22,6 +22,8 @@ func (m *Machine) write(ctx context.Context, tx pgx.Tx, c *changes, stockIsLocke
 	c.lockTickets(statements)
 	c.writePlaced(statements)
 	c.writeRepricings(statements)
+	c.writePrepaid(statements)
+	c.writeBackdated(statements)
 	c.writeReturns(statements)
 	c.writeMoved(statements)
 	c.writeHistory(statements)
@@ -82,6 +84,7 @@ func (c *changes) writePlaced(statements *pgx.Batch) {
 	slices.SortFunc(c.placed, func(a, b *Order) int { return cmp.Compare(a.ID, b.ID) })
 	var ids, users, currencies, priced, metadata []string
 	var amounts []int64
+	var topUps []bool
 	skus, sales, quantities := []string{}, []string{}, []int64{} // nil would be NULL
 	var expiries []time.Time
 	var firsts, lasts []int32 // each order's slice of the items
@@ -92,15 +95,15 @@ func (c *changes) writePlaced(statements *pgx.Batch) {
 			skus, quantities = append(skus, item.SKU), append(quantities, item.Quantity)
 		}
 		priced, metadata = append(priced, jsonOf(o.PricedItems, len(o.PricedItems))), append(metadata, o.Metadata.encode())
-		sales, lasts = append(sales, o.sales...), append(lasts, int32(len(skus)))
+		sales, lasts, topUps = append(sales, o.sales...), append(lasts, int32(len(skus))), append(topUps, o.TopUp)
 	}
 	statements.Queue(`
-		INSERT INTO orders (id, user_id, amount, currency, expires_at, skus, quantities, sales, segment, created_at, priced_items, metadata)
+		INSERT INTO orders (id, user_id, amount, currency, expires_at, skus, quantities, sales, segment, created_at, priced_items, metadata, top_up)
 		SELECT id, user_id, amount, currency, expires_at, ($8::text[])[first:last], ($9::bigint[])[first:last], ($10::text[])[first:last], $11, $12,
-		       nullif(priced, '')::jsonb, nullif(metadata, '')::jsonb
-		FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[], $5::timestamptz[], $6::int[], $7::int[], $13::text[], $14::text[])
-		     AS placed (id, user_id, amount, currency, expires_at, first, last, priced, metadata)`,
-		ids, users, amounts, currencies, expiries, firsts, lasts, skus, quantities, sales, c.placed[0].segment, c.now, priced, metadata)
+		       nullif(priced, '')::jsonb, nullif(metadata, '')::jsonb, top_up
+		FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[], $5::timestamptz[], $6::int[], $7::int[], $13::text[], $14::text[], $15::boolean[])
+		     AS placed (id, user_id, amount, currency, expires_at, first, last, priced, metadata, top_up)`,
+		ids, users, amounts, currencies, expiries, firsts, lasts, skus, quantities, sales, c.placed[0].segment, c.now, priced, metadata, topUps)
 }
 
 func (c *changes) writeMoved(statements *pgx.Batch) {
@@ -173,10 +176,10 @@ func (c *changes) writeRefunds(statements *pgx.Batch) {
 			skus, quantities := splitItems(r.Items)
 			statements.Queue(`
 				INSERT INTO refunds (id, order_id, transaction_id, channel, account, amount, currency, skus, quantities, automatic, status,
-				                     cause, author, created_at, due_at, unannounced, reason, approval)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)`,
+				                     cause, author, created_at, due_at, unannounced, reason, approval, to_wallet)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)`,
 				r.ID, r.OrderID, r.TransactionID, r.Channel, r.Account, r.Amount, r.Currency, skus, quantities, r.Automatic, r.Status,
-				r.Origin.Cause, r.Origin.Author, r.CreatedAt, dueAt, r.unannounced, r.Reason, r.Approval)
+				r.Origin.Cause, r.Origin.Author, r.CreatedAt, dueAt, r.unannounced, r.Reason, r.Approval, r.toWallet)
 			continue
 		}
 		expectRows(statements.Queue(`

@@ -108,14 +108,28 @@ func (t *today) lacksCarry(a *account, unix int64) bool {
 	return t.options.Carry == nil && t.day == t.first && unix < max(a.clock.start(t.day), t.clock.start(t.day))+t.grace
 }
 
-// matchOrders judges every order, each on one of the lanes.
-func (r *run) matchOrders(ctx context.Context) error {
+func (r *run) startWorkers() []*worker {
 	r.openPairing()
 	workers := make([]*worker, len(r.lanes))
 	for i, l := range r.lanes {
 		workers[i] = r.newWorker(l)
 	}
-	stages := []func() error{
+	return workers
+}
+
+func inTurn(stages ...func() error) error {
+	for _, stage := range stages {
+		if err := stage(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// matchOrders judges every order, each on one of the lanes.
+func (r *run) matchOrders(ctx context.Context) error {
+	workers := r.startWorkers()
+	err := inTurn(
 		func() error { return visitAll(ctx, r.byOrder, workers, (*worker).meet) },
 		r.byOrder.Close,
 		func() error { return r.settleFigures(workers) },
@@ -124,11 +138,9 @@ func (r *run) matchOrders(ctx context.Context) error {
 		r.pairing.deferred.Close,
 		func() error { return inputErrors(workers) },
 		func() error { return r.checkPrefixes(workers) },
-	}
-	for _, stage := range stages {
-		if err := stage(); err != nil {
-			return err
-		}
+	)
+	if err != nil {
+		return err
 	}
 	for _, w := range workers {
 		r.result.add(w.finish())

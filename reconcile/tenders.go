@@ -185,9 +185,19 @@ func (w *worker) takePrepaid(rows []orderRow, facts *orderFacts) {
 		main.account, main.Account, main.TransactionID = w.accountNamed(ChannelWallet), ChannelWallet, ""
 	case prepaid < main.Amount:
 		main.Amount -= prepaid
-		wallet := w.addTender(t.first, facts, w.accountNamed(ChannelWallet))
+		wallet := w.addTender(t.first, facts, w.walletAccount())
 		wallet.Amount, wallet.TransactionID = prepaid, ""
 	}
+}
+
+// walletAccount gives the one that the order's lines show, since a ledger's account may have any name.
+func (w *worker) walletAccount() *account {
+	for _, line := range w.rows.allLines() {
+		if line.account.channel == ChannelWallet {
+			return line.account
+		}
+	}
+	return w.accountNamed(ChannelWallet)
 }
 
 // leaveOutUnpaid takes the sub-orders that were never paid off the amount, if the order's lines are for just the rest.

@@ -116,7 +116,7 @@ func bookFields(schema *arrow.Schema) []bookField {
 	switch schema {
 	case reconcile.OrderSchema:
 		status := bookField{name: "status", word: func(code uint8) string { return reconcile.OrderStatus(code).String() }}
-		return []bookField{order, status, channel, amount, {name: "paid_at", kind: timeType}, currency, transaction, account}
+		return []bookField{order, status, channel, amount, {name: "paid_at", kind: timeType}, currency, transaction, account, {name: "prepaid", kind: amountType}}
 	case reconcile.ItemSchema:
 		return []bookField{order, sku, quantity}
 	case reconcile.RefundSchema:

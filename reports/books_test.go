@@ -56,9 +56,9 @@ func sampleBooks() []sampleBook {
 	var flows reconcile.FlowBatch
 	flows.Append(&reconcile.Flow{SKU: "TEA", FlowID: "7", Quantity: -3, Kind: reconcile.FlowAdjust})
 	return []sampleBook{
-		{books.Orders, reconcile.OrderSchema, orders.Record(""), "order_id,status,channel,amount,paid_at,currency,transaction_id,account\n" +
-			"0012,PAID,wechat,19.90,2026-03-14T12:00:00+08:00,CNY,42,wx\n0013,INIT,,500,,JPY,,\n" +
-			"0014,REFUNDED,wallet,1.234,2026-03-14T12:00:00+08:00,KWD,,wallet\n"},
+		{books.Orders, reconcile.OrderSchema, orders.Record(""), "order_id,status,channel,amount,paid_at,currency,transaction_id,account,prepaid\n" +
+			"0012,PAID,wechat,19.90,2026-03-14T12:00:00+08:00,CNY,42,wx,0.00\n0013,INIT,,500,,JPY,,,0\n" +
+			"0014,REFUNDED,wallet,1.234,2026-03-14T12:00:00+08:00,KWD,,wallet,0.000\n"},
 		{books.Items, reconcile.ItemSchema, items.Record(""), "order_id,sku,quantity\n0012,\"TEA, green\",2\n"},
 		{books.Refunds, reconcile.RefundSchema, refunds.Record(""), "refund_id,order_id,channel,amount,status,refunded_at,currency,transaction_id,account\n" +
 			"R1,0012,alipay,0.05,PENDING,,CNY,,alipay\n"},
@@ -118,7 +118,7 @@ func TestParquetHasDecimalsAndInstants(t *testing.T) {
 func TestAnEmptyParquetBookKeepsItsColumns(t *testing.T) {
 	book := readParquet(t, new(reconcile.OrderBatch).Record(""))
 	equal(t, book.NumRows(), 0)
-	equal(t, book.NumCols(), 8)
+	equal(t, book.NumCols(), 9)
 }
 
 func TestBookWriterRefusals(t *testing.T) {

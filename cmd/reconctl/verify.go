@@ -33,13 +33,17 @@ Examples:
 	}
 }
 
-func verifyDatabase(c *cli.Context, db *database.Database) error {
+func checkSchema(c *cli.Context, db *database.Database) error {
 	applied, latest, err := sql.Versions(c.Context, db.Pool)
-	if err != nil {
-		return err
+	if err == nil && applied != latest {
+		err = fmt.Errorf("the database has schema version %d, and this reconctl checks version %d; use the release that serves it", applied, latest)
 	}
-	if applied != latest {
-		return fmt.Errorf("the database has schema version %d, and this reconctl checks version %d; use the release that serves it", applied, latest)
+	return err
+}
+
+func verifyDatabase(c *cli.Context, db *database.Database) error {
+	if err := checkSchema(c, db); err != nil {
+		return err
 	}
 	report, err := verify.Run(c.Context, db.Pool, time.Now())
 	if err != nil {

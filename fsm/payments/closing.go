@@ -48,6 +48,17 @@ func (c *Cashier) CloseOrder(ctx context.Context, orderID, account, number strin
 	return err
 }
 
+// queryAttempts learns of a buyer who has just paid, before what is due changes. It closes nothing, since the change may be refused.
+func (c *Cashier) queryAttempts(ctx context.Context, orderID string) error {
+	order, err := c.machine.Order(ctx, orderID)
+	for _, attempt := range order.Attempts {
+		if err == nil && order.Status == fsm.Init && order.Prepaid == 0 && attempt.Status == fsm.AttemptOpen {
+			err = c.QueryAttempt(ctx, orderID, attempt.Account, attempt.Number)
+		}
+	}
+	return err
+}
+
 func (c *Cashier) closeAttempts(ctx context.Context, orderID string, attempts []fsm.Attempt) error {
 	for _, attempt := range attempts {
 		if attempt.Status == fsm.AttemptOpen {

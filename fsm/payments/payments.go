@@ -13,8 +13,13 @@ import (
 // of that, and two calls still leave a job time to record the answer.
 const callTimeout = 10 * time.Second
 
-// PayFromWallet pays an order on one of Wallets.
+// PayFromWallet pays an order, or a part of it, on one of Wallets.
 func (c *Cashier) PayFromWallet(ctx context.Context, payment fsm.PayFromWallet) (fsm.Result, error) {
+	if payment.Amount != 0 {
+		if err := c.queryAttempts(ctx, payment.OrderID); err != nil {
+			return fsm.Result{}, err
+		}
+	}
 	result, err := c.machine.Apply(ctx, payment)
 	if err == nil {
 		c.payments.WithLabelValues(payment.Account, string(result.Outcome)).Inc()

@@ -57,7 +57,7 @@ func (c *Cashier) start(ctx context.Context, account Account, request channels.P
 	}
 	order := started.Order
 	attempt := *order.AttemptOn(start)
-	request.OrderID, request.Amount, request.Currency, request.ExpiresAt = cmp.Or(attempt.Number, order.ID), order.Amount, order.Currency, order.ExpiresAt
+	request.OrderID, request.Amount, request.Currency, request.ExpiresAt = cmp.Or(attempt.Number, order.ID), order.Due(), order.Currency, order.ExpiresAt
 	checkout, err := account.StartPayment(ctx, request)
 	switch {
 	case c.called(account, "start", order.ID, err):

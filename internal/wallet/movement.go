@@ -32,7 +32,15 @@ const (
 	Payment   Kind = "payment"   // from a user to Sales; its cause is the order's id
 	Refund    Kind = "refund"    // from Sales to a user; its cause is the refund's id
 	Reversal  Kind = "reversal"  // back the way that another came; its cause is that one's Name
+
+	Hold        Kind = "hold"          // from a user to Held, for part of an order; the Payment is then from Held
+	Release     Kind = "release"       // from Held back to the user, when that order is cancelled
+	PaidTopUp   Kind = "paid_top_up"   // from Funding to a user, when an order for stored value is paid
+	TopUpRefund Kind = "top_up_refund" // from a user to Funding, when a refund of such an order starts
 )
+
+// ShareOf names the part of a channel's refund that goes to a wallet. No refund's own id has a hyphen.
+func ShareOf(refundID string) string { return refundID + "-W" }
 
 // Holder has a balance in each currency.
 type Holder string
@@ -41,6 +49,7 @@ type Holder string
 const (
 	Funding Holder = "merchant:funding"
 	Sales   Holder = "merchant:sales"
+	Held    Holder = "merchant:held"
 )
 
 const userPrefix = "user:"

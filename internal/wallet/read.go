@@ -105,12 +105,12 @@ func Statement(ctx context.Context, db Querier, account string, from, to time.Ti
 	return rows.Err()
 }
 
-// Owed gives what all users' wallets held together just before a time, by currency.
+// Owed gives what all users' wallets held together just before a time, by currency. What is held for unpaid orders is still theirs.
 func Owed(ctx context.Context, db Querier, at time.Time) ([]Balance, error) {
 	rows, _ := db.Query(ctx, `
 		SELECT currency, sum(amount)::bigint FROM (
-			SELECT currency, amount FROM wallet_balances WHERE holder LIKE 'user:%'
-			UNION ALL SELECT currency, -amount FROM wallet_entries WHERE at >= $1 AND starts_with(holder, 'user:')) parts
-		GROUP BY 1 ORDER BY 1`, at)
+			SELECT currency, amount FROM wallet_balances WHERE holder LIKE 'user:%' OR holder = $2
+			UNION ALL SELECT currency, -amount FROM wallet_entries WHERE at >= $1 AND (starts_with(holder, 'user:') OR holder = $2)) parts
+		GROUP BY 1 ORDER BY 1`, at, Held)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Balance])
 }

@@ -98,10 +98,11 @@ func (r *Runner) conclude(ctx context.Context, tx pgx.Tx, p pass, run *Run, stor
 }
 
 func (r *Runner) merge(ctx context.Context, p pass, held []bills.Bill) (*reconcile.Result, error) {
-	rows, _ := r.pool.Query(ctx, `SELECT result, carry FROM run_parts WHERE run_id = $1 ORDER BY part`, p.ID)
+	var number int
+	rows, _ := r.pool.Query(ctx, `SELECT part, result, carry FROM run_parts WHERE run_id = $1 ORDER BY part`, p.ID)
 	parts, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (part *reconcile.Result, err error) {
 		var found, carry []byte
-		if err := row.Scan(&found, &carry); err != nil {
+		if err := row.Scan(&number, &found, &carry); err != nil {
 			return nil, err
 		}
 		if part, err = unpackResult(found); err == nil {
@@ -112,7 +113,7 @@ func (r *Runner) merge(ctx context.Context, p pass, held []bills.Bill) (*reconci
 	if err != nil {
 		return nil, err
 	}
-	if err := r.checkNothingLost(p, parts); err != nil {
+	if err := r.checkNothingLost(p, parts, number == wholePart); err != nil {
 		return nil, err
 	}
 	own := lacking(p.Day, p.Awaited)

@@ -16,6 +16,8 @@ import (
 const (
 	// settlementPart follows the money to the bank. The partitions of orders count from zero.
 	settlementPart = -1
+	// wholePart takes the place of all the others if a transfer paid an order, since a bank's credit names no partition.
+	wholePart = -2
 	// partMemory holds a partition of the default size. A larger one spills to a temporary folder.
 	partMemory = 192 << 20
 )
@@ -36,9 +38,12 @@ func (r *Runner) match(ctx context.Context, task Task) (err error) {
 	}
 	defer func() { err = errors.Join(err, engine.Close()) }()
 	given := tally{}
-	if task.Part == settlementPart {
+	switch task.Part {
+	case settlementPart:
 		err = r.feedSettlement(ctx, engine, p, given)
-	} else {
+	case wholePart:
+		err = r.feedWhole(ctx, engine, p, given)
+	default:
 		err = r.feedOrders(ctx, engine, p, task.Part, given)
 	}
 	if err != nil {
@@ -63,7 +68,9 @@ func (r *Runner) rulesFor(ctx context.Context, p pass, part int) (options reconc
 	if part != settlementPart {
 		options.Part, options.Books = reconcile.PartOrders, reconcile.Books{Orders: true, Items: true, Refunds: true, Stock: true, AllRefunds: true}
 	}
-	if options.Carry, _, err = r.carryFor(ctx, p.Day); options.Carry != nil {
+	if options.Carry, _, err = r.carryFor(ctx, p.Day); part == wholePart {
+		options.Part = reconcile.PartAll
+	} else if options.Carry != nil {
 		options.Carry.Orders = slices.DeleteFunc(options.Carry.Orders, func(o reconcile.CarriedOrder) bool { return p.Boundaries.Of(o.OrderID) != part })
 		if part != settlementPart {
 			options.Carry.Settlement = nil
@@ -77,6 +84,11 @@ func (r *Runner) feedOrders(ctx context.Context, engine *reconcile.Engine, p pas
 	if err != nil {
 		return err
 	}
+	return shards.Store{Pool: r.pool, RunID: p.ID}.Part(ctx, part, r.openTrades(engine, p, held, given))
+}
+
+// openTrades describes each account's lines to the engine, and gives what feeds it a stored batch.
+func (r *Runner) openTrades(engine *reconcile.Engine, p pass, held []bills.Bill, given tally) func(shards.Label, arrow.Record) error {
 	feeds := map[string]*reconcile.Feed{}
 	for _, input := range p.Inputs {
 		if input.Role != reconcile.RoleStatement {
@@ -92,29 +104,44 @@ func (r *Runner) feedOrders(ctx context.Context, engine *reconcile.Engine, p pas
 		feeds[input.Account] = engine.NewFeed()
 		feeds[input.Account].Describe(statement)
 	}
-	return shards.Store{Pool: r.pool, RunID: p.ID}.Part(ctx, part, func(label shards.Label, record arrow.Record) error {
+	return func(label shards.Label, record arrow.Record) error {
 		given[source{label.Role, label.Account}] += record.NumRows()
 		if label.Role == reconcile.RoleStatement {
 			return feeds[label.Account].Add(record)
 		}
 		return engine.AddBooks(record)
-	})
+	}
+}
+
+// feedMovements reads the fund flows and the banks' statements, which are in no batch.
+func (r *Runner) feedMovements(ctx context.Context, engine *reconcile.Engine, held []bills.Bill) error {
+	for _, bill := range held {
+		if bill.Kind == bills.Trade {
+			continue
+		}
+		feed := engine.NewFeed()
+		feed.Describe(bills.Statement(bill, r.account(bill.Account).Channel, r.zone))
+		if err := bills.Read(ctx, r.pool, bill, r.zone, r.underOrderIDs(ctx, feed.Add)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // feedSettlement takes the trades from the batches, which is quicker than parsing their bills again.
 func (r *Runner) feedSettlement(ctx context.Context, engine *reconcile.Engine, p pass, given tally) error {
 	held, err := bills.Get(ctx, r.pool, p.Bills)
+	if err == nil {
+		err = r.feedMovements(ctx, engine, held)
+	}
 	if err != nil {
 		return err
 	}
 	trades := map[string]*reconcile.Feed{}
 	for _, bill := range held {
-		feed := engine.NewFeed()
-		feed.Describe(bills.Statement(bill, r.account(bill.Account).Channel, r.zone))
 		if bill.Kind == bills.Trade {
-			trades[bill.Account] = feed
-		} else if err := bills.Read(ctx, r.pool, bill, r.zone, r.underOrderIDs(ctx, feed.Add)); err != nil {
-			return err
+			trades[bill.Account] = engine.NewFeed()
+			trades[bill.Account].Describe(bills.Statement(bill, r.account(bill.Account).Channel, r.zone))
 		}
 	}
 	return shards.Store{Pool: r.pool, RunID: p.ID}.Role(ctx, reconcile.RoleStatement, func(label shards.Label, record arrow.Record) error {
@@ -124,4 +151,21 @@ func (r *Runner) feedSettlement(ctx context.Context, engine *reconcile.Engine, p
 		}
 		return nil
 	})
+}
+
+func (r *Runner) feedWhole(ctx context.Context, engine *reconcile.Engine, p pass, given tally) error {
+	held, err := bills.Get(ctx, r.pool, p.Bills)
+	if err != nil {
+		return err
+	}
+	feed := r.openTrades(engine, p, held, given)
+	for part := range p.Boundaries.Parts() {
+		if err := (shards.Store{Pool: r.pool, RunID: p.ID}).Part(ctx, part, feed); err != nil {
+			return err
+		}
+	}
+	for _, input := range p.Inputs {
+		given[source{roleSettled, input.Account}] = given[source{reconcile.RoleStatement, input.Account}]
+	}
+	return r.feedMovements(ctx, engine, held)
 }

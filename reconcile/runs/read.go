@@ -27,11 +27,12 @@ var bookRoles = []string{reconcile.RoleOrders, reconcile.RoleTopUps, reconcile.R
 type reading struct {
 	*Runner
 	pass
-	store    shards.Store
-	books    *snapshot.Reader
-	ids      snapshot.IDs
-	digest   uint64            // of every row that came from the database
-	billedOn map[string]string // the account of each id that only a bill has named
+	store     shards.Store
+	books     *snapshot.Reader
+	ids       snapshot.IDs
+	digest    uint64            // of every row that came from the database
+	transfers bool              // some order was paid by bank transfer
+	billedOn  map[string]string // the account of each id that only a bill has named
 
 	mu   sync.Mutex
 	rows tally
@@ -59,6 +60,9 @@ func (r *Runner) read(ctx context.Context, task Task) error {
 		return err
 	}
 	return r.complete(ctx, task, func(tx pgx.Tx) error {
+		if in.transfers {
+			return r.proceed(ctx, tx, task, in.pass, wholePart, wholePart)
+		}
 		return r.proceed(ctx, tx, task, in.pass, settlementPart, in.Boundaries.Parts()-1)
 	})
 }
@@ -216,7 +220,7 @@ func (in *reading) takeBooks(ctx context.Context) error {
 	}
 	err := group.Wait()
 	for _, reader := range readers {
-		in.digest += reader.Digest
+		in.digest, in.transfers = in.digest+reader.Digest, in.transfers || reader.Transfers
 	}
 	return err
 }

@@ -30,9 +30,9 @@ func (t tally) inputs() (inputs []reconcile.Input) {
 }
 
 // checkNothingLost compares what the parts were given with what the pass read, and takes the tallies out of the parts.
-func (r *Runner) checkNothingLost(p pass, parts []*reconcile.Result) error {
+func (r *Runner) checkNothingLost(p pass, parts []*reconcile.Result, whole bool) error {
 	want := p.Boundaries.Parts() + 1
-	if r.options.Outside != nil {
+	if whole || r.options.Outside != nil {
 		want = 1
 	}
 	if len(parts) != want {

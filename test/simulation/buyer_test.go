@@ -42,7 +42,14 @@ func (w *world) visit(id string) {
 		p.place(func() { p.happened("free order", id) })
 		return
 	}
-	p.place(func() {
+	// These have dice of their own, so that the other draws of the fixed seeds stay as they were.
+	tenders, start := w.dice("tenders", id), p.place
+	if tenders.chance(15) {
+		start = p.moveIn
+	} else if tenders.chance(10) {
+		p.Items, p.TopUp = nil, true
+	}
+	start(func() {
 		for _, account := range st.Channels {
 			if d.chance(55) {
 				p.after(d.upTo(5*time.Second), func() { p.checkOut(api.NewPayment{Account: account}) })
@@ -61,6 +68,8 @@ func (w *world) visit(id string) {
 			p.after(d.upTo(p.life/2), p.reprice)
 		} else if d.chance(15) {
 			p.after(d.upTo(2*p.life), p.payOutOfTurn)
+		} else if tenders.chance(45) {
+			p.after(tenders.upTo(p.life/2), p.prepay)
 		}
 		if len(p.Items) > 0 && d.chance(20) {
 			p.after(p.life/2+d.upTo(time.Hour), p.returnGoods)

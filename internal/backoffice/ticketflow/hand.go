@@ -22,6 +22,7 @@ type hand struct {
 	openings        int
 	orderStatus     fsm.Status // empty if there is no such order
 	orderAmount     int64
+	orderDue        int64 // what a wallet leaves to the channel
 	orderCurrency   string
 	paymentStatus   fsm.PaymentStatus // empty if it is not recorded
 	paymentAmount   int64
@@ -42,11 +43,12 @@ func (d *Desk) take(ctx context.Context, tx pgx.Tx, id int64) (*hand, error) {
 	statements.Queue(`SELECT FROM tickets WHERE id = $1 FOR NO KEY UPDATE`, id)
 	statements.Queue(`
 		SELECT repair_due_at IS NOT NULL, brake, (SELECT count(*) FROM ticket_history WHERE ticket_id = $1 AND action = 'opened'),
-		       coalesce(o.status, ''), coalesce(o.amount, 0), coalesce(o.currency, ''),
+		       coalesce(o.status, ''), coalesce(o.amount, 0), coalesce(o.amount - o.prepaid, 0), coalesce(o.currency, ''),
 		       coalesce(p.status, ''), coalesce(p.amount, 0), coalesce(p.currency, '')
 		FROM tickets LEFT JOIN orders o ON o.id = $2 LEFT JOIN payments p ON p.transaction_id = $3 AND p.account = $4
 		WHERE tickets.id = $1`, id, t.OrderID, t.TransactionID, t.Account).QueryRow(func(row pgx.Row) error {
-		return row.Scan(&h.repairDue, &h.brake, &h.openings, &h.orderStatus, &h.orderAmount, &h.orderCurrency, &h.paymentStatus, &h.paymentAmount, &h.paymentCurrency)
+		return row.Scan(&h.repairDue, &h.brake, &h.openings, &h.orderStatus, &h.orderAmount, &h.orderDue, &h.orderCurrency,
+			&h.paymentStatus, &h.paymentAmount, &h.paymentCurrency)
 	})
 	if err := tx.SendBatch(ctx, statements).Close(); err != nil {
 		return nil, err

@@ -159,7 +159,7 @@ func (d *Desk) repairPayment(ctx context.Context, h *hand, said answers) error {
 		return errNotRepaired.With("the payment is recorded for another order")
 	case capture.Amount != h.Amount || capture.Currency != h.Currency:
 		return errNotRepaired.With("the channel now says that the payment is of %s", inWords(capture.Amount, capture.Currency))
-	case capture.Amount != h.orderAmount:
+	case capture.Amount != h.orderDue:
 		return errNotRepaired.With("the payment does not fit an order")
 	case d.config.Policy.Repair.OnlyPropose:
 		action := kinds.Refund

@@ -33,7 +33,7 @@ var checks = []Check{
 	{Name: "sales", Rule: "no user holds more of a sale than its limit"},
 	{Name: "wallet_balances", Rule: "each wallet equals its entries and is not negative"},
 	{Name: "wallet_entries", Rule: "each movement is two entries that sum to zero"},
-	{Name: "wallet_orders", Rule: "wallets have paid for their orders, and had their refunds, once"},
+	{Name: "wallet_orders", Rule: "wallets have had their orders' holds, payments, top-ups and refunds, once"},
 	{Name: "tickets", Rule: "a ticket's history names who closed it, and nobody approves their own proposal"},
 	{Name: "events", Rule: "nothing is announced twice"},
 	{Name: "unfinished_work", Rule: "all unfinished work is scheduled"},

@@ -91,6 +91,9 @@ func TestEachKindOfDamageIsNamed(t *testing.T) {
 		{"half a movement is gone", `DELETE FROM wallet_entries WHERE cause = 'gift' AND amount < 0`, "wallet_entries", "top_up/gift: has 1 entries"},
 		{"a reversal undoes nothing", `UPDATE wallet_entries SET kind = 'reversal' WHERE cause = 'gift'`, "wallet_entries", "does not undo"},
 		{"a wallet did not pay", `DELETE FROM wallet_entries WHERE kind = 'payment'`, "wallet_orders", "payment/BY_WALLET: should have moved -1990"},
+		{"a part was never held", `UPDATE orders SET prepaid = 5, prepaid_account = 'wallet' WHERE id = 'UNPAID'`, "wallet_orders", "hold/UNPAID: should have moved -5"},
+		{"a part was never spent", `UPDATE orders SET prepaid = 5, amount = amount + 5 WHERE id = 'KEPT_1'`, "paid_orders", "KEPT_1: is PAID, and lacks its wallet's part"},
+		{"a top-up was never credited", `UPDATE orders SET top_up = true WHERE id = 'KEPT_1'`, "wallet_orders", "paid_top_up/KEPT_1: should have moved 1990"},
 		{"a wallet is refunded more", `UPDATE wallet_entries SET amount = 2 * amount WHERE kind = 'refund'`, "wallet_orders", "and has moved 20"},
 		{"a ticket is closed by nobody", `UPDATE tickets SET state = 'closed', closed_at = now()`, "tickets", "is closed, and was last opened"},
 		{"a person approves alone", `UPDATE tickets SET state = 'closed', closed_at = now();

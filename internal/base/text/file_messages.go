@@ -125,6 +125,8 @@ var fileMessages = []Phrase{ // Any file.
 	phrase("fill it in, or correct the status", "请补填，或更正状态"),
 	phrase("write it without a sign; only an ADJUST has one", "请去掉负号；只有库存调整可以为负"),
 	phrase("write it without a sign; refunds have a column or a table of their own", "请去掉负号；退款应放在单独的列或表中"),
+	phrase("differs from another row of the same order", "与同一订单的另一行不同"),
+	phrase("give an order one user", "一个订单只能属于一个用户"),
 	phrase("is negative, and the refund on line %d is not", "是负数，而第 %d 行的退款不是"),
 	phrase("write every refund with the same sign, and leave out any that was taken back", "请让所有退款的正负号一致，并去掉已撤销的退款"),
 	phrase("holds no numbers", "不含任何单号"),

@@ -33,6 +33,7 @@ type NewOrder struct {
 	Currency  string       `json:"currency"`
 	Items     []fsm.Item   `json:"items,omitempty"`
 	Metadata  fsm.Metadata `json:"metadata,omitempty"`
+	TopUp     bool         `json:"top_up,omitempty"`
 	ExpiresIn *int64       `json:"expires_in,omitempty"`
 }
 
@@ -43,6 +44,8 @@ type OrderSummary struct {
 	Status    fsm.Status   `json:"status"`
 	Amount    int64        `json:"amount"`
 	Currency  string       `json:"currency"`
+	Prepaid   int64        `json:"prepaid,omitempty"`
+	TopUp     bool         `json:"top_up,omitempty"`
 	Refunded  int64        `json:"refunded"`
 	Items     []fsm.Item   `json:"items"`
 	Metadata  fsm.Metadata `json:"metadata,omitempty"`
@@ -119,6 +122,14 @@ type NewPayment struct {
 	PayerID     string          `json:"payer_id,omitempty"`
 	PayerIP     string          `json:"payer_ip,omitempty"`
 	ReturnURL   string          `json:"return_url,omitempty"`
+	Amount      *int64          `json:"amount,omitempty"` // the part that a wallet pays
+}
+
+// NewOfflinePayment records a bank transfer that has paid an order.
+type NewOfflinePayment struct {
+	Reference string `json:"reference"`
+	Amount    int64  `json:"amount"`
+	Author    string `json:"author"`
 }
 
 // Checkout is what the buyer needs in order to pay.
@@ -136,11 +147,12 @@ type Checkout struct {
 
 // NewRefund asks for a refund.
 type NewRefund struct {
-	RefundID string     `json:"refund_id"`
-	Amount   int64      `json:"amount"`
-	Items    []fsm.Item `json:"items,omitempty"`
-	Reason   string     `json:"reason,omitempty"`
-	Author   string     `json:"author,omitempty"`
+	RefundID  string     `json:"refund_id"`
+	Amount    int64      `json:"amount"`
+	Items     []fsm.Item `json:"items,omitempty"`
+	Reason    string     `json:"reason,omitempty"`
+	Reference string     `json:"reference,omitempty"` // of the transfer that repaid an offline payment
+	Author    string     `json:"author,omitempty"`
 }
 
 // NewReturn puts goods back in stock with no refund.
@@ -158,6 +170,7 @@ type Refund struct {
 	Account       string           `json:"channel"`
 	TransactionID string           `json:"transaction_id"`
 	Amount        int64            `json:"amount"`
+	ToWallet      int64            `json:"to_wallet,omitempty"` // the part of Amount that does not go through the channel
 	Currency      string           `json:"currency"`
 	Status        fsm.RefundStatus `json:"status"`
 	Automatic     bool             `json:"automatic"`

@@ -44,6 +44,9 @@ func (s *server) placeOrder(c *call) error {
 	if err != nil {
 		return err
 	}
+	if in.TopUp && len(s.Cashier.Wallets()) == 0 {
+		return errNoWallets
+	}
 	wait, err := s.Limiter.AllowOrder(c, c.request, in.UserID)
 	if err != nil {
 		c.Header().Set("Retry-After", strconv.Itoa(max(int(math.Ceil(wait.Seconds())), 1)))

@@ -15,8 +15,12 @@ func (s *server) paymentRoutes() []route {
 	return append(s.refundRoutes(),
 		withJSON(route{
 			method: http.MethodPost, path: "/v1/orders/{id}/payments", urgency: trade, roles: shopOnly, status: http.StatusCreated, timeout: channelTimeout,
-			summary: "Start a payment on an account, and get what the buyer needs in order to pay. A wallet pays at once.",
+			summary: "Start a payment on an account, and get what the buyer needs in order to pay. A wallet pays at once, or holds its part.",
 		}, s.startPayment),
+		withJSON(route{
+			method: http.MethodPost, path: "/v1/orders/{id}/offline-payments", urgency: trade, roles: shopOnly, status: http.StatusCreated,
+			summary: "Record that a bank transfer has paid an order. The nightly run looks for it on the bank's statement.",
+		}, s.payOffline),
 	)
 }
 
@@ -26,7 +30,10 @@ func (s *server) startPayment(c *call, in api.NewPayment) (api.Checkout, error) 
 		if err := refuseUnused(in, "a payment from a wallet"); err != nil {
 			return api.Checkout{}, err
 		}
-		return s.payFromWallet(c, in.Account)
+		return s.payFromWallet(c, in)
+	}
+	if in.Amount != nil {
+		return api.Checkout{}, refusal.ErrInvalidField.With("is used only by a wallet; a channel takes all that is left to pay").At("amount")
 	}
 	method := cmp.Or(in.Method, channels.MethodQR)
 	used, known := fieldsOfMethod[method]
@@ -70,9 +77,32 @@ func refuseUnused(in api.NewPayment, by string, used ...string) error {
 // inBooks gives the name under which an account's records are kept.
 func (s *server) inBooks(account string) string { return cmp.Or(s.Renamed[account], account) }
 
-// payFromWallet says PAID even if the order has since been refunded, because a repeat gets the first answer.
-func (s *server) payFromWallet(c *call, account string) (api.Checkout, error) {
-	result, err := s.Cashier.PayFromWallet(c, fsm.PayFromWallet{OrderID: c.path("id"), Account: account, Origin: fsm.Origin{Author: c.caller.Name}})
+// payFromWallet gives the status that it left the order in, whatever has happened since, because a repeat gets the first answer.
+func (s *server) payFromWallet(c *call, in api.NewPayment) (api.Checkout, error) {
+	payment := fsm.PayFromWallet{OrderID: c.path("id"), Account: in.Account, Origin: fsm.Origin{Author: c.caller.Name}}
+	if in.Amount != nil {
+		if err := refusal.CheckAmount("amount", *in.Amount); err != nil { // zero would take the whole
+			return api.Checkout{}, err
+		}
+		payment.Amount = *in.Amount
+	}
+	result, err := s.Cashier.PayFromWallet(c, payment)
 	c.noteRepeat(result.Outcome)
-	return api.Checkout{OrderID: result.Order.ID, Account: account, Status: fsm.Paid, ExpiresAt: result.Order.ExpiresAt.UTC()}, err
+	checkout := api.Checkout{OrderID: result.Order.ID, Account: in.Account, Status: fsm.Paid, ExpiresAt: result.Order.ExpiresAt.UTC()}
+	if result.Order.Prepaid > 0 {
+		checkout.Status = fsm.Init
+	}
+	return checkout, err
+}
+
+func (s *server) payOffline(c *call, in api.NewOfflinePayment) (api.Payment, error) {
+	if _, err := c.author(in.Author); err != nil {
+		return api.Payment{}, err
+	}
+	result, err := s.Machine.Apply(c, fsm.PayOffline{OrderID: c.path("id"), Reference: in.Reference, Amount: in.Amount, Author: in.Author})
+	if err != nil {
+		return api.Payment{}, err
+	}
+	c.noteRepeat(result.Outcome)
+	return api.PaymentOf(*result.Order.Payment(fsm.Offline, in.Reference)), nil
 }

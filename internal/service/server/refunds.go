@@ -10,7 +10,6 @@ import (
 	"github.com/reconctl/reconctl/internal/backoffice/staff"
 	"github.com/reconctl/reconctl/internal/base/refusal"
 	"github.com/reconctl/reconctl/internal/service/api"
-	"github.com/reconctl/reconctl/internal/wallet"
 )
 
 func (s *server) refundRoutes() []route {
@@ -52,7 +51,8 @@ func (s *server) requestRefund(c *call, in api.NewRefund) (api.Refund, error) {
 		return api.Refund{}, err
 	}
 	result, err := s.Machine.Apply(c, fsm.RequestRefund{
-		OrderID: c.path("id"), RefundID: in.RefundID, Amount: in.Amount, Items: in.Items, Reason: in.Reason, Origin: fsm.Origin{Author: author},
+		OrderID: c.path("id"), RefundID: in.RefundID, Amount: in.Amount, Items: in.Items, Reason: in.Reason, Reference: in.Reference,
+		Origin: fsm.Origin{Author: author},
 	})
 	if err != nil {
 		return api.Refund{}, err
@@ -63,7 +63,7 @@ func (s *server) requestRefund(c *call, in api.NewRefund) (api.Refund, error) {
 	if first.Approval != "" {
 		first.Approval, first.Approver = fsm.ApprovalWaiting, ""
 	}
-	if first.Channel != wallet.Channel || first.Approval != "" {
+	if first.NeedsChannel() || first.Approval != "" {
 		first = asPending(first)
 	}
 	return api.RefundOf(first), nil
@@ -88,7 +88,7 @@ func (s *server) reviewRefund(c *call, to fsm.Approval, reason string) (api.Refu
 	}
 	c.noteRepeat(result.Outcome)
 	first := *result.Order.Refund(c.path("refund_id"))
-	if to == fsm.Approved && first.Channel != wallet.Channel {
+	if to == fsm.Approved && first.NeedsChannel() {
 		first = asPending(first)
 	}
 	return api.RefundOf(first), nil

@@ -43,6 +43,11 @@ func Write(w io.Writer, order api.Order, filed []api.Ticket, zone *time.Location
 	if len(items) > 0 {
 		fmt.Fprintf(w, " for %s", strings.Join(items, ", "))
 	}
+	if order.TopUp {
+		fmt.Fprint(w, " for stored value")
+	} else if order.Prepaid > 0 {
+		fmt.Fprintf(w, "; the wallet's part is %s", amount(order.Prepaid, order.Currency))
+	}
 	if order.Refunded > 0 {
 		fmt.Fprintf(w, "; %s refunded", amount(order.Refunded, order.Currency))
 	} else if order.Status == fsm.Init {
@@ -63,6 +68,9 @@ func linesOf(order api.Order, filed []api.Ticket) (lines []line) {
 		lines = append(lines, line{p.RecordedAt, "payment", fmt.Sprintf("%s on %s, transaction %s; now %s", amount(p.Amount, p.Currency), p.Account, p.TransactionID, p.Status)})
 	}
 	for _, r := range order.Refunds {
+		if r.ToWallet > 0 {
+			r.Account += " and, for " + amount(r.ToWallet, r.Currency) + " of it, the wallet"
+		}
 		lines = append(lines, line{r.CreatedAt, "refund", fmt.Sprintf("%s of %s to %s %s", r.RefundID, amount(r.Amount, r.Currency), r.Account, origin(cmp.Or(r.Reason, r.Cause), r.Author))})
 		if r.Approval != "" {
 			lines = append(lines, line{r.CreatedAt, "refund", strings.TrimSpace(fmt.Sprintf("%s needs an approver; now %s %s", r.RefundID, r.Approval, r.Approver))})

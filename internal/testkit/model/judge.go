@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -80,7 +81,7 @@ func (j *judgement) judgeRefunds(atChannels []sandbox.Refund) {
 			want, kind = "SUCCEEDED", "refund.succeeded"
 		}
 		j.expect(row.Status == want, "refund %s of order %s: it is %s, and by the channel's books %s", id, row.OrderID, row.Status, want)
-		j.announced[news{kind, row.OrderID, id, row.Amount}]++
+		j.announced[news{kind, row.OrderID, id, row.Amount + row.ToWallet}]++
 		inPortal, isPortals := j.portal[id]
 		switch o := j.orders[row.OrderID]; {
 		case isPortals && row.Automatic:
@@ -92,7 +93,7 @@ func (j *judgement) judgeRefunds(atChannels []sandbox.Refund) {
 				j.announced[news{"payment.held", row.OrderID, id, j.db.payments[row.TransactionID].Amount}]++
 			}
 		default:
-			j.expect(o != nil && o.refunds[id].Amount == row.Amount, "refund %s of order %s: the shop was never told that it was accepted", id, row.OrderID)
+			j.expect(o != nil && o.refunds[id].Amount == row.Amount+row.ToWallet, "refund %s of order %s: the shop was never told that it was accepted", id, row.OrderID)
 		}
 	}
 }
@@ -109,7 +110,7 @@ func (j *judgement) judgeCaptures(captures []sandbox.Capture) {
 		} else {
 			j.expect(!j.notices[id], "payment %s of order %s: its notice was acknowledged, and it is lost", id, capture.OrderID)
 		}
-		if o := j.orders[capture.OrderID]; j.unseen[id] || j.notices[id] && (o == nil || o.Amount != capture.Amount && o.oldPrice != capture.Amount) {
+		if o := j.orders[capture.OrderID]; j.unseen[id] || j.notices[id] && (o == nil || o.due() != capture.Amount && o.oldPrice != capture.Amount) {
 			j.announced[news{"payment.held", capture.OrderID, "", capture.Amount}]++
 		}
 		j.expect(!j.unseen[id] || j.db.orders[capture.OrderID].TransactionID != id, "payment %s: it had gone back, and paid order %s", id, capture.OrderID)
@@ -162,14 +163,16 @@ func (j *judgement) judgePaidOrder(o *order, row orderRow) {
 		j.announced[news{"order.paid", id, "", 0}]++
 		return
 	}
-	var refunded, repaid int64
+	var refunded, repaid, toWallet int64
 	for refundID, refund := range o.refunds {
 		j.expect(j.db.refunds[refundID].OrderID == id, "refund %s of order %s: it was acknowledged, and it is lost", refundID, id)
 		if j.stopped[refundID] {
 			repaid += refund.Amount
 		}
-		if o.fromWallet || j.succeeded[refundID] || j.stopped[refundID] {
-			refunded += refund.Amount
+		if booked := j.db.refunds[refundID]; booked.Channel == "wallet" || j.succeeded[refundID] || j.stopped[refundID] {
+			if refunded, toWallet = refunded+refund.Amount, toWallet+booked.ToWallet; booked.Channel == "wallet" {
+				toWallet += booked.Amount
+			}
 			for _, item := range refund.Items {
 				j.sold[item.SKU] -= item.Quantity
 			}
@@ -179,12 +182,19 @@ func (j *judgement) judgePaidOrder(o *order, row orderRow) {
 		j.spent[o.UserID] += o.Amount - refunded
 	} else {
 		capture, paidOut := j.captures[row.TransactionID], j.paidOut[row.TransactionID]
-		j.expect(capture.OrderID == id && capture.Amount == o.Amount, "order %s: it is for %d, and was paid by %+v", id, o.Amount, capture)
-		j.expect(paidOut == refunded-repaid, "order %s: the channel gave back %d of its payment, and the shop asked for %d", id, paidOut, refunded-repaid)
+		j.expect(capture.OrderID == id && capture.Amount == o.due(), "order %s: %d is due, and it was paid by %+v", id, o.due(), capture)
+		j.expect(paidOut == refunded-repaid-toWallet, "order %s: the channel gave back %d of its payment, and the shop asked for %d", id, paidOut, refunded-repaid-toWallet)
+		j.expect(toWallet <= o.prepaid, "order %s: its wallet paid %d, and got back %d", id, o.prepaid, toWallet)
+		j.spent[o.UserID] += o.prepaid - toWallet
+	}
+	if o.TopUp {
+		j.spent[o.UserID] -= o.Amount - refunded
 	}
 	j.expect(refunded <= o.Amount, "order %s: %d of its %d was refunded", id, refunded, o.Amount)
 	j.expect((row.Status == "REFUNDED") == (refunded == o.Amount), "order %s: it is %s with %d of %d refunded", id, row.Status, refunded, o.Amount)
-	j.announced[news{"order.paid", id, "", o.Amount}]++
+	if !o.importedPaid {
+		j.announced[news{"order.paid", id, "", o.Amount}]++
+	}
 	if refunded == o.Amount {
 		j.announced[news{"order.refunded", id, "", o.Amount}]++
 	}
@@ -196,8 +206,8 @@ func (j *judgement) judgeBalances() {
 		want := stockRow{keyed: keyed{sku}, Available: restocked - j.sold[sku], Sold: j.sold[sku]}
 		j.expect(j.db.stock[sku] == want && want.Available >= 0, "SKU %s: the books have %+v, and should have %+v", sku, j.db.stock[sku], want)
 	}
-	for userID, moved := range j.wallets {
-		got, want := j.db.wallets[userID].Balance, moved-j.spent[userID]
+	for _, userID := range slices.Concat(slices.Collect(maps.Keys(j.wallets)), slices.Collect(maps.Keys(j.spent))) {
+		got, want := j.db.wallets[userID].Balance, j.wallets[userID]-j.spent[userID]
 		j.expect(got == want && want >= 0, "wallet %s: it holds %d, and should hold %d", userID, got, want)
 	}
 }

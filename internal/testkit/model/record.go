@@ -29,12 +29,17 @@ type Record struct {
 
 type order struct {
 	api.NewOrder
-	oldPrice   int64
-	cancelled  bool
-	paid       bool
-	fromWallet bool
-	refunds    map[string]api.NewRefund
+	oldPrice     int64
+	prepaid      int64
+	importedPaid bool
+	cancelled    bool
+	paid         bool
+	fromWallet   bool
+	refunds      map[string]api.NewRefund
 }
+
+// due is what a channel must capture.
+func (o *order) due() int64 { return o.Amount - o.prepaid }
 
 // news is what an event says.
 type news struct {
@@ -91,6 +96,20 @@ func (r *Record) IsKnown(number string) (known bool) {
 // Repriced notes an order's new amount. It may have only one.
 func (r *Record) Repriced(orderID string, amount int64) {
 	r.note(func() { o := r.orders[orderID]; o.oldPrice, o.Amount = o.Amount, amount })
+}
+
+// Prepaid notes a wallet's part of an order that is never repriced.
+func (r *Record) Prepaid(orderID string, amount int64) {
+	r.note(func() { o := r.orders[orderID]; o.oldPrice, o.prepaid = o.Amount, amount })
+}
+
+// Imported notes an order of another system, which brings its goods with it.
+func (r *Record) Imported(o api.NewOrder, paid bool) {
+	r.Placed(o)
+	r.note(func() { r.orders[o.OrderID].paid, r.orders[o.OrderID].importedPaid = paid, paid })
+	for _, item := range o.Items {
+		r.Restocked(item.SKU, item.Quantity)
+	}
 }
 
 // Cancelled notes that an order was said to be cancelled.

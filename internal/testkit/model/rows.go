@@ -34,7 +34,7 @@ type (
 	refundRow struct {
 		keyed
 		OrderID, Channel, TransactionID, Status string
-		Amount                                  int64
+		Amount, ToWallet                        int64
 		Automatic                               bool
 	}
 	stockRow struct {
@@ -57,7 +57,7 @@ func readRows(ctx context.Context, pool *pgxpool.Pool) (r rows, err error) {
 				       id IN (SELECT id FROM orders JOIN order_history ON order_id = id WHERE cause = 'expired' AND at < expires_at)
 				FROM orders`),
 			readTable(ctx, tx, &r.payments, `SELECT transaction_id, order_id, status, amount FROM payments WHERE channel <> 'wallet'`),
-			readTable(ctx, tx, &r.refunds, `SELECT id, order_id, channel, transaction_id, status, amount, automatic FROM refunds`),
+			readTable(ctx, tx, &r.refunds, `SELECT id, order_id, channel, transaction_id, status, amount, to_wallet, automatic FROM refunds`),
 			readTable(ctx, tx, &r.stock, `SELECT sku, sum(available), sum(locked), sum(sold) FROM stock GROUP BY sku`),
 			readTable(ctx, tx, &r.wallets, `SELECT substr(holder, 6), sum(amount) FROM wallet_balances WHERE holder LIKE 'user:%' GROUP BY holder`),
 			readTable(ctx, tx, &r.ticketed, `SELECT unnest(ARRAY[transaction_id, refund_id]) FROM tickets WHERE state <> 'closed'`))

@@ -1,11 +1,14 @@
 SELECT format('payment %s of order %s', transaction_id, order_id), problem FROM (
     SELECT p.transaction_id, p.order_id, CASE
+        WHEN p.channel = 'wallet' AND o.prepaid > 0 THEN CASE
+            WHEN o.status NOT IN ('PAID', 'REFUNDED') OR (p.amount, p.currency, p.account) <> (o.prepaid, o.currency, o.prepaid_account)
+                THEN format('is for %s, and its order is %s with %s from a wallet', p.amount, o.status, o.prepaid) END
         WHEN o.id IS NULL OR (o.channel, o.account, o.transaction_id) IS DISTINCT FROM (p.channel, p.account, p.transaction_id)
             THEN 'is KEPT, but is not what paid that order'
         -- Only a person, on the payment's ticket, may let another amount pay an order.
-        WHEN o.currency <> p.currency OR o.amount <> p.amount
+        WHEN o.currency <> p.currency OR o.amount - o.prepaid <> p.amount
              AND NOT EXISTS (SELECT FROM tickets t WHERE t.order_id = p.order_id AND t.transaction_id = p.transaction_id COLLATE "default")
-            THEN format('is for %s %s, and paid an order for %s %s', p.amount, p.currency, o.amount, o.currency)
+            THEN format('is for %s %s, and paid an order for %s %s', p.amount, p.currency, o.amount - o.prepaid, o.currency)
     END AS problem
     FROM payments p LEFT JOIN orders o ON o.id = p.order_id
     WHERE p.status = 'KEPT'

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/reconctl/reconctl/internal/formats/arrowstream"
+	"github.com/reconctl/reconctl/internal/wallet"
 	"github.com/reconctl/reconctl/reconcile"
 )
 
@@ -33,11 +34,12 @@ var (
 
 // Each starts with the order's id.
 const (
-	selectOrders  = `SELECT id, status, amount, currency, paid_at, account, transaction_id, skus, quantities FROM orders WHERE id `
+	selectOrders  = `SELECT id, status, amount, currency, paid_at, account, transaction_id, skus, quantities, prepaid, top_up FROM orders WHERE id `
 	selectRefunds = `
 		SELECT order_id, id,
 		       CASE WHEN accepted AND status = 'FAILED' THEN 'REVERSED' WHEN ending = 'repaid' AND NOT accepted THEN 'REPAID' ELSE status END,
-		       amount, currency, finished_at, account, transaction_id
+		       amount, currency, finished_at, account, transaction_id,
+		       CASE WHEN to_wallet > 0 AND status = 'SUCCEEDED' AND ending <> 'recorded' THEN (SELECT prepaid_account FROM orders WHERE id = order_id) END, to_wallet
 		FROM refunds WHERE order_id `
 	selectFlows = `SELECT order_id, sku, kind, quantity, id FROM stock_flow WHERE order_id `
 )
@@ -114,10 +116,15 @@ func (r *Reader) Adjustments(ctx context.Context, from, to time.Time, deliver De
 
 func (r *Reader) takeOrder(row cells) {
 	r.Digest += row.hash()
-	r.orders.Append(&reconcile.Order{
+	order := reconcile.Order{
 		OrderID: row.text(0), Status: orderStatuses[row.text(1)], Amount: row.bigint(2), Currency: row.text(3),
-		PaidAt: row.unix(4), Account: row.text(5), TransactionID: row.text(6),
-	})
+		PaidAt: row.unix(4), Account: row.text(5), TransactionID: row.text(6), Prepaid: row.bigint(9), TopUp: row.boolean(10),
+	}
+	if r.Transfers = r.Transfers || order.Account == reconcile.ChannelBank; order.TopUp {
+		r.topUps.Append(&order)
+	} else {
+		r.orders.Append(&order)
+	}
 	for item := range row.pairs(7, 8) {
 		r.items.Append(&reconcile.Item{OrderID: row.text(0), SKU: item.text(0), Quantity: item.bigint(1)})
 	}
@@ -133,6 +140,11 @@ func (r *Reader) takeRefund(row cells) {
 		refund.RefundedAt = row.unix(5)
 	}
 	r.refunds.Append(&refund)
+	if account := row.text(8); account != "" { // the wallet's share has a line of its own
+		refund.RefundID, refund.Status, refund.Amount = wallet.ShareOf(refund.RefundID), reconcile.RefundSucceeded, row.bigint(9)
+		refund.Account, refund.TransactionID = account, wallet.Movement{OrderID: refund.OrderID}.TransactionID()
+		r.refunds.Append(&refund)
+	}
 }
 
 func (r *Reader) takeFlow(row cells) {

@@ -28,6 +28,8 @@ func (c cells) text(i int) string { return arrowstream.View(c[i]) }
 
 func (c cells) bigint(i int) int64 { return int64(binary.BigEndian.Uint64(c[i])) }
 
+func (c cells) boolean(i int) bool { return c[i][0] != 0 }
+
 // unix reads a timestamp, which counts microseconds from the year 2000.
 func (c cells) unix(i int) int64 {
 	const year2000 = 946_684_800

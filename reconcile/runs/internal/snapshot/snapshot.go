@@ -17,6 +17,8 @@ type Reader struct {
 	Tx pgx.Tx
 	// Digest changes with any row that was read, whatever their order.
 	Digest uint64
+	// Transfers says that an order which was read was paid by bank transfer.
+	Transfers bool
 	// BilledOn gives the account whose bill has a line for an id that no order has, or "". It may be nil.
 	BilledOn func(id string) (account string, err error)
 
