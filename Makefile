@@ -5,7 +5,7 @@ LINT := bin/golangci-lint-$(LINT_VERSION)
 # Without the checkout's path in what is compiled, all checkouts share one build cache. Tests that run go inherit the flag.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: build demo test test-short simulate drill lint
+.PHONY: build demo test test-short simulate drill lint release
 
 build:
 	CGO_ENABLED=0 go build -o bin/reconctl ./cmd/reconctl
@@ -40,6 +40,12 @@ simulate:
 drill:
 	@scripts/install-missing postgresql redis
 	go test ./test/drill -count 1 -v -timeout 1h -orders 100000 -kills 100 -restarts 20 -freezes 3
+
+VERSION ?= 0.0.0+$(shell git describe --always --dirty)
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+release:
+	@scripts/install-missing dpkg-deb zip shasum
+	scripts/release $(VERSION) $(TARGETS)
 
 # Only the linter of the console's script needs Node.
 lint: $(LINT)

@@ -122,10 +122,10 @@ func (j *judge) isRefunded(line *entry) bool {
 	return sum.explains(line) != notReturned || line.isRepaid()
 }
 
-// isKnownAsSecond reports whether the books have another transaction for the tender, and have tried to refund the line's.
+// isKnownAsSecond reports whether the books have another transaction for the tender, and are sure of it or have tried to refund the line's.
 func (j *judge) isKnownAsSecond(tender, line *entry) bool {
-	return tender.TransactionID != "" && line.TransactionID != "" &&
-		slices.ContainsFunc(j.Refunds, func(refund entry) bool { return refund.TransactionID == line.TransactionID })
+	return tender.TransactionID != "" && line.TransactionID != "" && (j.options.Books.ExactPayments ||
+		slices.ContainsFunc(j.Refunds, func(refund entry) bool { return refund.TransactionID == line.TransactionID }))
 }
 
 func (j *judge) isOwnLine(transactionID string) bool {

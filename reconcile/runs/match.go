@@ -66,7 +66,7 @@ func (r *Runner) rulesFor(ctx context.Context, p pass, part int) (options reconc
 	options = r.options.Rules
 	options.Day, options.Part, options.Memory = p.Day, reconcile.PartSettlement, partMemory
 	if part != settlementPart {
-		options.Part, options.Books = reconcile.PartOrders, reconcile.Books{Orders: true, Items: true, Refunds: true, Stock: true, AllRefunds: true}
+		options.Part, options.Books = reconcile.PartOrders, reconcile.Books{Orders: true, Items: true, Refunds: true, Stock: true, AllRefunds: true, ExactPayments: true}
 	}
 	if options.Carry, _, err = r.carryFor(ctx, p.Day); part == wholePart {
 		options.Part = reconcile.PartAll

@@ -69,3 +69,12 @@ func TestTheNightExpectsATransferOnTheBanksStatement(t *testing.T) {
 	s.Work()
 	s.expectTickets("PAYMENT_MISSING NEVER_CAME closed")
 }
+
+func TestASecondPaymentIsNotTakenForTheFirstWhileThatOnesBillIsLate(t *testing.T) {
+	s := newShop(t, proposeOnly)
+	s.Sell("ORDER1", "alipay")
+	s.capture("ORDER1", "wechat")
+	s.holdBills("alipay")
+	s.night(first)
+	s.expect(first, "waiting v1 [wechat] [DUPLICATE_PAYMENT ORDER1]")
+}
