@@ -212,3 +212,10 @@ func TestEveryActionHasANameAndAnEffect(t *testing.T) {
 		}
 	}
 }
+
+func TestABlankStopsAtTheEndOfItsSentence(t *testing.T) {
+	got := Chinese.Reword("Expected: PAYMENT 159.20 CNY. Found: PAYMENT 159.20 CNY.")
+	if want := "应有：收款 159.20 CNY。实际：收款 159.20 CNY。"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -12,10 +12,13 @@ import (
 // A line with more clauses than this is data, not a message, and stays as it is.
 const mostClauses = 24
 
+// lastMark lets a blank end in a stop, as a reason that someone typed may.
+const lastMark = `[;:.]??`
+
 var (
 	verbPattern = regexp.MustCompile(`%(?:\[\d\])?[sdq]`)
 	clauseEnd   = regexp.MustCompile(`[;:.] `)
-	verbShapes  = map[byte]string{'s': `((?:[^;:.]|[;:.][^ ])*?[;:.]??)`, 'd': `(-?\d+)`, 'q': `("(?:[^"\\]|\\.)*")`}
+	verbShapes  = map[byte]string{'s': `((?:[^;:.]|[;:.][^ ])*?` + lastMark + `)`, 'd': `(-?\d+)`, 'q': `("(?:[^"\\]|\\.)*")`}
 	joints      = map[string]string{"; ": "；", ": ": "：", ". ": "。"}
 )
 
@@ -35,6 +38,7 @@ var frames = []Phrase{
 	{"The payment of %s is %s by refund %s", "%s 的收款：%s（退款单 %s）"},
 	{"Expected: %s %s %s", "应有：%s %s %s"},
 	{"Found: %s %s %s", "实际：%s %s %s"},
+	{"Expected: %s %s", "应有：%s %s"},
 	{"The run of %s found %d of %s", "%s 的对账发现 %d 项“%s”"},
 	{"Released %d of %s", "已释放 %d 件 %s"},
 	{"Took %d of %s", "已扣减 %d 件 %s"},
@@ -73,14 +77,18 @@ func mouldOf(p Phrase) mould {
 	m := mould{verbs: verbPattern.FindAllString(english, -1)}
 	m.chinese = verbPattern.ReplaceAllStringFunc(chinese, func(verb string) string { return verb[:len(verb)-1] + "s" })
 	shape := "^"
-	for i, fixed := range verbPattern.Split(english, -1) {
+	parts := verbPattern.Split(english, -1)
+	for i, fixed := range parts {
 		if shape, m.weight = shape+regexp.QuoteMeta(fixed), m.weight+len(fixed); len(fixed) > len(m.fixed) {
 			m.fixed = fixed
 		}
 		if i < len(m.verbs) && strings.HasSuffix(fixed, "(") {
 			shape += `(.*?)` // an aside may hold whole clauses
 		} else if i < len(m.verbs) {
-			shape += verbShapes[m.verbs[i][len(m.verbs[i])-1]]
+			verb := m.verbs[i][len(m.verbs[i])-1]
+			if shape += verbShapes[verb]; verb == 's' && strings.HasPrefix(parts[i+1], " ") {
+				shape = strings.TrimSuffix(shape, lastMark+")") + ")" // with the space, that would be the end of a clause
+			}
 		}
 	}
 	m.shape = regexp.MustCompile(shape + "$")

@@ -27,7 +27,9 @@ func startDemo(t *testing.T, options demo.Options) string {
 	printed, out := io.Pipe()
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error, 1)
-	options.Out, options.Folder, options.Now, options.Serve, options.Listen, options.Days = out, t.TempDir(), time.Now, true, "127.0.0.1:0", 6
+	began := time.Now()
+	options.Now = func() time.Time { return st.Start.Add(4*time.Hour + time.Since(began)) }
+	options.Out, options.Folder, options.Serve, options.Listen, options.Days = out, t.TempDir(), true, "127.0.0.1:0", 6
 	if *screenshots != "" {
 		options.Days = 30
 	}
@@ -91,6 +93,8 @@ func TestTheDemoShowsEveryPageInItsLanguage(t *testing.T) {
 			look("ticket")
 			b.follow(".facts .id a")
 			look("search")
+			b.open("/months/2026-03")
+			look("month")
 			b.open("/pairing")
 			look("pairing")
 			b.open("/approvals")
