@@ -70,7 +70,8 @@ type Books struct {
 	Orders, Items, Refunds, Stock bool // Orders covers top-ups too, and Items the goods on the orders' own rows
 	// AllRefunds says that the refunds are all those of the orders given, and not only those of the period.
 	AllRefunds bool
-	// ExactPayments says that each order's transaction id is its channel's own word, so a line with another is a second payment.
+	// ExactPayments says that the books are the order service's: each transaction id is its channel's own word, so a line with
+	// another is a second payment.
 	ExactPayments bool
 }
 

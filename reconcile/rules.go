@@ -159,10 +159,22 @@ func (j *judge) lacksLine(e *entry, kind Kind) {
 	case j.isLate(e):
 		e.Lacking = true
 		j.wait(e, WaitCutOff)
+	case j.mayBeOnLateBill(e):
+		e.Lacking = true
+		j.wait(e, WaitNotChecked)
 	default:
 		e.Lacking = true
 		j.raiseAlone(kind, e)
 	}
+}
+
+// mayBeOnLateBill reports whether the entry's line could be on the bill of the day before, which the service is still asking for.
+// A channel bills a refund when it takes it, which may be long before the refund ends.
+func (j *judge) mayBeOnLateBill(e *entry) bool {
+	carry := j.options.Carry
+	return j.options.Books.ExactPayments && carry != nil && !e.Reported && j.day < e.Day+stuckAfterDays &&
+		(!e.isPayment() || e.Time < e.account.clock.start(e.Day)+j.grace) &&
+		slices.ContainsFunc(carry.NotChecked, func(n NotChecked) bool { return n.Account == e.Account && n.Day == e.Day-1 })
 }
 
 // compare settles a pair on the books' day. The kind is empty if they agree.

@@ -144,6 +144,8 @@ func (j *judge) mayTake(tender, line *entry) bool {
 	switch {
 	case tender.TransactionID != "" && tender.TransactionID == line.TransactionID:
 		return true
+	case j.options.Books.ExactPayments && tender.Day > j.day && line.Credit == "": // its own line is still to come
+		return false
 	case tender.Day >= j.day && j.checked(tender), tender.Lacking:
 		return j.checked(tender) || line.Paired
 	case line.Credit != "" && tender.account.channel == ChannelBank && tender.Day >= j.since && tender.Day > j.day-memoryDays:

@@ -147,11 +147,14 @@ type fundsGap struct {
 	Since Day   `json:"since"`
 	First Day   `json:"first,omitzero"` // of those that may have had trades
 	Days  int64 `json:"days,omitempty"`
+	// Traded says that a bill of those days had trades, or was missing too.
+	Traded bool `json:"traded,omitempty"`
 }
 
 // watchGaps notes the days on which an account with a known balance has no fund flow, and warns of them once it has one again.
 // A day that is known to have had no trades needs none: channels then issue no bill, and the next balance vouches for it.
-func (s *settler) watchGaps() {
+// It gives the accounts whose gap has ended today, and whose trades in it have moved the balance unseen.
+func (s *settler) watchGaps() (moved []string) {
 	for _, a := range s.run.accounts {
 		gap := s.Unseen[a.name]
 		isOf := func(b Evidence) bool { return b.Account == a.name }
@@ -160,12 +163,16 @@ func (s *settler) watchGaps() {
 			if delete(s.Unseen, a.name); gap.Days > 0 {
 				s.result.Warnings = append(s.result.Warnings, Warning{Code: WarnFundsGap, Account: a.name, Day: gap.First, Count: gap.Days, Incomplete: true})
 			}
+			if gap.Traded {
+				moved = append(moved, a.name)
+			}
 		case gap.Since != 0 && s.day-gap.Since >= memoryDays:
 			delete(s.Unseen, a.name)
 			s.Balances = slices.DeleteFunc(s.Balances, isOf)
 		case slices.ContainsFunc(s.Balances, isOf):
 			if gap.Since = cmp.Or(gap.Since, s.day); a.traits.Settles != SettlesInOneFile && !s.isQuiet(a) {
 				gap.First, gap.Days = cmp.Or(gap.First, s.day), gap.Days+1
+				gap.Traded = gap.Traded || s.hasTrades(a) || !s.has(a, CoversTrades)
 			}
 			if s.Unseen == nil {
 				s.Unseen = map[string]fundsGap{}
@@ -173,21 +180,26 @@ func (s *settler) watchGaps() {
 			s.Unseen[a.name] = gap
 		}
 	}
+	return moved
+}
+
+func (s *settler) hasTrades(a *account) bool {
+	for at := range s.trades {
+		if at.account == a && at.day == s.day {
+			return true
+		}
+	}
+	return false
 }
 
 // isQuiet reports whether the account's day was declared to have had no trades.
 func (s *settler) isQuiet(a *account) bool {
-	for at := range s.trades {
-		if at.account == a && at.day == s.day {
-			return false
-		}
-	}
-	return slices.ContainsFunc(s.feeds, func(f *Feed) bool { return f.account == a && f.declared })
+	return !s.hasTrades(a) && slices.ContainsFunc(s.feeds, func(f *Feed) bool { return f.account == a && f.declared })
 }
 
 // followBalances checks that each day opens as the last one with a fund flow closed, and closes by its own movements.
 func (s *settler) followBalances() {
-	s.watchGaps()
+	afterGap := s.watchGaps()
 	for _, b := range s.Balances {
 		if s.has(s.accountNamed(b.Account), CoversFunds) {
 			s.open(b.Account, b.Currency, b.Amount)
@@ -216,7 +228,9 @@ func (s *settler) followBalances() {
 		}
 		closing := balance(ends.last, ends.last.after)
 		if known >= 0 {
-			s.checkBalance("opening", s.Balances[known], balance(ends.first, ends.first.before))
+			if !slices.Contains(afterGap, whose.account) {
+				s.checkBalance("opening", s.Balances[known], balance(ends.first, ends.first.before))
+			}
 			s.Balances[known] = closing
 		} else {
 			s.Balances = append(s.Balances, closing)

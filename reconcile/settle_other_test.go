@@ -58,6 +58,14 @@ func TestADayWithNoFundFlowBetweenTwoIsIncomplete(t *testing.T) {
 	equal(t, fmt.Sprint(third.Warnings[0].Code, third.Warnings[0].Day), fmt.Sprint(WarnFundsGap, firstDay+1))
 }
 
+func TestTheTradesOfADayWithNoFundFlowAreNoBreakInTheBalance(t *testing.T) {
+	first := mustRun(t, defaults(), inputs{funds: []Movement{moved(MovementOther, "", 5, 105, noon)}})
+	second := mustRun(t, next(t, defaults(), first), inputs{orders: []Order{paid(at(1, "12:00:00"))}, lines: []Line{charge("T1", at(1, "12:00:00"))}})
+	third := mustRun(t, next(t, defaults(), second), inputs{funds: []Movement{moved(MovementOther, "", 5, 10110, at(2, "12:00:00"))}})
+	equal(t, outcome(third), "")
+	equal(t, third.Complete(), false)
+}
+
 func TestAPayoutWaitsOutTheNationalDay(t *testing.T) {
 	const september30, october12 = 200, 212
 	play(t, []scenario{{name: "2026", options: func(o *Options) { o.Day += september30 }, days: []day{

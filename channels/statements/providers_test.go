@@ -41,6 +41,12 @@ func TestPayPalEdits(t *testing.T) {
 	}
 }
 
+func TestPayPalsTypesAreKnownHoweverTheirLettersAreStored(t *testing.T) {
+	testEdits(t, "f", sampleText(t, "providers/paypal-statement-of-a-month.csv"), []edit{
+		{"a no-break space", "Website Payment", "Website\u00a0Payment", "kind=PAYMENT"},
+	})
+}
+
 func TestAdyenEdits(t *testing.T) {
 	testEdits(t, "f", sampleText(t, "providers/adyen-batch.csv"), []edit{
 		{"a missing row", "86.61", "96.61", "batch 12 has net credits of 144.57 and net debits of 154.57 EUR"},

@@ -16,7 +16,7 @@ var (
 )
 
 // fixedSeeds always run. A seed that has found a fault is added here.
-var fixedSeeds = []uint64{1, 8, 9, 51, 89, 159, 165}
+var fixedSeeds = []uint64{1, 8, 9, 46, 51, 68, 86, 89, 159, 165}
 
 func chosenSeeds() (seeds []uint64) {
 	switch {

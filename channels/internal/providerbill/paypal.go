@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/reconctl/reconctl/channels/internal/statement"
 	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
@@ -104,7 +106,7 @@ var plainID = regexp.MustCompile(`^[\w#/.-]{1,64}$`)
 
 func (r *paypalReader) take(rows *table.Rows) error {
 	rows.CheckShape()
-	word, impact := string(rows.Cell(r.kind)), table.Key(textIn(rows, r.impact))
+	word, impact := strings.Join(strings.Fields(norm.NFC.String(string(rows.Cell(r.kind)))), " "), table.Key(textIn(rows, r.impact))
 	hasAmount := func(c *table.Column) bool { return bytes.ContainsAny(rows.Cell(c), "0123456789") }
 	// The items of a cart repeat their payment, and the older download writes ... for no amount.
 	if !rows.OK() || paypalItem.MatchString(word) || string(rows.Cell(r.gross)) == "..." {
