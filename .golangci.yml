@@ -70,7 +70,7 @@ linters:
             - "!$test"
             - "${base-path}/fsm/*.go"
             - "${base-path}/internal/formats/**"
-            - "${base-path}/reports/**"
+            - "${base-path}/reports/*.go"
             - "${base-path}/fixtures/**"
           deny: [{pkg: github.com/reconctl/reconctl/, desc: layer 3 imports only layers 1 and 2 and internal/formats}]
           allow:
@@ -102,6 +102,18 @@ linters:
             - github.com/reconctl/reconctl/internal/brake
             - github.com/reconctl/reconctl/internal/formats
             - github.com/reconctl/reconctl/channels
+        layer-3-vouchers:
+          list-mode: lax
+          files:
+            - "!$test"
+            - "${base-path}/reports/*/**"
+          deny: [{pkg: github.com/reconctl/reconctl/, desc: "a package below reports imports only that, the engine and what reads tables"}]
+          allow:
+            - github.com/reconctl/reconctl/internal/base
+            - github.com/reconctl/reconctl/reconcile/kinds
+            - github.com/reconctl/reconctl/reconcile$
+            - github.com/reconctl/reconctl/internal/formats
+            - github.com/reconctl/reconctl/reports
         layer-4:
           list-mode: lax
           files:

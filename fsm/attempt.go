@@ -104,7 +104,7 @@ func (o *Order) OpenBefore(attempt Attempt) []Attempt {
 // WithdrawAttempt frees the number of an attempt whose request was found wrong before it reached the channel.
 type WithdrawAttempt struct{ StartAttempt }
 
-func (e WithdrawAttempt) decide(o *Order, c *changes) (Outcome, error) {
+func (e WithdrawAttempt) decide(o *Order, c *changes) (Outcome, error) { //nolint:unparam // Event needs the error
 	attempt := o.AttemptOn(e.StartAttempt)
 	if attempt == nil {
 		return Ignored, nil
@@ -118,7 +118,7 @@ func (e WithdrawAttempt) decide(o *Order, c *changes) (Outcome, error) {
 // so a request that fails leaves the buyer the code that they have.
 type ReplaceAttempts struct{ StartAttempt }
 
-func (e ReplaceAttempts) decide(o *Order, c *changes) (Outcome, error) {
+func (e ReplaceAttempts) decide(o *Order, c *changes) (Outcome, error) { //nolint:unparam // Event needs the error
 	latest := o.AttemptOn(e.StartAttempt)
 	if latest == nil {
 		return Ignored, nil

@@ -27,9 +27,10 @@ func (e Pay) subject() subject { return subject{orderID: e.OrderID, transactionI
 
 // Another system's order may share the account, so its id need not be of our form.
 func (e Pay) validate() error {
-	if e.Channel == wallet.Channel { // its refund would credit money that was never taken
+	switch e.Channel {
+	case wallet.Channel: // its refund would credit money that was never taken
 		return ErrInvalidField.With("a wallet pays by PayFromWallet").At("channel")
-	} else if e.Channel == Offline { // no refund could be sent for it
+	case Offline: // no refund could be sent for it
 		return ErrInvalidField.With("a transfer pays by PayOffline").At("channel")
 	}
 	return cmp.Or(

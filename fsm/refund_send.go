@@ -100,7 +100,7 @@ type PostponeRefund struct {
 func (e PostponeRefund) subject() subject { return subject{orderID: e.OrderID} }
 func (e PostponeRefund) validate() error  { return refusal.CheckText("order_id", e.OrderID, 64) }
 
-func (e PostponeRefund) decide(o *Order, c *changes) (Outcome, error) {
+func (e PostponeRefund) decide(o *Order, c *changes) (Outcome, error) { //nolint:unparam // Event needs the error
 	refund := o.Refund(e.RefundID)
 	if refund == nil || refund.Status != RefundPending || e.Until.IsZero() {
 		return Ignored, nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -16,7 +17,7 @@ import (
 func init() { commands = append(commands, periodsCommand) }
 
 func periodsCommand() *cli.Command {
-	flags := func(own ...cli.Flag) []cli.Flag { return financeFlags(append(own, jsonFlag())...) }
+	flags := func(own ...cli.Flag) []cli.Flag { return financeFlags(slices.Concat(own, []cli.Flag{jsonFlag()})...) }
 	return &cli.Command{
 		Name:  "periods",
 		Usage: "close a month, so that its days and vouchers no longer change",

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -153,7 +154,7 @@ func TestADayWithNoBillIsNamedAndNotBooked(t *testing.T) {
 	folders, err := fixtures.Generate(t.Context(), t.TempDir(), fixtures.Options{Days: 3, Orders: 30, Span: true})
 	must(t, err)
 	job := jobFor(t, folders[3])
-	job.Statements = append(jobFor(t, folders[0]).Statements, jobFor(t, folders[2]).Statements...)
+	job.Statements = slices.Concat(jobFor(t, folders[0]).Statements, jobFor(t, folders[2]).Statements)
 	var notes string
 	job.Vouchers, job.Notes = filepath.Join(t.TempDir(), "vouchers.csv"), func(given []string) { notes = fmt.Sprint(given) }
 	_, err = Run(t.Context(), job)

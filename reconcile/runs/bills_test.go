@@ -59,7 +59,7 @@ func TestACorrectedBillMakesANewVersionAndRerunsTheDaysItsCarryTouches(t *testin
 	s.expectAlerts("info: Reconciliation of 2026-03-14, version 2: no new findings")
 
 	// Other bytes with the same lines leave the same carry.
-	bill := append(s.download(channels.BillTrade, first), "\r\n"...)
+	bill := append(s.download(first), "\r\n"...)
 	receipt := st.Must(s.upload("name=../portal.csv", bill))(t)
 	s.Work()
 	st.Equal(t, "receipt", fmt.Sprint(receipt.Bill.Name, " ", receipt.Bill.Account, receipt.Days), "portal.csv wechat[2026-03-14]")

@@ -12,7 +12,6 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/reconctl/reconctl/channels"
 	"github.com/reconctl/reconctl/channels/sandbox"
 	"github.com/reconctl/reconctl/internal/backoffice/nightly"
 	"github.com/reconctl/reconctl/internal/service/api"
@@ -81,7 +80,7 @@ func TestTheFileCommandRepeatsARunFromItsExport(t *testing.T) {
 		st.Equal(t, "bridges", fmt.Sprint(got.Bridges), fmt.Sprint(want.Bridges))
 		st.Equal(t, "counts", got.Counts, want.Counts)
 		st.Equal(t, "settlements", got.Settlements, want.Settlements)
-		st.Equal(t, "the original", st.Must(os.ReadFile(in("statements/wechat/wechat-trade-"+day.String()+".csv")))(t), s.download(channels.BillTrade, day))
+		st.Equal(t, "the original", st.Must(os.ReadFile(in("statements/wechat/wechat-trade-"+day.String()+".csv")))(t), s.download(day))
 		st.Equal(t, "another day into the same folder is refused", s.export(2*first+1-day, format, folder) != nil, true)
 	}
 }

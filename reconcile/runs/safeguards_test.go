@@ -148,7 +148,7 @@ func TestWhatABillLeavesUnreadMakesTheDayIncomplete(t *testing.T) {
 	s.settle()
 	s.night(first)
 	st.Equal(t, "before", s.run(first).Result.Complete(), true)
-	st.Must(s.upload("", bytes.Replace(s.download(channels.BillTrade, first), []byte("`ORIGINAL,`SUCCESS"), []byte("`ORIGINAL,`CHANGE"), 1)))(t)
+	st.Must(s.upload("", bytes.Replace(s.download(first), []byte("`ORIGINAL,`SUCCESS"), []byte("`ORIGINAL,`CHANGE"), 1)))(t)
 	s.Work()
 	result := s.run(first).Result
 	st.Equal(t, "after", result.Complete(), false)
@@ -165,7 +165,7 @@ func TestWhatHappensAfterTodaysBillWasMadeWaits(t *testing.T) {
 			s.Sell("EARLY1", "wechat")
 			made := s.Now()
 			s.Skip(25 * time.Hour) // the sandbox has no bill of today, so this is one as it stood then
-			bill := s.download(channels.BillTrade, first)
+			bill := s.download(first)
 			s.Skip(made.Sub(s.Now()))
 
 			tradeOn := func() {

@@ -130,10 +130,10 @@ func without(orderID string) sandbox.BillFault {
 	}}
 }
 
-func (s *shop) download(kind channels.BillKind, day reconcile.Day) []byte {
+func (s *shop) download(day reconcile.Day) []byte {
 	s.T.Helper()
 	var bill bytes.Buffer
-	must(s.T, st.Must(s.Sandbox.Gateways())(s.T)["wechat"].FetchBill(s.T.Context(), channels.BillRequest{Kind: kind, Day: day.Start(beijing)}, &bill))
+	must(s.T, st.Must(s.Sandbox.Gateways())(s.T)["wechat"].FetchBill(s.T.Context(), channels.BillRequest{Kind: channels.BillTrade, Day: day.Start(beijing)}, &bill))
 	return bill.Bytes()
 }
 

@@ -64,11 +64,12 @@ func (w *world) visit(id string) {
 		for d.chance(20) {
 			p.after(d.upTo(p.life*5/4), func() { p.cancel(func() {}) })
 		}
-		if d.chance(20) {
+		switch {
+		case d.chance(20):
 			p.after(d.upTo(p.life/2), p.reprice)
-		} else if d.chance(15) {
+		case d.chance(15):
 			p.after(d.upTo(2*p.life), p.payOutOfTurn)
-		} else if tenders.chance(45) {
+		case tenders.chance(45):
 			p.after(tenders.upTo(p.life/2), p.prepay)
 		}
 		if len(p.Items) > 0 && d.chance(20) {

@@ -108,7 +108,8 @@ func TestAReaderBesideTwoPrunersSkipsNothing(t *testing.T) {
 	defer pruners.Wait()
 	for range 2 {
 		pruners.Go(func() {
-			for count, err := int64(1), error(nil); count > 0; {
+			for count := int64(1); count > 0; {
+				var err error
 				if count, err = events.Prune(t.Context(), w.Pool, events.Expiry{DeliveredBefore: w.Now()}, 20); err != nil {
 					t.Error(err)
 				}

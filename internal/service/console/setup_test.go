@@ -62,10 +62,9 @@ func (o office) tabOf(t *testing.T, name string) *tab {
 }
 
 // takeUnannounced has WeChat Pay take a payment that the service is not told of.
-func (o office) takeUnannounced(orderID string, amount int64) sandbox.Capture {
-	capture := st.Must(o.Sandbox.Force(sandbox.Capture{Account: "wechat", OrderID: orderID, Amount: amount}))(o.T)
+func (o office) takeUnannounced(orderID string, amount int64) {
+	st.Must(o.Sandbox.Force(sandbox.Capture{Account: "wechat", OrderID: orderID, Amount: amount}))(o.T)
 	o.Sandbox.TakeNotices()
-	return capture
 }
 
 // work does the jobs until a night's steps have all followed one another.
