@@ -19,7 +19,7 @@ import (
 const MaxLine = 1 << 20
 
 // chunkSize keeps a chunk and its index in the cache of the core that read it.
-const chunkSize = 128 << 10
+const chunkSize = 64 << 10
 
 // Scan calls read once, with the rows below the header in their order. It returns read's error, or else
 // the faults that were noted on the rows, as *ListError.
