@@ -2,8 +2,11 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/reconctl/reconctl/internal/backoffice/staff"
 	"github.com/reconctl/reconctl/internal/brake"
@@ -43,8 +46,13 @@ func (c *Console) showOverview(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
+	var backlog errgroup.Group // both counts are slow on a day with a flood of tickets
+	backlog.Go(func() (err error) {
+		p.Backlog, err = tickets.BacklogOf(v, c.Pool, v.Person.Name, c.Now())
+		return err
+	})
 	days, err := c.standings(v, from, to, started)
-	if err != nil {
+	if err := errors.Join(err, backlog.Wait()); err != nil {
 		return err
 	}
 	p.Yesterday, p.Calendar = days[len(days)-1], make([]*standing, (from.Start(c.Zone).Weekday()+7-time.Monday)%7)
@@ -52,9 +60,6 @@ func (c *Console) showOverview(v *visit) (err error) {
 		if p.Calendar = append(p.Calendar, &days[i]); day.Day < to && (day.State == runs.Waiting || day.Problem != "") {
 			p.Behind = append(p.Behind, day)
 		}
-	}
-	if p.Backlog, err = tickets.BacklogOf(v, c.Pool, v.Person.Name, c.Now()); err != nil {
-		return err
 	}
 	p.Ages = v.ageGroups(p.Backlog)
 	if p.Brakes, err = c.Desk.Brakes(v); err != nil {
