@@ -51,6 +51,7 @@ var commandMessages = []Phrase{ // The command line.
 	// The carry.
 	phrase("--carry-dir takes the place of --carry-in and --carry-out; to go on from a carry file, copy it there under its day's name, such as 2026-03-14.carry",
 		"--carry-dir 不能与 --carry-in、--carry-out 同用；要接着某个结转文件继续，请按日期命名（如 2026-03-14.carry）后放入该文件夹"),
+	phrase("%s holds no earlier carry, so %s is taken as the first day", "%s 中没有更早的结转文件，因此把 %s 当作第一天"),
 	phrase("on the first day, leave out --carry-in", "第一天不需要 --carry-in"),
 	phrase("this is not a carry file; give the file that the day before wrote", "这不是结转文件；请提供前一天生成的那个文件"),
 	phrase("the carry file is cut short or was changed; run the day before again", "结转文件不完整或被改动过；请重新核对前一天"),
