@@ -27,8 +27,13 @@ type Outside struct {
 // Export is a file of outside books that was accepted.
 type Export = exports.Export
 
-// CheckDatabase refuses a database that has served the other kind of books.
+// CheckDatabase refuses a database that has served the other kind of books. One that has this kind needs no lock,
+// so a start does not wait for a run that is filing its tickets.
 func (r *Runner) CheckDatabase(ctx context.Context) error {
+	var claimed bool
+	if err := r.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM books WHERE outside = $1)`, r.options.Outside != nil).Scan(&claimed); err != nil || claimed {
+		return err
+	}
 	return r.plan(ctx, func(tx pgx.Tx) error {
 		_, err := r.claimDatabase(ctx, tx)
 		return err

@@ -242,3 +242,14 @@ func (s *shop) failRefunds(fault sandbox.Fault) {
 		return sandbox.FaultNone
 	})
 }
+
+func TestAStartDoesNotWaitForARunThatIsFinishing(t *testing.T) {
+	s := newShop(t)
+	must(t, s.Runs.CheckDatabase(t.Context()))
+	finishing := st.Must(s.Pool.Begin(t.Context()))(t)
+	defer func() { _ = finishing.Rollback(t.Context()) }()
+	must(t, s.Runs.RunAgainSince(t.Context(), finishing, s.Now())) // it takes the runs' lock
+	patience, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	must(t, s.Runs.CheckDatabase(patience))
+}
