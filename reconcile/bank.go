@@ -2,11 +2,10 @@ package reconcile
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/reconctl/reconctl/internal/base/disklist"
 )
 
 // bankLine is a row of a bank statement. Its exported fields are the carry's format.
@@ -24,7 +23,8 @@ type bankLine struct {
 	Surplus bool      `json:"surplus,omitempty"` // it is more than its orders, and may name one that the books lack as yet
 
 	Reversal Reversal `json:"-"` // none is carried
-	undoes   *bankLine
+	turn     int64
+	undoes   *bankLine `flat:"-"`
 	undoneOn Day
 	carried  bool
 
@@ -45,74 +45,12 @@ func (l *bankLine) sentIn(currency string) (int64, string) {
 	return l.Amount + l.Charges, l.Currency
 }
 
-// listBankLines gathers the carried credits and the bank's rows of the run, and those of the days before it on which no run had a bank statement.
-func (r *run) listBankLines() error {
-	type sighting struct {
-		account string
-		partial bool
-		Movement
-	}
-	seen, advised := map[sighting]Source{}, r.listAdvices()
-	for _, credit := range r.settlement.Credits {
-		credit.carried, r.bankLines = true, append(r.bankLines, credit)
-	}
-	for _, f := range r.feeds {
-		if f.statement.Covers&CoversBank == 0 {
-			continue
-		}
-		var lines []*bankLine
-		for _, m := range f.movements {
-			if advised.repeats(f, &m.Movement) {
-				continue
-			}
-			day, from := f.dayOf(m.Time), Source{r.sources.values[m.source].file, m.Row}
-			if day > r.last || day < r.first && (len(r.settlement.Payouts) == 0 && r.settlement.BankSeen == 0 || day <= r.settlement.BankSeen) {
-				continue
-			}
-			m.Row = 0
-			if other, twice := seen[sighting{f.account.name, f.statement.Partial, m.Movement}]; twice {
-				return fmt.Errorf("%s is also on %s: the statement is given twice; give each bank account's day once", from, other)
-			}
-			lines = append(lines, &bankLine{
-				Time: m.Time, OrderID: m.OrderID, Reversal: m.Reversal, Charges: m.Charges, Instructed: m.Instructed, InstructedCurrency: m.InstructedCurrency,
-				BankLine: BankLine{
-					Account: f.account.name, Day: day, ID: m.TransactionID, Amount: m.Amount, Currency: m.Currency,
-					Counterparty: m.Counterparty, Reference: m.Reference, Text: m.Text, Source: from,
-				},
-			})
-		}
-		for _, m := range f.movements {
-			from := Source{r.sources.values[m.source].file, m.Row}
-			m.Row = 0
-			seen[sighting{f.account.name, f.statement.Partial, m.Movement}] = from
-		}
-		r.bankLines = append(r.bankLines, lines...)
-	}
-	slices.SortFunc(r.bankLines, func(a, b *bankLine) int {
-		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Time, b.Time), a.Source.compare(b.Source))
-	})
-	r.nameBankLines()
-	return nil
+func oldestFirst(k disklist.Key, l *bankLine) disklist.Key {
+	return l.Source.key(k.Int(int64(l.Day)).Int(l.Time)).Int(l.turn).Text(l.Key)
 }
 
-// nameBankLines gives each a key that a person can type: the bank's id for it, unless an earlier row has that.
-func (r *run) nameBankLines() {
-	taken := make(map[string]bool, len(r.bankLines))
-	for _, line := range r.bankLines {
-		taken[line.Key] = true
-	}
-	alike := map[string]int{}
-	for _, line := range r.bankLines {
-		if line.Key != "" {
-			continue
-		}
-		for line.Key = line.ID; line.Key == "" || taken[line.Key] || strings.ContainsFunc(line.Key, unicode.IsSpace); {
-			stem := key("credit", line.Account, line.Day.String(), strconv.FormatInt(line.Amount, 10))
-			alike[stem]++
-			line.Key = stem + "/" + strconv.Itoa(alike[stem])
-		}
-		taken[line.Key] = true
-	}
+func (r *run) sortBankLines() {
+	disklist.Order[*bankLine](func(k disklist.Key, l **bankLine) disklist.Key { return oldestFirst(k, *l) }).Sort(r.bankLines)
 }
 
 func (t *today) hasBank() bool {

@@ -42,9 +42,8 @@ func (e *Engine) EachOrder(ctx context.Context, give func(BookedOrder)) error {
 	if err != nil {
 		return err
 	}
-	workers := r.startWorkers()
 	var one sync.Mutex
-	read := func(mayWait bool) func(*worker, string, [][]byte) {
+	read := func(mayWait bool) visitor {
 		return func(w *worker, key string, values [][]byte) {
 			errs := w.errs.count
 			w.unpackRows(key, values, true)
@@ -61,10 +60,10 @@ func (e *Engine) EachOrder(ctx context.Context, give func(BookedOrder)) error {
 		}
 	}
 	return inTurn(
-		func() error { return visitAll(ctx, r.byOrder, workers, read(true)) },
-		func() error { return r.settleFigures(workers) },
-		func() error { return visitAll(ctx, r.pairing.deferred, workers, read(false)) },
-		func() error { return inputErrors(workers) },
+		func() error { return r.visit(ctx, r.spools[byOrder], read(true)) },
+		r.settleFigures,
+		func() error { return r.visit(ctx, r.spools[deferred], read(false)) },
+		r.inputErrors,
 	)
 }
 

@@ -3,12 +3,9 @@ package reconcile
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/reconctl/reconctl/reconcile/internal/spool"
 )
 
 // CarryVersion is the version of the carry's format that this package writes. It reads every earlier one.
@@ -25,6 +22,8 @@ type Carry struct {
 	NotChecked []NotChecked    `json:"not_checked,omitempty"`
 	Settlement json.RawMessage `json:"settlement,omitempty"` // opaque
 	Orders     []CarriedOrder  `json:"-"`                    // by order id
+
+	rest *carryRest `flat:"-"`
 }
 
 // CarriedOrder is one order's share of a carry.
@@ -48,18 +47,12 @@ func (c *Carry) sort() {
 	c.NotChecked = slices.Compact(c.NotChecked)
 }
 
-// carriedOrder is a story as the day before left it.
-type carriedOrder struct {
-	story
-	key string
-}
-
 // remembered is a story of which only its refunds' sum is left. Most carried orders are such, and this is quicker to write.
 type remembered struct {
 	PaidBack paidBack `json:"paid_back"`
 }
 
-func encode[State story | remembered | carriedSettlement](state *State) json.RawMessage {
+func encode[State story | remembered | carriedSettlement | openTrade | bankLine](state *State) json.RawMessage {
 	text, _ := json.Marshal(state) // it holds only text, integers and times of ordinary years
 	return text
 }
@@ -93,31 +86,8 @@ func (e *Engine) openCarry() error {
 	if e.rulings, err = readRulings(carry); err != nil {
 		return err
 	}
-	for _, stored := range carry.Orders {
-		c := &carriedOrder{key: stored.OrderID}
-		if err := json.Unmarshal(stored.State, &c.story); err != nil || len(c.key) > spool.MaxKey || c.Order == nil && c.Others != nil {
-			return fmt.Errorf("the carry of order %.40q is damaged; run the day before again", c.key)
-		}
-		for i := range c.Refunds {
-			c.Refunds[i].table = tableRefunds
-		}
-		for i := range c.Lines {
-			c.Lines[i].table = tableLines
-		}
-		c.each(func(carried *entry) { e.accounts.number(carried.Account) })
-		for _, f := range c.Open {
-			e.accounts.number(f.Account)
-		}
-		e.carried = append(e.carried, c)
+	if err := carry.EachOrder(e.takeCarriedOrder); err != nil || e.options.Part == PartOrders {
+		return err
 	}
-	if len(carry.Settlement) > 0 {
-		s := &e.settlement
-		if json.Unmarshal(carry.Settlement, s) != nil || !s.isWhole() {
-			return errors.New("the carry's settlement is damaged; run the day before again")
-		}
-		for _, name := range s.accounts() {
-			e.accounts.number(name)
-		}
-	}
-	return nil
+	return e.takeCarriedSettlement(carry)
 }

@@ -3,25 +3,27 @@ package reconcile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"hash"
 	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A carry file is JSON, one value a line: the header, each order, and the checksum of those lines.
-
-const carryFormat = "reconctl-carry"
+const (
+	carryFormat   = "reconctl-carry"
+	carryOpening  = `{"format":"` + carryFormat + `"`
+	checksumStart = `{"sha256":`
+)
 
 type carryHeader struct {
 	Format string `json:"format"`
 	*Carry
-}
-
-type carryLine struct {
-	CarriedOrder
-	SHA256 string `json:"sha256"`
 }
 
 var (
@@ -31,63 +33,158 @@ var (
 
 // Write writes the carry as a file. The same carry gives the same bytes.
 func (c *Carry) Write(w io.Writer) error {
-	out, sum := bufio.NewWriter(w), sha256.New()
-	lines := json.NewEncoder(io.MultiWriter(out, sum))
-	if err := lines.Encode(carryHeader{carryFormat, c}); err != nil {
+	sum := sha256.New()
+	out := bufio.NewWriterSize(io.MultiWriter(w, sum), 64<<10) // it keeps its first error for Flush
+	header, err := json.Marshal(carryHeader{carryFormat, c})
+	if err != nil {
 		return err
 	}
-	for _, order := range c.Orders {
-		if err := lines.Encode(order); err != nil {
-			return err
-		}
+	_, _ = out.Write(header[:len(header)-1])
+	if c.rest != nil && c.rest.settlement != nil {
+		_, _ = out.WriteString(`,"settlement":`)
+		err = c.rest.settlement(out)
 	}
-	if _, err := out.WriteString(`{"sha256":"` + hex.EncodeToString(sum.Sum(nil)) + "\"}\n"); err != nil {
+	_, _ = out.WriteString("}\n")
+	lines := json.NewEncoder(out)
+	if err := cmp.Or(err, c.EachOrder(func(order *CarriedOrder) error { return lines.Encode(order) }), out.Flush()); err != nil {
 		return err
 	}
-	return out.Flush()
+	_, err = io.WriteString(w, checksumLine(sum)+"\n")
+	return err
 }
+
+func checksumLine(sum hash.Hash) string { return fmt.Sprintf(`%s"%x"}`, checksumStart, sum.Sum(nil)) }
 
 // ReadCarry reads what [Carry.Write] wrote. Its line ends may have changed on the way.
 func ReadCarry(r io.Reader) (*Carry, error) {
-	in, sum := bufio.NewReader(r), sha256.New()
-	opening := `{"format":"` + carryFormat + `"`
-	if start, err := in.Peek(len(opening)); string(start) != opening {
-		if err != nil && !errors.Is(err, io.EOF) {
-			return nil, err
-		}
-		return nil, errNoCarry
+	in := bufio.NewReader(r)
+	if err := checkOpening(in); err != nil {
+		return nil, err
 	}
-	var carry *Carry
-	for {
-		text, err := in.ReadBytes('\n')
-		if err != nil && !errors.Is(err, io.EOF) {
-			return nil, err
+	content, err := io.ReadAll(in)
+	if err != nil {
+		return nil, err
+	}
+	carry, err := OpenCarry(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+	if err == nil {
+		err = carry.load()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return carry, nil
+}
+
+// OpenCarry is [ReadCarry] in little memory: Orders and Settlement stay in the file, which must be open until [New] has returned.
+func OpenCarry(file *io.SectionReader) (*Carry, error) {
+	section := func(from, to int64) io.Reader { return io.NewSectionReader(file, from, to-from) }
+	if err := checkOpening(bufio.NewReader(section(0, file.Size()))); err != nil {
+		return nil, err
+	}
+	carry := &Carry{rest: &carryRest{}}
+	header, err := scanObject(section(0, file.Size()), func(name string, in *jsontext.Decoder) (bool, error) {
+		if name != "settlement" {
+			return false, nil
 		}
-		text = bytes.TrimRight(text, "\r\n")
-		var line carryLine
-		switch {
-		case carry == nil:
-			if carry, err = readCarryHeader(text); err != nil {
-				return nil, err
+		start, err := in.InputOffset()+int64(len(":")), in.SkipValue()
+		end := in.InputOffset()
+		carry.rest.settlement = func(w io.Writer) error {
+			_, err := io.Copy(w, section(start, end))
+			return err
+		}
+		return true, err
+	})
+	if err = cmp.Or(err, json.Unmarshal(header, carry)); carry.Version == 0 || carry.Version <= CarryVersion && err != nil {
+		return nil, errDamagedCarry
+	}
+	if err := checkCarryVersion(carry.Version); err != nil {
+		return nil, err
+	}
+	orders, err := checkLines(section(0, file.Size()))
+	if err != nil {
+		return nil, err
+	}
+	carry.rest.count, carry.rest.orders = orders.count, func(visit func(*CarriedOrder) error) error {
+		in := bufio.NewReaderSize(section(orders.from, orders.to), 64<<10)
+		for range orders.count {
+			line, err := in.ReadBytes('\n')
+			var order CarriedOrder
+			if err == nil && json.Unmarshal(line, &order) != nil {
+				err = errDamagedCarry
 			}
-		case json.Unmarshal(text, &line) != nil:
-			return nil, errDamagedCarry
-		case line.SHA256 == "":
-			carry.Orders = append(carry.Orders, line.CarriedOrder)
-		case line.SHA256 == hex.EncodeToString(sum.Sum(nil)):
-			return carry, nil
-		default:
-			return nil, errDamagedCarry
+			if err == nil {
+				err = visit(&order)
+			}
+			if err != nil {
+				return err
+			}
 		}
-		sum.Write(append(text, '\n'))
+		return nil
+	}
+	return carry, nil
+}
+
+func checkOpening(in *bufio.Reader) error {
+	switch start, err := in.Peek(len(carryOpening)); {
+	case string(start) == carryOpening:
+		return nil
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	}
+	return errNoCarry
+}
+
+// orderLines says where in a file the orders are.
+type orderLines struct{ from, to, count int64 }
+
+// checkLines holds a file against its checksum, however long its lines are.
+func checkLines(file io.Reader) (orders orderLines, _ error) {
+	in, sum := bufio.NewReaderSize(file, 64<<10), sha256.New()
+	for startsLine := true; ; {
+		piece, err := in.ReadSlice('\n')
+		switch {
+		case startsLine && bytes.HasPrefix(piece, []byte(checksumStart)) && string(bytes.TrimRight(piece, "\r\n")) == checksumLine(sum):
+			return orders, nil
+		case errors.Is(err, io.EOF):
+			return orders, errDamagedCarry
+		case err != nil && !errors.Is(err, bufio.ErrBufferFull):
+			return orders, err
+		}
+		for part := range bytes.SplitSeq(piece, []byte("\r")) {
+			sum.Write(part)
+		}
+		orders.to += int64(len(piece))
+		if startsLine = err == nil; startsLine && orders.from == 0 {
+			orders.from = orders.to
+		} else if startsLine {
+			orders.count++
+		}
 	}
 }
 
-func readCarryHeader(text []byte) (*Carry, error) {
-	carry := &Carry{}
-	err := json.Unmarshal(text, carry)
-	if carry.Version == 0 || carry.Version <= CarryVersion && err != nil {
+// scanObject reads a JSON object that may be larger than memory. It gives the members that large does not take, as an object.
+func scanObject(r io.Reader, large func(name string, in *jsontext.Decoder) (taken bool, _ error)) ([]byte, error) {
+	in := jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if opening, err := in.ReadToken(); err != nil || opening.Kind() != '{' {
 		return nil, errDamagedCarry
 	}
-	return carry, checkCarryVersion(carry.Version)
+	small := map[string]json.RawMessage{}
+	for {
+		token, err := in.ReadToken()
+		if err != nil {
+			return nil, err
+		} else if token.Kind() == '}' {
+			return json.Marshal(small)
+		}
+		name := token.String()
+		taken, err := large(name, in)
+		if !taken && err == nil {
+			var value jsontext.Value
+			value, err = in.ReadValue()
+			small[name] = bytes.Clone(value)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 }

@@ -54,9 +54,11 @@ func (r *Result) joinDecided() {
 			decided[name] = !open[name]
 		}
 	}
+	moved := moves{}
+	defer moved.apply(r.Bridges)
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
 		if decided[f.Key] {
-			r.moveStep(&f, Class(f.Kind), ClassCleared)
+			moved.add(&f, Class(f.Kind), ClassCleared)
 		}
 		return decided[f.Key]
 	})

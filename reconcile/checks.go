@@ -15,7 +15,7 @@ func (r *run) listChecks() {
 		})
 		r.warnOfEarlierDays(carry.NotChecked)
 	}
-	for day := range r.missed {
+	for day := range r.totals.missed {
 		if day.Account != ChannelWallet { // no later run could be given its statement
 			carry.NotChecked = append(carry.NotChecked, day)
 		}
@@ -47,11 +47,11 @@ func (r *run) check(leg Leg, account string, missing func(*today) string) Check 
 		t := &r.days[i]
 		if role := missing(t); role != "" {
 			c.Missing, c.Days = role, append(c.Days, t.day)
-			c.InBooks = c.InBooks || leg != LegSettlement && leg != LegBank && r.missed[NotChecked{account, leg, t.day}]
+			c.InBooks = c.InBooks || leg != LegSettlement && leg != LegBank && r.totals.missed[NotChecked{account, leg, t.day}]
 		}
 	}
 	c.Checked = len(c.Days) == 0
-	for _, sum := range r.unchecked {
+	for _, sum := range r.totals.unchecked {
 		if sum.account == account && sum.leg == leg {
 			c.addDue(sum.Sum)
 		}
@@ -61,8 +61,12 @@ func (r *run) check(leg Leg, account string, missing func(*today) string) Check 
 
 func (c *Check) addDue(sums ...Sum) {
 	if len(sums) > 0 {
-		c.Due = fold(slices.Concat(c.Due, sums), func(a, b Sum) int { return strings.Compare(a.Currency, b.Currency) }, func(a, b *Sum) { a.add(b.Total) })
+		c.Due = addSums(c.Due, sums...)
 	}
+}
+
+func addSums(to []Sum, more ...Sum) []Sum {
+	return fold(slices.Concat(to, more), func(a, b Sum) int { return strings.Compare(a.Currency, b.Currency) }, func(a, b *Sum) { a.add(b.Total) })
 }
 
 // need is an input and whether it was given.

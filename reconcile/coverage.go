@@ -61,9 +61,6 @@ func (r *run) openAccounts() error {
 			f.account.until = min(cmp.Or(f.account.until, f.statement.Until.Unix()), f.statement.Until.Unix())
 		}
 	}
-	for _, c := range r.carried {
-		c.each(func(e *entry) { e.account = r.accountNamed(e.Account) })
-	}
 	return nil
 }
 
@@ -218,4 +215,7 @@ func span(from, to Day) string {
 
 func (r *run) sortFeeds() {
 	slices.SortStableFunc(r.feeds, func(a, b *Feed) int { return cmp.Compare(a.statement.Name, b.statement.Name) })
+	for rank, f := range r.feeds {
+		f.rank = rank
+	}
 }

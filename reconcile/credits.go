@@ -1,37 +1,84 @@
 package reconcile
 
 import (
-	"cmp"
+	"context"
 	"slices"
+
+	"github.com/reconctl/reconctl/internal/base/disklist"
 )
 
 // placeCredits cancels what the bank reversed, and sends each other credit to the orders that it pays.
-func (r *run) placeCredits() {
+func (r *run) placeCredits(ctx context.Context) error {
 	if r.options.Part == PartOrders {
-		return
+		return nil
 	}
-	for _, line := range r.bankLines {
-		if line.Surplus {
-			r.shareAgain(line)
+	r.expectPayouts()
+	var forPayouts []*bankLine
+	finish := func(line *bankLine) {
+		if r.placeCredit(line); line.isFree() && r.mayBePayout(line) {
+			forPayouts = append(forPayouts, line)
+		} else {
+			r.listBankLine(line, nil)
 		}
-		if line.Reversal == 0 && !line.isFree() {
-			continue
+	}
+	instalments := disklist.New(r.store, byOrderNamed)
+	err := r.holdUndoable(ctx, func(line *bankLine) {
+		if part := r.asInstalment(line); part != nil {
+			instalments.Add(part)
+		} else {
+			finish(line)
 		}
-		line.named, line.sure = r.ordersPaid(line)
-		if owners := r.pairing.hand.owners(line.Key, &r.pairing.directory); owners != nil && line.isFree() {
-			line.named, line.sure, line.byHand = owners, true, true
-		}
+	})
+	if err != nil {
+		return err
 	}
 	r.undoReversed()
-	r.joinInstalments()
+	if err := r.joinInstalments(ctx, instalments, finish); err != nil {
+		return err
+	}
 	for _, line := range r.bankLines {
-		if line.isFree() && line.sure {
-			r.pay(line)
-		}
+		r.placeCredit(line)
 	}
 	for _, line := range r.bankLines {
 		if line.Reversal != 0 && line.Amount < 0 {
 			r.revoke(line)
+		}
+	}
+	r.bankLines = append(r.bankLines, forPayouts...)
+	r.sortBankLines()
+	return nil
+}
+
+// identify works out which orders an entry is for.
+func (r *run) identify(line *bankLine) {
+	if line.Surplus {
+		r.shareAgain(line)
+	}
+	if line.Reversal == 0 && !line.isFree() {
+		return
+	}
+	line.named, line.sure = r.ordersPaid(line)
+	if owners := r.pairing.hand.owners(line.Key, &r.pairing.directory); owners != nil && line.isFree() {
+		line.named, line.sure, line.byHand = owners, true, true
+	}
+}
+
+// hint points an order at a credit that names it among others, which do not add up to it.
+type hint struct {
+	place      string // of the credit: the oldest counts
+	suggestion *Suggestion
+}
+
+func (r *run) placeCredit(credit *bankLine) {
+	switch {
+	case !credit.isFree():
+	case credit.sure:
+		r.pay(credit)
+	case credit.undoneOn == 0 && credit.named != nil:
+		amount, _ := credit.sentIn(credit.named[0].currency)
+		suggestion := newSuggestion(credit.Key, BasisNamed, *r.creditEvidence(credit), "", amount-dueOf(claimantsOf(credit.named)))
+		for _, order := range credit.named {
+			packValue(r.lanes[0], deferred, order.orderID, tableHint, &hint{string(oldestFirst(nil, credit)), suggestion})
 		}
 	}
 }
@@ -67,7 +114,7 @@ func (r *run) pay(credit *bankLine) {
 		r.trades[at] = r.trades[at].plus(tradeSums{payments: credit.Amount + credit.Charges, fees: credit.Charges})
 	}
 	shareOut(line, claimantsOf(credit.named), func(orderID string, share *entry) {
-		r.pairing.send(r.lanes[0].deferred, orderID, heldLine{entry: *share})
+		r.lanes[0].send(deferred, orderID, &heldLine{entry: *share})
 	})
 }
 
@@ -87,7 +134,7 @@ func (r *run) shareAgain(credit *bankLine) {
 	line.Amount, line.Currency = credit.sentIn(named[0].currency)
 	shareOut(line, claimantsOf(named), func(orderID string, share *entry) {
 		share.WaitsSince, share.Own = credit.Day, slices.Contains(paid, orderID)
-		r.pairing.send(r.lanes[0].deferred, orderID, heldLine{entry: *share, carried: true})
+		r.lanes[0].send(deferred, orderID, &heldLine{entry: *share, carried: true})
 	})
 }
 
@@ -126,60 +173,34 @@ func (r *run) bankEntry(line *bankLine, kind LineKind, day Day) entry {
 	}
 }
 
-// listBank reports what became of the bank's rows, and carries the credits that a later day may claim or reverse.
-func (s *settler) listBank() {
-	s.Credits = nil
-	for _, line := range s.bankLines {
-		listed := line.listed(s.last)
-		switch {
-		case line.Reversal != 0:
-			reversal := BankReversal{Reversal: listed}
-			if line.undoes != nil {
-				reversal.Undone = new(line.undoes.listed(s.last))
-			}
-			s.result.Reversals = append(s.result.Reversals, reversal)
-			continue
-		case line.undoneOn != 0:
-			continue
-		case !line.carried && line.Orders == nil && line.Payouts == nil:
-			s.result.Unassigned = append(s.result.Unassigned, listed)
+// listBankLine reports what became of a row, and carries it if a later day may claim or reverse it.
+// The payouts are those that have not arrived.
+func (r *run) listBankLine(line *bankLine, payouts []*payout) {
+	listed := line.listed(r.last)
+	switch {
+	case line.Reversal != 0:
+		reversal := BankReversal{Reversal: listed}
+		if line.undoes != nil {
+			reversal.Undone = new(line.undoes.listed(r.last))
 		}
-		if line.isFree() && s.mayYetPay(line) {
-			s.result.Unclaimed = append(s.result.Unclaimed, listed)
-		}
-		if line.Amount > 0 && listed.Age < memoryDays {
-			s.Credits = append(s.Credits, line)
-		}
+		r.result.Reversals = append(r.result.Reversals, reversal)
+		return
+	case line.undoneOn != 0:
+		return
+	case !line.carried && line.Orders == nil && line.Payouts == nil:
+		r.lists.unassigned.Add(&listed)
 	}
-}
-
-// mayYetPay reports whether a credit could still find its counterpart. A channel's can only be a payout that is known by now.
-func (s *settler) mayYetPay(credit *bankLine) bool {
-	return !credit.isFromAChannel() || slices.ContainsFunc(s.Payouts, func(p *payout) bool { return p.admits(credit) && s.isFrom(credit, p) })
+	// A channel's credit can only be a payout that is known by now.
+	if line.isFree() && (!line.isFromAChannel() || slices.ContainsFunc(payouts, func(p *payout) bool { return p.admits(line) && r.isFrom(line, p) })) {
+		r.lists.unclaimed.Add(&listed)
+	}
+	if line.Amount > 0 && listed.Age < memoryDays {
+		r.lists.credits.Add(line)
+	}
 }
 
 func (l *bankLine) listed(today Day) BankLine {
 	listed := l.BankLine
 	listed.Age = int(today - l.Day)
 	return listed
-}
-
-// suggestNamingCredits points the orders that a credit names, and that do not add up to it, to that credit.
-func (r *run) suggestNamingCredits() {
-	byOrder := map[string]*Suggestion{}
-	for _, credit := range r.bankLines {
-		if !credit.isFree() || credit.sure || credit.undoneOn != 0 || credit.named == nil {
-			continue
-		}
-		amount, _ := credit.sentIn(credit.named[0].currency)
-		suggestion := newSuggestion(credit.Key, BasisNamed, *r.creditEvidence(credit), "", amount-dueOf(claimantsOf(credit.named)))
-		for _, order := range credit.named {
-			byOrder[order.orderID] = cmp.Or(byOrder[order.orderID], suggestion)
-		}
-	}
-	for i := range r.result.Open {
-		if f := &r.result.Open[i]; f.Kind == PaymentMissing {
-			f.Suggestion = byOrder[f.OrderID]
-		}
-	}
 }

@@ -2,8 +2,17 @@ package reconcile
 
 import "slices"
 
-// rebook moves a decided finding's share of the bridge to the decision's step. One of an earlier run is brought in as cleared.
-func (d *decider) rebook(f *Finding, action Action, reported bool) {
+// moves sums the findings' shares that go from one step of a bridge to another.
+type moves map[move]Total
+
+type move struct {
+	account, currency string
+	leg               Leg
+	from, to          Class
+}
+
+// rebook moves a decided finding's share to the decision's step. One of an earlier run is brought in as cleared.
+func (m moves) rebook(f *Finding, action Action, reported bool) {
 	from, to := ClassCleared, ClassAccepted
 	if reported {
 		from = Class(f.Kind)
@@ -11,27 +20,35 @@ func (d *decider) rebook(f *Finding, action Action, reported bool) {
 	if action == WriteOff {
 		to = ClassWrittenOff
 	}
-	d.moveStep(f, from, to)
+	m.add(f, from, to)
 }
 
-// moveStep takes a finding's share out of one step of its bridge, and puts it in another.
-func (r *Result) moveStep(f *Finding, from, to Class) {
+func (m moves) add(f *Finding, from, to Class) {
 	leg, amount := f.bridgeShare()
-	at := slices.IndexFunc(r.Bridges, func(b Bridge) bool { return b.Account == f.Account && b.Currency == f.Currency && b.Leg == leg })
-	if at < 0 {
-		return
+	at := move{f.Account, f.Currency, leg, from, to}
+	m[at] = Total{m[at].Count + 1, m[at].Amount + amount}
+}
+
+func (m moves) apply(bridges []Bridge) {
+	for i := range bridges {
+		b, moved := &bridges[i], bridges[i]
+		moved.Steps = slices.Clone(b.Steps)
+		for at, total := range m {
+			switch {
+			case at.account != b.Account || at.currency != b.Currency || at.leg != b.Leg:
+				continue
+			case at.from == ClassCleared:
+				moved.add(at.from, Total{total.Count, -total.Amount})
+			case slices.ContainsFunc(b.Steps, func(s Step) bool { return s.Class == at.from }):
+				moved.add(at.from, Total{-total.Count, -total.Amount})
+			default:
+				continue
+			}
+			moved.add(at.to, total)
+		}
+		b.Steps = slices.DeleteFunc(moved.Steps, func(s Step) bool { return s.Total == Total{} })
+		b.sortSteps()
 	}
-	b, count := &r.Bridges[at], int64(-1)
-	if from == ClassCleared {
-		count = 1
-	} else if !slices.ContainsFunc(b.Steps, func(s Step) bool { return s.Class == from }) {
-		return
-	}
-	b.Steps = slices.Clone(b.Steps)
-	b.add(from, Total{count, -amount})
-	b.add(to, Total{1, amount})
-	b.Steps = slices.DeleteFunc(b.Steps, func(s Step) bool { return s.Total == Total{} })
-	b.sortSteps()
 }
 
 // bridgeShare gives what the finding adds to the statement's lead over the books. The leg is empty if it is in no bridge.

@@ -1,5 +1,7 @@
 package reconcile
 
+import "errors"
+
 // Action is what a person decided to do about a finding.
 type Action string
 
@@ -41,10 +43,15 @@ type Decided struct {
 	By        string   `json:"by"`
 	With      []string `json:"with,omitempty"`
 	DecidedOn Day      `json:"decided_on"` // the last day of the run that first had the decision
+
+	together string // the decision's key, if that is a day and a kind
 }
 
 // Decide moves the findings that the decisions, and those in the carry, settle from Findings and Open to Decided.
 // [Engine.Finish] calls it for a whole run. A pair must be known before the matching, so here it only closes its finding.
 func (r *Result) Decide(decisions []Decision) error {
-	return r.decide(decisions, nil)
+	if r.rest != nil {
+		return errors.New("an abridged result cannot be decided; give the decisions in Options")
+	}
+	return r.concludeAgain(func(batches Each[batch]) (*decider, error) { return r.newDecider(batches, decisions, nil) })
 }

@@ -3,17 +3,26 @@ package reconcile
 import (
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/reconctl/reconctl/internal/base/disklist"
 )
 
-// directory finds the orders of what does not name one in a column of its own: a UnionPay refund has only its own number
-// and its payment's, and a bank's credit has free text. It holds only the orders that something asks for.
+// directory finds the orders of a bank's entries, which have only free text, and of what a person paired.
+// It holds only the orders that something may ask for.
 type directory struct {
-	mu                         sync.Mutex
-	ids, refunds, transactions index // ids are in lower case, since payers type them
+	offers  *disklist.List[offer]
+	offered clueSet
+	index   *disklist.Index[offer] // once every order has been offered
 }
 
-type index map[string]*[]listing
+// offer is an order under one of its clues.
+type offer struct {
+	clue clue
+	text string
+	listing
+}
+
+func byClue(k disklist.Key, o *offer) disklist.Key { return k.Int(int64(o.clue)).Text(o.text) }
 
 // listing is an order as the directory knows it.
 type listing struct {
@@ -23,116 +32,76 @@ type listing struct {
 	byBank   bool
 }
 
-func (x index) want(text string) {
-	if text != "" {
-		x[text] = new([]listing)
-	}
+func (d *directory) add(o *offer) {
+	d.offered.add(o.clue, o.text)
+	d.offers.Add(o)
 }
 
-func (x index) find(text string) []listing {
-	if found := x[text]; found != nil {
-		return *found
+// find gives the orders that have a clue, by id.
+func (d *directory) find(c clue, text string) (orders []listing) {
+	if !d.offered.mayHave(c, text) {
+		return nil
 	}
-	return nil
-}
-
-// findID spares the many orders that nothing asks for an allocation.
-func (d *directory) findID(id string) *[]listing {
-	var buffer [MaxIDBytes + 1]byte
-	lower := buffer[:copy(buffer[:], id)]
-	for i, c := range lower {
-		if 'A' <= c && c <= 'Z' {
-			lower[i] = c + 'a' - 'A'
-		}
+	for _, o := range d.index.Find(byClue(nil, &offer{clue: c, text: c.plain(text)})) {
+		orders = append(orders, o.listing)
 	}
-	return d.ids[string(lower)]
-}
-
-func (d *directory) wantID(id string) {
-	if len(id) <= MaxIDBytes {
-		d.ids.want(strings.Map(func(c rune) rune {
-			if 'A' <= c && c <= 'Z' {
-				return c + 'a' - 'A'
-			}
-			return c
-		}, id))
-	}
+	slices.SortStableFunc(orders, func(a, b listing) int { return strings.Compare(a.orderID, b.orderID) })
+	return slices.CompactFunc(orders, func(a, b listing) bool { return a.orderID == b.orderID })
 }
 
 // named gives the order with the id in any letter case, unless two differ only in case.
 func (d *directory) named(id string) (listing, bool) {
-	if found := d.findID(id); found != nil && len(id) <= MaxIDBytes {
-		for _, order := range *found {
-			if order.orderID == id || len(*found) == 1 {
-				return order, true
-			}
+	found := d.find(clueOrderID, id)
+	for _, order := range found {
+		if order.orderID == id || len(found) == 1 {
+			return order, true
 		}
 	}
 	return listing{}, false
 }
 
-func (d *directory) isEmpty() bool { return len(d.ids)+len(d.refunds)+len(d.transactions) == 0 }
-
-func (r *run) openDirectory() {
-	d := &r.pairing.directory
-	d.ids, d.refunds, d.transactions = index{}, index{}, index{}
-	if !r.options.Books.Orders || r.options.Part == PartSettlement {
-		return
+// wantFor notes the orders that a bank's entry may be for.
+func (r *run) wantFor(line *bankLine, anyReversal bool) {
+	for i := 0; anyReversal && i < len(line.Orders); i++ {
+		r.wanted.add(clueOrderID, line.Orders[i])
 	}
-	for _, f := range r.feeds {
-		for _, line := range f.orderless {
-			d.refunds.want(line.refundID)
-			d.transactions.want(line.transactionID)
-		}
-	}
-	for _, c := range r.carried {
-		for i := 0; orderIDOf(c.key) == "" && i < len(c.Lines); i++ {
-			d.refunds.want(c.Lines[i].RefundID)
-			d.transactions.want(c.Lines[i].TransactionID)
-		}
-	}
-	anyReversal := slices.ContainsFunc(r.bankLines, func(line *bankLine) bool { return line.Reversal != 0 })
-	for _, line := range r.bankLines {
-		for i := 0; anyReversal && i < len(line.Orders); i++ {
-			d.wantID(line.Orders[i])
-		}
-		if line.Reversal != 0 || line.isFree() || line.Surplus {
-			d.transactions.want(line.ID)
-			for _, word := range line.words() {
-				d.wantID(word)
-			}
-		}
-	}
-	for _, targets := range r.pairing.hand.targets {
-		for _, target := range targets {
-			d.wantID(target.orderID)
+	if line.Reversal != 0 || line.isFree() || line.Surplus {
+		r.wanted.add(clueBankID, line.ID)
+		for _, word := range line.words() {
+			r.wanted.add(clueOrderID, word)
 		}
 	}
 }
 
-// eachEntry calls f with the entries of the directory under which the order belongs.
-func (d *directory) eachEntry(key string, rows *orderRows, f func(found *[]listing, transactionID string)) {
-	if d.isEmpty() || orderIDOf(key) == "" {
+func (r *run) hasOrders() bool { return r.options.Books.Orders && r.options.Part != PartSettlement }
+
+// eachClue calls f with those of the order's clues that something may ask for.
+func (r *run) eachClue(key string, rows *orderRows, f func(c clue, text string)) {
+	if r.wanted.isEmpty() || orderIDOf(key) == "" {
 		return
 	}
-	try := func(found *[]listing, transactionID string) {
-		if found != nil {
-			f(found, transactionID)
+	try := func(c clue, text string) {
+		if r.wanted.mayHave(c, text) {
+			f(c, text)
 		}
+	}
+	tryTransaction := func(id string) {
+		try(clueBankID, id)
+		try(cluePayment, id)
 	}
 	tryEntry := func(e *entry) {
 		if e.Credit == "" {
-			try(d.transactions[e.TransactionID], e.TransactionID)
+			tryTransaction(e.TransactionID)
 		}
 		if e.table == tableRefunds {
-			try(d.refunds[e.RefundID], "")
+			try(clueRefund, e.RefundID)
 		}
 	}
 	if len(rows.exported) > 0 || rows.carried != nil && rows.carried.Order != nil {
-		try(d.findID(key), "")
+		try(clueOrderID, key)
 	}
 	for i := range rows.exported {
-		try(d.transactions[rows.exported[i].transaction], rows.exported[i].transaction)
+		tryTransaction(rows.exported[i].transaction)
 	}
 	for _, entries := range [][]entry{rows.refunds, rows.lines} {
 		for i := range entries {
@@ -144,36 +113,30 @@ func (d *directory) eachEntry(key string, rows *orderRows, f func(found *[]listi
 	}
 }
 
-// wants reports whether a line may yet be sent to the key.
-func (d *directory) wants(key string, rows *orderRows) (wanted bool) {
-	if len(d.ids) > 0 && d.findID(key) != nil {
+// isWanted reports whether a line may yet be sent to the key.
+func (r *run) isWanted(key string, rows *orderRows) (wanted bool) {
+	if r.wanted.mayHave(clueOrderID, key) {
 		return true
 	}
-	d.eachEntry(key, rows, func(*[]listing, string) { wanted = true })
+	r.eachClue(key, rows, func(clue, string) { wanted = true })
 	return wanted
 }
 
-// note lists an order whose rows have been folded.
-func (d *directory) note(key string, rows *orderRows) {
-	d.eachEntry(key, rows, func(found *[]listing, transactionID string) {
-		order := listing{claimant: claimant{orderID: strings.Clone(key)}, amount: rows.amount()}
-		if tender := rows.tenderOf(transactionID); tender != nil {
-			order.due, order.currency, order.byBank = tender.Amount, tender.Currency, tender.account.channel == ChannelBank
+// offer makes an order whose rows have been folded known to whatever may ask for it.
+func (w *worker) offer(key string) {
+	w.eachClue(key, &w.rows, func(c clue, text string) {
+		if c == clueRefund || c == cluePayment {
+			w.offerToLines(key, c, text)
+			return
 		}
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		if at, listed := slices.BinarySearchFunc(*found, key, func(l listing, id string) int { return strings.Compare(l.orderID, id) }); !listed {
-			*found = slices.Insert(*found, at, order)
+		o, transactionID := offer{clue: c, text: c.plain(text), listing: listing{claimant: claimant{orderID: key}, amount: w.rows.amount()}}, ""
+		if c == clueBankID {
+			transactionID = text
 		}
+		if tender := w.rows.tenderOf(transactionID); tender != nil {
+			o.due, o.currency, o.byBank = tender.Amount, tender.Currency, tender.account.channel == ChannelBank
+		}
+		cloneAll(&o.text, &o.orderID)
+		w.found.offers = append(w.found.offers, o)
 	})
-}
-
-// orderOf gives the key of the only order with the line's refund number or else its transaction, or the key that it came under.
-func (d *directory) orderOf(line *heldLine) string {
-	for _, found := range [][]listing{d.refunds.find(line.RefundID), d.transactions.find(line.TransactionID)} {
-		if len(found) == 1 && orderIDOf(line.home) == "" {
-			return found[0].orderID
-		}
-	}
-	return line.home
 }

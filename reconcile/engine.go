@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/reconctl/reconctl/internal/base/version"
+	"github.com/reconctl/reconctl/internal/base/disklist"
 	"github.com/reconctl/reconctl/reconcile/internal/spool"
 )
 
@@ -22,33 +22,40 @@ type Engine struct {
 	clock   *clock
 	grace   int64 // seconds
 
-	byOrder       *spool.Spool
-	byTransaction *spool.Spool   // the settlement leg's
-	spools        []*spool.Spool // these two, and the pairing's
-	lanes         []*lane
-	idle          chan *lane
+	spools [streamCount]*spool.Spool
+	lanes  []*lane
+	idle   chan *lane
+
+	store       *disklist.Store
+	resultStore *disklist.Store // nil once an abridged result has taken it
 
 	sources    numbering[source]
 	accounts   numbering[string]
 	currencies numbering[string]
 	tariffs    numbering[tariff]
 
-	carried    []*carriedOrder
-	settlement carriedSettlement
-	rulings    map[string]*ruling // the carry's, by key
+	carriedCredits *disklist.List[bankLine]
+	settlement     carriedSettlement
+	rulings        map[string]*ruling // the carry's, by key
 
-	mu      sync.Mutex
-	feeds   []*Feed
-	layouts map[string]OrderLayout // by source
+	mu        sync.Mutex
+	feeds     []*Feed
+	layouts   map[string]OrderLayout // by source
+	movements *disklist.List[heldMovement]
+	wanted    clueSet   // by which something may ask for an order
+	sent      rowCounts // to the cluster
 }
 
 // A run has these stages:
 //  1. Intake (intake.go, feed.go) packs each row into a spool under its order id.
 //  2. Finish works out what the statements cover (coverage.go).
-//  3. Workers (worker.go) fold each order's rows into tenders (order_rows.go, tenders.go), and take its story through the rules (rules*.go).
+//  3. Workers (stages.go, worker.go) fold each order's rows into tenders (order_rows.go, tenders.go), and take its story through the rules (rules*.go).
 //     An order that depends on others waits until the export's figures are understood (figures.go) and stray lines are paired (pairing.go).
 //  4. The settlement leg (settle*.go) does the same by transaction, and follows balances and payouts.
-//  5. People's decisions are applied (decide.go), and what is left gets its suggestions (suggest.go).
+//  5. People's decisions are applied (decide.go), what is left gets its suggestions (suggest.go), and the lists are made (conclude.go).
+//
+// Whatever grows with the rows is in a spool or a disklist, and so within the memory limit. On a cluster (cluster*.go), tasks do 1, 3 and
+// the first half of 4.
 
 // source is a file, and the statement that it belongs to, if any.
 type source struct {
@@ -80,14 +87,19 @@ func New(options Options) (*Engine, error) {
 		grace:   int64(options.Grace.Seconds()),
 		idle:    make(chan *lane, options.Workers),
 	}
-	e.byOrder, e.byTransaction = e.newSpool(options.Memory-options.Memory/5), e.newSpool(options.Memory/5)
+	for s := range e.spools {
+		e.spools[s] = spool.New(options.Memory/5, options.TempDir)
+	}
+	e.spools[byOrder].Limit = options.Memory - options.Memory/5
+	e.store, e.resultStore = options.newStore(), options.newStore()
+	e.movements, e.carriedCredits = disklist.New(e.store, bySourceAndRow), disklist.New[bankLine](e.store, nil)
 	for range options.Workers {
 		l := e.newLane()
 		e.lanes = append(e.lanes, l)
 		e.idle <- l
 	}
 	if err := cmp.Or(checkDecisions(options.Decisions), e.openCarry()); err != nil {
-		return nil, err
+		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil
 }
@@ -97,13 +109,15 @@ func (e *Engine) Close() (err error) {
 	for _, s := range e.spools {
 		err = errors.Join(err, s.Close())
 	}
-	return err
+	if e.resultStore != nil {
+		err = errors.Join(err, e.resultStore.Close())
+	}
+	return errors.Join(err, e.store.Close())
 }
 
-func (e *Engine) newSpool(limit int64) *spool.Spool {
-	s := spool.New(limit, e.options.TempDir)
-	e.spools = append(e.spools, s)
-	return s
+// newStore allows for several lists growing at once, beside the spools.
+func (o *Options) newStore() *disklist.Store {
+	return &disklist.Store{Memory: int(min(max(o.Memory/32, 16<<10), 64<<20)), TempDir: o.TempDir}
 }
 
 // Finish matches everything that was added.
@@ -115,22 +129,10 @@ func (e *Engine) Finish(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.matchOrders(ctx); err != nil {
-		return nil, err
-	}
-	if e.options.Part != PartOrders {
-		if err := r.settle(ctx); err != nil {
+	for _, step := range []func(context.Context) error{r.sortMovements, r.matchOrders, r.settle, r.conclude} {
+		if err := step(ctx); err != nil {
 			return nil, err
 		}
-	}
-	r.listChecks()
-	r.listPrefixes()
-	r.result.Versions, r.result.Settings = []string{version.String()}, e.options.settings()
-	if r.result.sort(); e.options.Part != PartAll {
-		return r.result, nil
-	}
-	if err := r.conclude(); err != nil {
-		return nil, err
 	}
 	return r.result, nil
 }
@@ -140,11 +142,7 @@ func (e *Engine) checkSize() error {
 	if e.sources.full || e.accounts.full || e.currencies.full || e.tariffs.full {
 		return fmt.Errorf("the inputs have more than %d files, accounts, currencies or fee rates; check which columns were read", maxNames)
 	}
-	var magnitude float64
-	for _, l := range e.lanes {
-		magnitude += l.magnitude
-	}
-	if magnitude > 1<<61 {
+	if e.facts().magnitude > 1<<61 {
 		return errors.New("the amounts or quantities are too large to add up; check which columns were read")
 	}
 	return nil

@@ -202,26 +202,22 @@ func TestRates(t *testing.T) {
 }
 
 func TestSpillFilesGoEvenAfterAnInterrupt(t *testing.T) {
-	options := defaults()
+	options, in := defaults(), inputs{flows: slices.Repeat(bulky().flows, 10)}
 	options.Memory, options.TempDir = 1, t.TempDir()
 	e, err := New(options)
 	must(t, err)
-	must(t, bulky().feed(e, options))
-	folders := func() int {
-		entries, err := os.ReadDir(options.TempDir)
-		must(t, err)
-		return len(entries)
-	}
-	equal(t, folders(), 1)
+	must(t, in.feed(e, options))
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err = e.Finish(ctx)
 	equal(t, errors.Is(err, context.Canceled), true)
 	must(t, e.Close())
-	equal(t, folders(), 0)
+	left, err := os.ReadDir(options.TempDir)
+	must(t, err)
+	equal(t, len(left), 0)
 
 	options.TempDir += "/absent"
-	_, err = tryRun(t, options, bulky())
+	_, err = tryRun(t, options, in)
 	failsWith(t, err, "keep rows on disk")
 }
 

@@ -61,20 +61,16 @@ func (l *errorList) err() error {
 	return errors.Join(all...)
 }
 
+func (s *sums) noteOverlap(statements [2]int, err *InputError) {
+	if first := s.overlaps[statements]; first == nil || err.Source.compare(first.Source) < 0 {
+		s.overlaps[statements] = err
+	}
+}
+
 // inputErrors lists what the workers met. Two statements that overlap are named once, by the first line that they share.
-func inputErrors(workers []*worker) error {
-	var errs errorList
-	overlaps := map[[2]*Feed]*InputError{}
-	for _, w := range workers {
-		errs.merge(w.errs)
-		for pair, err := range w.overlaps {
-			if overlaps[pair] == nil || err.Source.compare(overlaps[pair].Source) < 0 {
-				overlaps[pair] = err
-			}
-		}
+func (r *run) inputErrors() error {
+	for _, err := range r.totals.overlaps {
+		r.totals.errs.add(err)
 	}
-	for _, err := range overlaps {
-		errs.add(err)
-	}
-	return errs.err()
+	return r.totals.errs.err()
 }

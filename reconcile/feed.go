@@ -16,25 +16,17 @@ type Feed struct {
 	described bool
 	declared  bool // by NoTrades
 
-	mu        sync.Mutex
-	slots     map[Day]*daySlots // by the business day
-	orderless []lineNumbers
-	movements []heldMovement // every row but the fund flow's trades
-	balances  map[balanceKey]*balanceDay
+	mu       sync.Mutex
+	slots    map[Day]*daySlots // by the business day
+	held     int64             // movements
+	balances map[balanceKey]*balanceDay
 
 	// Known once every statement is in.
+	rank     int // among the statements, by name
 	account  *account
 	from, to Day
 	days     map[Day]dayRows // by the account's day
 	times    timeSpan
-}
-
-// lineNumbers are those of a line that does not name its order.
-type lineNumbers struct{ refundID, transactionID string }
-
-type heldMovement struct {
-	Movement
-	source uint16
 }
 
 // NewFeed starts a statement. Add its rows, and Describe it before or after.
@@ -76,25 +68,31 @@ func (f *Feed) addLines(in *intake) {
 	amount, fee, feeBase := in.amounts("amount"), in.amounts("fee"), in.amounts("fee_base")
 	at, kind := in.times("time"), in.codes("kind", 1, uint8(LineFailedRefund))
 	product, rate, hasRate := in.ids("product"), in.numbers("rate"), in.codes("has_rate", 0, 1)
-	var orderless []lineNumbers
+	var orderless []int
 	for i := 0; i < len(in.rows) && in.err == nil; i++ {
 		key := id.at(i)
 		if key == "" {
 			key = noOrder + cmp.Or(refund.at(i), transaction.at(i))
-			orderless = append(orderless, lineNumbers{strings.Clone(refund.at(i)), strings.Clone(transaction.at(i))})
+			orderless = append(orderless, i)
 		}
 		if rate[i] < 0 || rate[i] > wholeRate {
 			in.refuse(i, "rate", Rate(rate[i]).String(), "is not from 0% to 100%")
 		}
-		row := pack[packedLine](in.byOrder, key, transaction.at(i), refund.at(i))
+		row := pack[packedLine](in.to[byOrder], key, transaction.at(i), refund.at(i))
 		row.packedHead = newHead(tableLines, kind[i], transaction.at(i), in.rows[i])
 		row.amount, row.time, row.fee, row.feeBase = amount[i], int64(at[i]), fee[i], feeBase[i]
 		row.source, row.currency = in.source, in.currencies.number(currency.at(i))
 		row.account = in.tariffNumber(tariff{product.at(i), Rate(rate[i]), hasRate[i] == 1})
 	}
+	if orderless != nil {
+		f.engine.mu.Lock()
+		for _, i := range orderless {
+			f.engine.wanted.wantOrderOf(refund.at(i), transaction.at(i))
+		}
+		f.engine.mu.Unlock()
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.orderless = append(f.orderless, orderless...)
 	f.noteTimes(at, kind)
 }
 
@@ -121,15 +119,21 @@ func (f *Feed) addMovements(in *intake) {
 		currency := in.currencies.number(m.Currency)
 		f.noteBalance(m, currency, in)
 		if !m.Kind.isTrade() {
-			cloneAll(&m.OrderID, &m.TransactionID, &m.Reference, &m.Text, &m.Counterparty, &m.BankAccount, &m.Currency, &m.Type, &m.InstructedCurrency)
-			f.movements = append(f.movements, heldMovement{*m, in.source})
+			f.hold(m, in.source)
 			continue
 		}
-		row := pack[packedMoney](in.byTransaction, transactionKey(m.TransactionID, m.OrderID), m.OrderID, "")
+		row := pack[packedMoney](in.to[byTransaction], transactionKey(m.TransactionID, m.OrderID), m.OrderID, "")
 		row.packedHead = newHead(tableFunds, uint8(m.Kind), m.OrderID, m.Row)
 		row.amount, row.time, row.source, row.currency = m.Amount, m.Time, in.source, currency
 	}
 	f.noteTimes(at, kind)
+}
+
+func (f *Feed) hold(m *Movement, source uint16) {
+	f.engine.mu.Lock()
+	defer f.engine.mu.Unlock()
+	f.held++
+	f.engine.movements.Add(&heldMovement{*m, source, f.held})
 }
 
 // cloneAll parts texts from the memory that they are views of.

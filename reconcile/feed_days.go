@@ -23,6 +23,28 @@ func (s *timeSpan) add(unix int64) {
 	s.last = max(s.last, unix)
 }
 
+func (s *timeSpan) merge(other timeSpan) {
+	if other.first != 0 {
+		s.add(other.first)
+		s.add(other.last)
+	}
+}
+
+func (s *daySlots) add(other *daySlots) {
+	for i, slot := range other {
+		s[i].rows += slot.rows
+		s[i].all.merge(slot.all)
+		s[i].payments.merge(slot.payments)
+	}
+}
+
+func (f *Feed) slotsOn(day Day) *daySlots {
+	if f.slots[day] == nil {
+		f.slots[day] = &daySlots{}
+	}
+	return f.slots[day]
+}
+
 // dayRows counts a statement's rows by the day of their own time, and says in which parts of it they and the payments among them lie.
 type dayRows struct {
 	all             int64
@@ -43,10 +65,7 @@ func (f *Feed) noteTimes(times []arrow.Timestamp, kinds []uint8) {
 	clock := f.engine.clock
 	for i := 0; i < len(times); {
 		day := clock.dayOf(int64(times[i]))
-		if f.slots[day] == nil {
-			f.slots[day] = &daySlots{}
-		}
-		start, end, slots := clock.start(day), clock.start(day+1), f.slots[day]
+		start, end, slots := clock.start(day), clock.start(day+1), f.slotsOn(day)
 		for first := i; i < len(times) && (i == first || start <= int64(times[i]) && int64(times[i]) < end); i++ {
 			at := int64(times[i])
 			slot := &slots[min(uint64(at-start)/slotSeconds, uint64(len(slots)-1))]

@@ -128,6 +128,15 @@ type evidence struct {
 	tendersAgree, tendersDiffer sighting // the amounts of orders whose rows name several accounts
 }
 
+func (e *evidence) merge(other *evidence) {
+	for f := range figureCount {
+		e.agree[f].merge(other.agree[f])
+		e.differ[f].merge(other.differ[f])
+	}
+	e.tendersAgree.merge(other.tendersAgree)
+	e.tendersDiffer.merge(other.tendersDiffer)
+}
+
 // survey notes what the order's rows show, and reports whether they can be read only once the survey is over.
 func (w *worker) survey() (undecided bool) {
 	rows := w.rows.exported
@@ -168,19 +177,10 @@ func (w *worker) sight(s *sighting, t *tally, f figure, currency string) {
 }
 
 // settleFigures decides whose each figure is, or stops the run where the orders do not show it.
-func (r *run) settleFigures(workers []*worker) error {
+func (r *run) settleFigures() error {
 	var errs []*InputError
 	for _, e := range r.distinctExports {
-		var all evidence
-		for _, w := range workers {
-			found := &w.surveyed[e.number]
-			for f := range figureCount {
-				all.agree[f].merge(found.agree[f])
-				all.differ[f].merge(found.differ[f])
-			}
-			all.tendersAgree.merge(found.tendersAgree)
-			all.tendersDiffer.merge(found.tendersDiffer)
-		}
+		all := r.totals.surveyed[e.number]
 		if e.tenderRows = all.tendersDiffer.orders > 0; all.tendersAgree.orders >= all.tendersDiffer.orders {
 			all.agree[amountFigure].merge(all.tendersAgree)
 		}

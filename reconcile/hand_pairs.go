@@ -10,7 +10,6 @@ import (
 type handPairs struct {
 	targets map[string][]target // by the mover's key
 	homes   map[string]bool     // the order ids under which lines must be looked for
-	made    []handPair
 }
 
 // target is the books' side of a pair.

@@ -20,25 +20,46 @@ const (
 
 // lane is what one goroutine needs in order to add rows with no lock.
 type lane struct {
-	byOrder, byTransaction *spool.Writer
-	deferred, clues        *spool.Writer // the pairing's
-	accounts, currencies   nameCache
-	tariffs                []numberedTariff
-	allTariffs             *numbering[tariff]
-	hasTransactions        bool  // some order has a transaction id
-	firstRefund            int64 // the earliest time in the refunds table
-	stock                  skuTable
-	magnitude              float64 // of every amount and quantity added
+	to                   [streamCount]*spool.Writer
+	accounts, currencies nameCache
+	tariffs              []numberedTariff
+	allTariffs           *numbering[tariff]
+	stock                skuTable
+	scratch              []byte
+	intakeFacts
+}
+
+// intakeFacts are what a run must know of all its rows before it judges any.
+type intakeFacts struct {
+	hasTransactions bool    // some order has a transaction id
+	firstRefund     int64   // the earliest time in the refunds table
+	magnitude       float64 // of every amount and quantity added
+}
+
+func (f *intakeFacts) add(other intakeFacts) {
+	f.hasTransactions, f.magnitude = f.hasTransactions || other.hasTransactions, f.magnitude+other.magnitude
+	f.noteRefund(other.firstRefund)
+}
+
+func (f *intakeFacts) noteRefund(at int64) {
+	if at != 0 && (f.firstRefund == 0 || at < f.firstRefund) {
+		f.firstRefund = at
+	}
+}
+
+func (e *Engine) facts() (all intakeFacts) {
+	for _, l := range e.lanes {
+		all.add(l.intakeFacts)
+	}
+	return all
 }
 
 func (e *Engine) newLane() *lane {
-	return &lane{
-		byOrder:       e.byOrder.NewWriter(),
-		byTransaction: e.byTransaction.NewWriter(),
-		accounts:      nameCache{shared: &e.accounts},
-		currencies:    nameCache{shared: &e.currencies},
-		allTariffs:    &e.tariffs,
+	l := &lane{accounts: nameCache{shared: &e.accounts}, currencies: nameCache{shared: &e.currencies}, allTariffs: &e.tariffs}
+	for s, rows := range e.spools {
+		l.to[s] = rows.NewWriter()
 	}
+	return l
 }
 
 // AddBooks takes a record of orders, items, refunds or stock flow, and does not keep it.
@@ -88,7 +109,7 @@ func (e *Engine) take(record arrow.Record, feed *Feed, copyRows func(*intake)) e
 	in.source = e.sources.number(source{in.file, feed})
 	in.rows = in.numbers("row")
 	copyRows(in)
-	return errors.Join(in.err, in.byOrder.Err(), in.byTransaction.Err())
+	return errors.Join(in.err, in.to[byOrder].Err(), in.to[byTransaction].Err())
 }
 
 func (in *intake) column(name string) arrow.Array {
@@ -169,10 +190,10 @@ func (in *intake) orders() {
 	for i := 0; i < len(in.rows) && in.err == nil; i++ {
 		var row *packedMoney
 		if extras := (orderExtras{prepaid[i], refunded[i], variant[i], quantity[i]}); extras == (orderExtras{}) {
-			row = pack[packedMoney](in.byOrder, id.at(i), transaction.at(i), sku.at(i))
+			row = pack[packedMoney](in.to[byOrder], id.at(i), transaction.at(i), sku.at(i))
 			row.packedHead = newHead(tableOrders, status[i], transaction.at(i), in.rows[i])
 		} else {
-			long := pack[packedOrder](in.byOrder, id.at(i), transaction.at(i), sku.at(i))
+			long := pack[packedOrder](in.to[byOrder], id.at(i), transaction.at(i), sku.at(i))
 			long.packedHead, long.orderExtras, row = newHead(tableLongOrders, status[i], transaction.at(i), in.rows[i]), extras, &long.packedMoney
 		}
 		row.amount, row.time, row.marks = amount[i], int64(paidAt[i]), marks(blank[i])|marks(topUp[i])*markTopUp
@@ -188,10 +209,8 @@ func (in *intake) refunds() {
 		if refundedAt[i] == 0 && RefundStatus(status[i]) == RefundSucceeded {
 			in.refuse(i, "refunded_at", "", "is empty, though the refund is SUCCEEDED")
 		}
-		if at := int64(refundedAt[i]); at != 0 && (in.firstRefund == 0 || at < in.firstRefund) {
-			in.firstRefund = at
-		}
-		row := pack[packedMoney](in.byOrder, id.at(i), transaction.at(i), refund.at(i))
+		in.noteRefund(int64(refundedAt[i]))
+		row := pack[packedMoney](in.to[byOrder], id.at(i), transaction.at(i), refund.at(i))
 		row.packedHead = newHead(tableRefunds, status[i], transaction.at(i), in.rows[i])
 		row.amount, row.time = amount[i], int64(refundedAt[i])
 		row.source, row.account, row.currency = in.source, in.accounts.number(account.at(i)), in.currencies.number(currency.at(i))
@@ -201,7 +220,7 @@ func (in *intake) refunds() {
 func (in *intake) items() {
 	id, sku, quantity := in.ids("order_id"), in.ids("sku"), in.amounts("quantity")
 	for i := 0; i < len(in.rows) && in.err == nil; i++ {
-		row := pack[packedUnits](in.byOrder, id.at(i), sku.at(i), "")
+		row := pack[packedUnits](in.to[byOrder], id.at(i), sku.at(i), "")
 		*row = packedUnits{packedHead: newHead(tableItems, 0, sku.at(i), in.rows[i]), quantity: quantity[i], source: in.source}
 	}
 }
@@ -221,7 +240,7 @@ func (in *intake) flows() {
 		case k == FlowAdjust:
 			key = noOrder + flowID.at(i)
 		}
-		row := pack[packedUnits](in.byOrder, key, sku.at(i), flowID.at(i))
+		row := pack[packedUnits](in.to[byOrder], key, sku.at(i), flowID.at(i))
 		*row = packedUnits{packedHead: newHead(tableFlows, kind[i], sku.at(i), in.rows[i]), quantity: quantity[i], source: in.source}
 		if at[i] != 0 {
 			row.day = in.engine.clock.dayOf(int64(at[i]))

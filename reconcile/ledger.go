@@ -8,7 +8,6 @@ type ledger struct {
 	trades    map[tradeKey]*tradeSums
 	rates     []rateSum
 	unchecked []uncheckedSum
-	scope     scopeCounts
 
 	// Most lines are of the same day and currency as the one before.
 	lastKey  tradeKey

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/reconctl/reconctl/internal/base/disklist"
 )
 
 // Merge joins the results of the parts of one run into the result of the whole. See [Part].
@@ -16,7 +18,7 @@ func Merge(parts ...*Result) *Result {
 	}
 	whole.combine()
 	whole.sort()
-	whole.suggest()
+	_ = whole.concludeAgain(func(Each[batch]) (*decider, error) { return nil, nil }) // if it fails, only the suggestions are lacking
 	return whole
 }
 
@@ -46,17 +48,6 @@ func (r *Result) add(part *Result) {
 		if c.Settlement != nil {
 			r.Carry.Settlement = c.Settlement
 		}
-	}
-}
-
-func (r *Result) addVerdict(v *verdict) {
-	r.Findings, r.Cleared, r.SetAside = append(r.Findings, v.reported...), append(r.Cleared, v.cleared...), append(r.SetAside, v.putAside...)
-	all := (*differences)(&r.Differences)
-	for _, change := range v.changes {
-		all.add(change)
-	}
-	for _, f := range v.putAside {
-		all.add(f.difference(f.Day+Day(f.Age), -1))
 	}
 }
 
@@ -106,10 +97,9 @@ func (r *Result) combine() {
 		func(read, other *FigureRead) { read.Orders += other.Orders })
 }
 
-func compareLegs(a, b Leg) int {
-	legs := []Leg{LegPayments, LegRefunds, LegStock, LegSettlement, LegBank}
-	return slices.Index(legs, a) - slices.Index(legs, b)
-}
+var legOrder = []Leg{LegPayments, LegRefunds, LegStock, LegSettlement, LegBank}
+
+func compareLegs(a, b Leg) int { return slices.Index(legOrder, a) - slices.Index(legOrder, b) }
 
 // sort puts every list in its fixed order, and leaves none nil.
 func (r *Result) sort() {
@@ -117,14 +107,9 @@ func (r *Result) sort() {
 		r.Findings[i].Age = int(r.To - r.Findings[i].Day)
 	}
 	for _, findings := range []*[]Finding{&r.Findings, &r.Cleared, &r.Dropped, &r.SetAside, &r.Open} {
-		sortList(findings, compareFindings)
+		orderList(findings, findingOrder)
 	}
-	sortList(&r.Waiting, func(a, b Waiting) int {
-		return cmp.Or(cmp.Compare(a.Since, b.Since), compareLegs(a.Leg, b.Leg), strings.Compare(a.OrderID, b.OrderID),
-			strings.Compare(a.RefundID, b.RefundID), strings.Compare(a.Account, b.Account), strings.Compare(a.TransactionID, b.TransactionID),
-			strings.Compare(a.Currency, b.Currency), cmp.Compare(a.Amount, b.Amount), strings.Compare(string(a.Reason), string(b.Reason)),
-			cmp.Or(a.Statement, a.Books, &Evidence{}).Source.compare(cmp.Or(b.Statement, b.Books, &Evidence{}).Source))
-	})
+	orderList(&r.Waiting, waitingOrder)
 	r.Days, r.Differences = fold(r.Days, compareMoneyDays, (*MoneyDay).add), sortDifferences(r.Differences)
 	sortList(&r.BankDays, compareBankDays)
 	sortList(&r.Settlements, compareSettlements)
@@ -133,10 +118,10 @@ func (r *Result) sort() {
 		return cmp.Or(strings.Compare(a.Account, b.Account), cmp.Compare(a.Day, b.Day), a.Sent.Time.Compare(b.Sent.Time),
 			strings.Compare(a.Sent.Currency, b.Sent.Currency), a.Sent.Source.compare(b.Sent.Source))
 	})
-	sortList(&r.Decided, func(a, b Decided) int { return compareFindings(a.Finding, b.Finding) })
-	sortList(&r.Unassigned, compareBankLines)
-	sortList(&r.Unclaimed, compareBankLines)
-	sortList(&r.Reversals, func(a, b BankReversal) int { return compareBankLines(a.Reversal, b.Reversal) })
+	orderList(&r.Decided, decidedOrder)
+	orderList(&r.Unassigned, bankLineOrder)
+	orderList(&r.Unclaimed, bankLineOrder)
+	orderList(&r.Reversals, func(k disklist.Key, v *BankReversal) disklist.Key { return bankLineOrder(k, &v.Reversal) })
 	r.Prefixes = fold(r.Prefixes, func(a, b Prefixes) int { return strings.Compare(a.Account, b.Account) }, func(p, later *Prefixes) { *p = *later })
 	r.Inputs = append([]Input{}, r.Inputs...)
 	r.Checks = fold(r.Checks, compareChecks, func(c, other *Check) {
@@ -156,16 +141,9 @@ func sortList[T any](list *[]T, compare func(a, b T) int) {
 	slices.SortFunc(*list, compare)
 }
 
-func compareBankLines(a, b BankLine) int {
-	return cmp.Or(cmp.Compare(a.Day, b.Day), a.Source.compare(b.Source))
-}
-
-func compareFindings(a, b Finding) int {
-	switch {
-	case a.Day != b.Day:
-		return cmp.Compare(a.Day, b.Day)
-	case a.Kind != b.Kind:
-		return a.Kind.Rank() - b.Kind.Rank()
+func orderList[T any](list *[]T, order disklist.Order[T]) {
+	if *list == nil {
+		*list = []T{}
 	}
-	return strings.Compare(a.Key, b.Key)
+	order.Sort(*list)
 }

@@ -125,7 +125,7 @@ func (w *worker) noteMoney(t *today, e *entry) {
 	if isWallet == outside || isLine && e.lineKind() == LineFailedRefund || isLine != (outside || t.checked(e)) {
 		return
 	}
-	switch day := w.judge.sums.on(e.account, e.Currency, t.day); {
+	switch day := w.judge.money.on(e.account, e.Currency, t.day); {
 	case outside && e.isPayment():
 		day.OutOfScope += e.moved()
 	case outside:
@@ -140,7 +140,7 @@ func (w *worker) noteMoney(t *today, e *entry) {
 // notePrepaidRefund counts the part of a refund that its line lacks, since it went back to stored value.
 func (j *judge) notePrepaidRefund(line *entry, amount int64) {
 	if wallet := j.accountNamed(ChannelWallet); !j.has(wallet, CoversRefunds) {
-		j.sums.on(wallet, line.Currency, j.day).Refunds += amount
+		j.money.on(wallet, line.Currency, j.day).Refunds += amount
 	}
 }
 
@@ -151,7 +151,7 @@ func (j *judge) noteTopUp(wasKnown bool) {
 		if wasKnown && !line.today {
 			continue
 		}
-		if day := j.sums.on(line.account, line.Currency, j.day); line.isPayment() {
+		if day := j.money.on(line.account, line.Currency, j.day); line.isPayment() {
 			day.TopUps += line.moved()
 		} else {
 			day.TopUpRefunds += line.moved()

@@ -33,31 +33,37 @@ func (r *run) noteReceipt(line *bankLine, on Day) {
 	}
 }
 
-// listBankDays reads the statements alone. An advice has no balance, and the statement repeats its rows.
-func (r *run) listBankDays() {
-	type sums struct {
-		in, out int64
-		balanceDay
+// bankDays holds each day's sums under a BankDay that has none.
+type bankDays map[BankDay]*bankSums
+
+type bankSums struct {
+	in, out int64
+	balanceDay
+}
+
+// noteBankDay reads the statements alone. An advice has no balance, and the statement repeats its rows.
+func (r *run) noteBankDay(days bankDays, m *heldMovement) {
+	f := r.feedOf(m)
+	at := BankDay{Day: f.dayOf(m.Time), Account: f.account.name, Number: m.BankAccount, Currency: m.Currency}
+	if f.statement.Partial || !r.includes(at.Day) {
+		return
 	}
-	days := map[BankDay]*sums{}
-	for _, f := range r.feeds {
-		for i := 0; i < len(f.movements) && f.statement.Covers&CoversBank != 0 && !f.statement.Partial; i++ {
-			m := &f.movements[i]
-			at := BankDay{Day: f.dayOf(m.Time), Account: f.account.name, Number: m.BankAccount, Currency: m.Currency}
-			if !r.includes(at.Day) {
-				continue
-			}
-			day := cmp.Or(days[at], &sums{})
-			days[at], day.in, day.out, day.other = day, day.in+max(0, m.Amount), day.out-min(0, m.Amount), day.other+m.Amount
-			if m.HasBalance {
-				row := balanceRow{m.Time, m.Balance - m.Amount, m.Balance, Source{r.sources.values[m.source].file, m.Row}}
-				day.widen(dayEnds{row, row}, dayEnds{row, row})
-			}
-		}
+	if days[at] == nil {
+		days[at] = &bankSums{}
 	}
+	day := days[at]
+	day.in, day.out, day.other = day.in+max(0, m.Amount), day.out-min(0, m.Amount), day.other+m.Amount
+	if m.HasBalance {
+		row := balanceRow{m.Time, m.Balance - m.Amount, m.Balance, r.sourceOfMovement(m)}
+		day.widen(dayEnds{row, row}, dayEnds{row, row})
+	}
+}
+
+func (days bankDays) list() (all []BankDay) {
 	for listed, day := range days {
 		ends := day.ends()
 		listed.In, listed.Out, listed.HasBalance, listed.Opening, listed.Closing = day.in, day.out, day.hasBalances, ends.first.before, ends.last.after
-		r.result.BankDays = append(r.result.BankDays, listed)
+		all = append(all, listed)
 	}
+	return all
 }

@@ -75,15 +75,8 @@ func sortDifferences(list []Difference) []Difference {
 	return slices.DeleteFunc(list, func(d Difference) bool { return d.Amount == 0 })
 }
 
-// noteHeld records what a ruling has taken out of question or given back since the last run, given the findings that it decides now.
-func (d *decider) noteHeld(r *ruling, findings []*Finding) {
-	var held differences
-	for _, f := range findings {
-		if share := f.difference(0, 1); r.Paired == nil {
-			share.Decision = r.Action
-			held.add(share)
-		}
-	}
+// noteHeld records what a ruling has taken out of question or given back since the last run, given what it holds now.
+func (d *decider) noteHeld(r *ruling, held differences) {
 	for _, share := range r.Held {
 		share.Day, share.Amount = d.To, -share.Amount
 		d.Differences = append(d.Differences, share)
@@ -97,5 +90,6 @@ func (d *decider) noteHeld(r *ruling, findings []*Finding) {
 
 // hasRetired reports whether the ruling's findings have gone only because it is old. What it decided then stands.
 func (d *decider) hasRetired(r *ruling) bool {
-	return !r.Over && d.To >= r.Day+memoryDays && d.ended[r.Key] == nil && (r.About.Count > 0 || d.open[r.Key] == nil)
+	s := d.subjects[r.Key]
+	return !r.Over && !d.isRecent(r) && s.ended == nil && (r.About.Count > 0 || !s.isOpen)
 }

@@ -93,5 +93,4 @@ func (s *settler) listMoney() {
 		}
 	}
 	s.result.Days = append(s.result.Days, s.money.list()...)
-	s.listBankDays()
 }

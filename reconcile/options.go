@@ -40,7 +40,7 @@ type Options struct {
 	AccountScopes map[string]Scope // in place of Scope, for these accounts' records
 
 	// Matched, if it is set, is given each pair that agrees, from several goroutines at once.
-	Matched func(Match)
+	Matched func(Match) `flat:"-"`
 
 	Carry *Carry // what the day before left, if anything
 	Part  Part   // which share of the work this engine does
@@ -48,6 +48,12 @@ type Options struct {
 	Memory  int64  // the bytes of rows to hold before spilling to disk; zero means half of DefaultMemory
 	TempDir string // where to make the spill folder; empty means the system's
 	Workers int    // zero means one for each core
+
+	// Abridge keeps the result within Memory too, however much is found. It is then as [Result.Abridged] gives it, its carry
+	// is as [OpenCarry] gives one, and it must be closed.
+	Abridge bool
+	// Cluster, if it is set, does the matching.
+	Cluster Cluster `flat:"-"`
 
 	byRulesAlone bool // for the test of ordinary.go
 }

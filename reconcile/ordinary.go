@@ -15,7 +15,7 @@ func (w *worker) countIfOrdinary(key string) bool {
 		row.amount == line.Amount && row.prepaid == 0 && row.refunded == 0 && row.currency == line.currency && line.Currency != "" &&
 		w.accountOf(row) == a && (row.transaction == line.TransactionID || row.transaction == "") &&
 		row.time != 0 && a.clock.dayOf(row.time) == line.Day
-	if !agrees || !t.covered(a, true) || a.channel == ChannelWallet || w.story.id == "" || w.pairing.directory.wants(key, rows) {
+	if !agrees || !t.covered(a, true) || a.channel == ChannelWallet || w.story.id == "" || w.isWanted(key, rows) {
 		return false
 	}
 	if _, right := w.expectedFee(line); !right {
@@ -35,8 +35,8 @@ func (w *worker) countIfOrdinary(key string) bool {
 	b := w.bridge(a, line.Currency, LegPayments)
 	b.Books.add(Total{1, row.amount})
 	b.Statement.add(Total{1, line.Amount})
-	w.found.Counts.Orders++
-	w.found.Counts.MatchedPayments++
+	w.counts.Orders++
+	w.counts.MatchedPayments++
 	return true
 }
 

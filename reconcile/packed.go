@@ -5,11 +5,12 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/reconctl/reconctl/internal/base/flat"
 	"github.com/reconctl/reconctl/reconcile/internal/spool"
 )
 
 // A row waits in the spool as one of the structs below, followed by its one or two texts.
-// They hold no pointer, and never leave the process that wrote them.
+// They hold no pointer, and only this build of the program reads them.
 
 type table uint8
 
@@ -20,9 +21,10 @@ const (
 	tableFlows
 	tableLines
 	tableFunds
-	tableCarried
+	tableCarried    // a story or an open trade
 	tableLongOrders // orders with their extras
-	tableHeld       // lines in memory
+	tableHeld       // a heldLine
+	tableHint       // a hint
 	tableClaims     // of orders, to a transaction
 )
 
@@ -32,7 +34,7 @@ type packedHead struct {
 	code      uint8 // the status or kind
 	firstText uint8 // its length; the second text is the rest
 	rowHigh   uint8
-	row       uint32 // for tableCarried and tableHeld, an index
+	row       uint32
 }
 
 // packedUnits is an item or a flow row. Its texts are the SKU and the flow id.
@@ -101,6 +103,16 @@ func unpack[Row packed](value []byte) (row *Row, first, second string) {
 	return (*Row)(unsafe.Pointer(&value[0])), texts[:split], texts[split:]
 }
 
+// packValue adds a row that is seldom needed, and so may be slower: a head, and any value.
+func packValue[Value any](l *lane, to stream, key string, t table, value *Value) {
+	l.scratch = flat.Append(l.scratch[:0], value)
+	*pack[packedHead](l.to[to], key, "", view(l.scratch)) = newHead(t, 0, "", 0)
+}
+
+func unpackValue[Value any](value []byte) *Value {
+	return flat.Read[Value](value[unsafe.Sizeof(packedHead{}):])
+}
+
 func headOf(value []byte) *packedHead { return (*packedHead)(unsafe.Pointer(&value[0])) }
 
 const maxNames = 1<<16 - 1
@@ -129,6 +141,13 @@ func (n *numbering[Value]) number(value Value) uint16 {
 		n.numbers[value], n.values = number, append(n.values, value)
 	}
 	return number
+}
+
+func (n *numbering[Value]) numberAll(values []Value) (numbers []uint16) {
+	for _, value := range values {
+		numbers = append(numbers, n.number(value))
+	}
+	return numbers
 }
 
 // nameCache spares one goroutine the numbering's lock, and mostly a lookup too.

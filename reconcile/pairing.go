@@ -2,10 +2,11 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"sync"
+	"strings"
 
-	"github.com/reconctl/reconctl/reconcile/internal/spool"
+	"github.com/reconctl/reconctl/internal/base/disklist"
 )
 
 // Pairing says what order a line belongs to, where its order id does not. Most orders have just their own lines,
@@ -14,18 +15,13 @@ import (
 
 // pairing is the state of that stage.
 type pairing struct {
-	deferred      *spool.Spool // by order
-	clues         *spool.Spool // by transaction id
-	byTransaction bool         // some order has a transaction id, and this engine has them all
+	byTransaction bool // some order has a transaction id, and this engine has them all
 	directory     directory
 	hand          handPairs
-
-	mu    sync.Mutex
-	loose []heldLine  // whose orders only the directory or a person can name
-	held  []*heldLine // those that rows of tableHeld stand for
+	byHand        []heldLine // the lines that a person paired
 }
 
-// heldLine is a line that travels in memory: a carried one, a bank's credit, or one that names no order.
+// heldLine is a line that travels whole: a carried one, a bank's credit, or one that names no order.
 type heldLine struct {
 	entry
 	home    string // the key that it came under
@@ -33,18 +29,18 @@ type heldLine struct {
 }
 
 func (r *run) openPairing() {
-	// What the first spool has left of the memory is shared out. Spilling to the page cache costs little.
-	spare := max(r.options.Memory/16, (r.options.Memory-r.byOrder.Held()-r.byTransaction.Held())/2)
+	// What the first spools have left of the memory is shared out. Spilling to the page cache costs little.
+	spare := max(r.options.Memory/16, (r.options.Memory-r.spools[byOrder].Held()-r.spools[byTransaction].Held())/3)
+	r.spools[deferred].Limit, r.spools[clues].Limit, r.spools[byRefund].Limit = spare, spare, r.options.Memory/16
 	p := &r.pairing
-	p.deferred, p.clues = r.newSpool(spare), r.newSpool(spare)
-	for _, l := range r.lanes {
-		l.deferred, l.clues = p.deferred.NewWriter(), p.clues.NewWriter()
-		p.byTransaction = p.byTransaction || l.hasTransactions
+	p.byTransaction, p.directory.offers = r.options.Part == PartAll && r.facts().hasTransactions, disklist.New(r.store, byClue)
+	for _, targets := range p.hand.targets {
+		for _, target := range targets {
+			r.wanted.add(clueOrderID, target.orderID)
+		}
 	}
-	p.byTransaction = r.options.Part == PartAll && (p.byTransaction || len(r.carried) > 0)
-	r.openDirectory()
-	for i, c := range r.carried {
-		*pack[packedHead](r.lanes[0].byOrder, c.key, "", "") = newHead(tableCarried, 0, "", int64(i))
+	if !r.hasOrders() {
+		r.wanted = clueSet{}
 	}
 }
 
@@ -62,32 +58,28 @@ func (w *worker) sendStrays(key string) (waits bool) {
 	if p.byTransaction {
 		w.eachTransaction(func(id string) { waits = waits || !rows.hasPayment(id) })
 	}
-	return waits || p.directory.wants(key, rows)
+	return waits || w.isWanted(key, rows)
 }
 
 func (w *worker) sendIfStray(key string, line *entry, carried bool) bool {
 	p := &w.pairing
 	switch {
-	case w.story.id == "" || p.hand.moves(w.story.id, line):
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.loose = append(p.loose, holdLine(key, line, carried))
+	case p.hand.moves(w.story.id, line):
+		held := heldLine{*line, key, carried}
+		cloneAll(&held.home, &held.TransactionID, &held.RefundID)
+		w.found.byHand = append(w.found.byHand, held)
+	case w.story.id == "":
+		w.seekByRefund(&heldLine{*line, key, carried})
 	case !p.byTransaction || line.TransactionID == "" || line.Credit != "" || w.isAtHome(line):
 		return false
 	case carried:
 		w.strays++
-		w.pairing.send(w.lane.clues, line.TransactionID, holdLine(key, line, true))
+		w.lane.send(clues, line.TransactionID, &heldLine{*line, key, true})
 	default:
 		w.strays++
-		repack(w.lane.clues, line.TransactionID, key, line)
+		repack(w.lane.to[clues], line.TransactionID, key, line)
 	}
 	return true
-}
-
-func holdLine(home string, line *entry, carried bool) heldLine {
-	held := heldLine{*line, home, carried}
-	cloneAll(&held.home, &held.TransactionID, &held.RefundID)
-	return held
 }
 
 // isAtHome reports whether the order that a line names has a better claim to it than any other could.
@@ -137,48 +129,45 @@ func (rows *orderRows) hasPayment(transactionID string) bool {
 // postpone copies what is left of the order to the second spool.
 func (w *worker) postpone(key string, values [][]byte) {
 	for _, value := range values {
-		if headOf(value).table != tableLines {
-			copy(w.lane.deferred.Add(key, len(value)), value)
+		if t := headOf(value).table; t != tableLines && t != tableCarried {
+			copy(w.lane.to[deferred].Add(key, len(value)), value)
 		}
 	}
+	if w.rows.carried != nil {
+		packValue(w.lane, deferred, key, tableCarried, w.rows.carried)
+	}
 	for i := range w.rows.lines {
-		repack(w.lane.deferred, key, w.rows.lines[i].TransactionID, &w.rows.lines[i])
+		repack(w.lane.to[deferred], key, w.rows.lines[i].TransactionID, &w.rows.lines[i])
 	}
 }
 
-// send adds a row that stands for a line in memory.
-func (p *pairing) send(to *spool.Writer, key string, line heldLine) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	*pack[packedHead](to, key, "", "") = newHead(tableHeld, 0, "", int64(len(p.held)))
-	p.held = append(p.held, &line)
+func (l *lane) send(to stream, key string, line *heldLine) { packValue(l, to, key, tableHeld, line) }
+
+func (r *run) unpackHeld(value []byte) *heldLine {
+	line := unpackValue[heldLine](value)
+	line.account = r.accountNamed(line.Account)
+	return line
 }
 
-func (p *pairing) heldAt(value []byte) *heldLine {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.held[headOf(value).row]
-}
-
-// pair puts every stray and loose line, and every credit, with its order in the second spool.
-func (r *run) pair(ctx context.Context, workers []*worker) error {
-	p := &r.pairing
-	strays := slices.ContainsFunc(workers, func(w *worker) bool { return w.strays > 0 })
-	if strays || !p.directory.isEmpty() {
-		if err := visitAll(ctx, p.deferred, workers, func(w *worker, key string, values [][]byte) { w.claim(key, values, strays) }); err != nil {
+// pair puts every stray line, and every credit, with its order in the second spool.
+func (r *run) pair(ctx context.Context) error {
+	stages := []stage{stageClaim, stageFindRefunds, stageResolve}
+	if r.totals.strays == 0 && r.wanted.isEmpty() {
+		stages = nil
+	}
+	for _, s := range stages {
+		if err := r.stage(ctx, s); err != nil {
 			return err
 		}
 	}
-	if err := visitAll(ctx, p.clues, workers, (*worker).resolve); err != nil {
-		return err
-	}
-	r.placeLooseLines()
-	r.placeCredits()
-	return p.clues.Close()
+	d := &r.pairing.directory
+	d.index = d.offers.Index()
+	r.placePairedLines()
+	return errors.Join(r.placeCredits(ctx), d.index.Err(), d.offers.Close())
 }
 
-// claim tells the directory of the order and, if there are strays, asks for the transactions of which it has no payment.
-func (w *worker) claim(key string, values [][]byte, strays bool) {
+// claim offers the order to what may ask for it and, if there are strays, asks for the transactions of which it has no payment.
+func (w *worker) claim(key string, values [][]byte) {
 	errs := w.errs
 	w.errs = errorList{}
 	defer func() { w.errs = errs }() // they are met again when the order is judged
@@ -187,8 +176,7 @@ func (w *worker) claim(key string, values [][]byte, strays bool) {
 	w.foldOrder()
 	w.completeRefunds()
 	rows := &w.rows
-	w.pairing.directory.note(key, rows)
-	if !strays {
+	if w.offer(key); w.totals.strays == 0 {
 		return
 	}
 	claimed := w.claimed[:0]
@@ -197,7 +185,7 @@ func (w *worker) claim(key string, values [][]byte, strays bool) {
 			return
 		}
 		claimed = append(claimed, id)
-		row := pack[packedMoney](w.lane.clues, id, key, "")
+		row := pack[packedMoney](w.lane.to[clues], id, key, "")
 		*row = packedMoney{packedHead: newHead(tableClaims, uint8(LinePayment), key, 0)}
 		if tender := rows.tenderOf(id); tender != nil {
 			row.amount = tender.Amount
@@ -215,6 +203,10 @@ type claimant struct {
 
 // resolve sends the lines of one transaction to the orders that claim it.
 func (w *worker) resolve(transactionID string, values [][]byte) {
+	if strings.HasPrefix(transactionID, noOrder) {
+		w.findOrder(values, w.sendHome)
+		return
+	}
 	claimants, refunds, lines := w.claimants[:0], w.refundClaims[:0], w.clued[:0]
 	for _, value := range values {
 		switch headOf(value).table {
@@ -225,7 +217,7 @@ func (w *worker) resolve(transactionID string, values [][]byte) {
 				claimants = append(claimants, claimant{orderID, row.amount})
 			}
 		case tableHeld:
-			lines = append(lines, *w.pairing.heldAt(value))
+			lines = append(lines, *w.unpackHeld(value))
 		default:
 			line := grow(&lines)
 			line.home = w.unpackLine(&line.entry, value)
@@ -241,9 +233,9 @@ func (w *worker) resolve(transactionID string, values [][]byte) {
 		line, owners := &lines[i], claimants
 		deliver := func(orderID string, share *entry) {
 			if line.carried {
-				w.pairing.send(w.lane.deferred, orderID, heldLine{*share, line.home, true})
+				w.lane.send(deferred, orderID, &heldLine{*share, line.home, true})
 			} else {
-				repack(w.lane.deferred, orderID, transactionID, share)
+				repack(w.lane.to[deferred], orderID, transactionID, share)
 			}
 		}
 		switch kind := line.lineKind(); {
@@ -280,16 +272,17 @@ func shareOut(line entry, owners []claimant, deliver func(orderID string, share 
 	}
 }
 
-// placeLooseLines sends each to the orders that a person paired it with, or to the one that has its refund or transaction.
-func (r *run) placeLooseLines() {
+// placePairedLines sends each to the orders that a person paired it with.
+func (r *run) placePairedLines() {
 	p := &r.pairing
-	for _, line := range p.loose {
+	for _, line := range p.byHand {
+		line.account = r.accountNamed(line.Account) // it may have come from a cluster
 		owners := p.hand.claim(&line, &p.directory)
 		if owners == nil {
-			owners = []claimant{{orderID: p.directory.orderOf(&line)}}
+			owners = []claimant{{orderID: line.home}}
 		}
 		shareOut(line.entry, owners, func(orderID string, share *entry) {
-			p.send(r.lanes[0].deferred, orderID, heldLine{*share, line.home, line.carried})
+			r.lanes[0].send(deferred, orderID, &heldLine{*share, line.home, line.carried})
 		})
 	}
 }

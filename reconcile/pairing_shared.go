@@ -31,7 +31,7 @@ func (w *worker) mayShowRefund(line *entry) bool {
 // claimRefunds adds, to the order's claim on a transaction, its refunds that no earlier day has paired.
 func (w *worker) claimRefunds(key, transactionID string) {
 	add := func(refundID string, amount int64) {
-		*pack[packedMoney](w.lane.clues, transactionID, key, refundID) = packedMoney{packedHead: newHead(tableClaims, uint8(LineRefund), key, 0), amount: amount}
+		*pack[packedMoney](w.lane.to[clues], transactionID, key, refundID) = packedMoney{packedHead: newHead(tableClaims, uint8(LineRefund), key, 0), amount: amount}
 	}
 	rows, figure := &w.rows, w.rows.sale.Refunded
 	for _, refund := range rows.refunds {

@@ -129,7 +129,7 @@ func (r *run) ordersPaid(line *bankLine) (orders []listing, sure bool) {
 		}
 		return r.options.Tolerance.allows(abs(amount)-due, currency) || len(orders) == 1 && abs(amount) == orders[0].amount
 	}
-	byID := slices.DeleteFunc(slices.Clone(d.transactions.find(line.ID)), func(order listing) bool { return !order.byBank && couldBeChance(line.ID) })
+	byID := slices.DeleteFunc(d.find(clueBankID, line.ID), func(order listing) bool { return !order.byBank && couldBeChance(line.ID) })
 	named := d.ordersNamed(line)
 	plain := slices.DeleteFunc(slices.Clone(named), func(order listing) bool { return couldBeChance(order.orderID) })
 	switch {
@@ -149,27 +149,4 @@ func (r *run) ordersPaid(line *bankLine) (orders []listing, sure bool) {
 		return nil, false
 	}
 	return agreeing, true
-}
-
-// joinInstalments finds the credits that name one order by a short id, and whose amounts agree with it only together.
-func (r *run) joinInstalments() {
-	byOrder := map[listing][]*bankLine{}
-	for _, credit := range r.bankLines {
-		if credit.isFree() && credit.named == nil && credit.undoneOn == 0 {
-			if named := r.pairing.directory.ordersNamed(credit); len(named) == 1 {
-				byOrder[named[0]] = append(byOrder[named[0]], credit)
-			}
-		}
-	}
-	for order, credits := range byOrder {
-		left := order.due
-		for _, credit := range credits {
-			if amount, currency := credit.sentIn(order.currency); currency == order.currency {
-				left -= amount
-			}
-		}
-		for i := 0; left == 0 && order.due > 0 && i < len(credits); i++ {
-			credits[i].named, credits[i].sure = []listing{order}, true
-		}
-	}
 }

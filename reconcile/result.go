@@ -42,6 +42,8 @@ type Result struct {
 
 	Inputs []Input `json:"inputs"` // filled in by whoever read the inputs
 	Carry  *Carry  `json:"-"`      // for the next day
+
+	rest *unlisted // nil unless it is abridged
 }
 
 // Complete reports whether nothing was left unread or unsettled: no check is [Check.Wanting], and no warning is Incomplete.

@@ -15,7 +15,7 @@ func (r *run) undoReversed() {
 		}
 	}
 	for at, line := range r.bankLines {
-		for _, amount := range slices.Compact([]int64{line.Amount, line.Amount + line.Charges}) {
+		for _, amount := range line.amounts() {
 			if places, isWanted := wanted[amount]; isWanted {
 				wanted[amount] = append(places, at)
 			}
@@ -57,22 +57,33 @@ func (l *bankLine) undoesByOrders(line *bankLine) bool {
 	return orders != nil && line.undoneOn == 0 && line.Account == l.Account && line.cancels(l) && slices.Equal(line.orderIDs(), orders)
 }
 
-// reverse finds the entry that a reversal undoes, by the strongest link that any has to it.
-func (r *run) reverse(reversal *bankLine, candidates []*bankLine) {
-	orders, mentioned := reversal.orderIDs(), reversal.orderIDs()
+// ordersMentioned adds, to the orders that a reversal is for, any others in its text.
+func (r *run) ordersMentioned(reversal *bankLine) []string {
+	mentioned := reversal.orderIDs()
 	for _, order := range r.pairing.directory.ordersNamed(reversal) {
 		mentioned = append(mentioned, order.orderID)
 	}
+	return mentioned
+}
+
+// links gives the ways in which an entry may be the one that the reversal undoes, the strongest first.
+func (l *bankLine) links(mentioned []string) []func(*bankLine) bool {
+	orders := l.orderIDs()
 	isOpen := func(line *bankLine) bool { return orders == nil || line.orderIDs() == nil }
-	for _, linked := range []func(*bankLine) bool{
-		reversal.undoesByOrders,
+	return []func(*bankLine) bool{
+		l.undoesByOrders,
 		func(line *bankLine) bool { return line.isForAny(mentioned) }, // a bank may cut its text short
-		func(line *bankLine) bool { return isOpen(line) && line.sharesReference(reversal) },
+		func(line *bankLine) bool { return isOpen(line) && line.sharesReference(l) },
 		func(line *bankLine) bool {
-			return isOpen(line) && line.Counterparty != "" && line.Counterparty == reversal.Counterparty
+			return isOpen(line) && line.Counterparty != "" && line.Counterparty == l.Counterparty
 		},
-		func(line *bankLine) bool { return line.orderIDs() == nil && line.sharesID(reversal) },
-	} {
+		func(line *bankLine) bool { return line.orderIDs() == nil && line.sharesID(l) },
+	}
+}
+
+// reverse finds the entry that a reversal undoes, by the strongest link that any has to it.
+func (r *run) reverse(reversal *bankLine, candidates []*bankLine) {
+	for _, linked := range reversal.links(r.ordersMentioned(reversal)) {
 		switch line := reversal.latestOpposite(candidates, linked); {
 		case line == nil:
 			continue
@@ -145,7 +156,7 @@ func (r *run) revoke(reversal *bankLine) {
 		r.noteReceipt(reversal, line.Day)
 	}
 	for _, orderID := range orders {
-		r.pairing.send(r.lanes[0].deferred, orderID, heldLine{entry: line})
+		r.lanes[0].send(deferred, orderID, &heldLine{entry: line})
 	}
 }
 

@@ -22,7 +22,7 @@ type judge struct {
 
 	own       []*entry // scratch
 	handPairs []handPair
-	sums      moneyBook
+	money     moneyBook
 }
 
 // verdict is what the rules decide.

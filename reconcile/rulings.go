@@ -70,8 +70,6 @@ func (c *Carry) keep(rulings []*ruling) {
 	}
 }
 
-func floodKey(f *Finding) string { return f.Day.String() + "/" + string(f.Kind) }
-
 // isRetired reports whether the finding was decided so long ago that its rows need be carried no further.
 func (t *today) isRetired(f *Finding) bool {
 	if len(t.rulings) == 0 {

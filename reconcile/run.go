@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+
+	"github.com/reconctl/reconctl/internal/base/disklist"
 )
 
 // run is the engine once every input is in.
@@ -21,13 +23,20 @@ type run struct {
 	refundsInColumn bool // the orders' refunded column stands in for the refunds table
 	refundsFrom     Day  // the earliest day in the refunds table
 
-	pairing   pairing
-	bankLines []*bankLine // the carried credits and the run's rows, oldest first
-	unchecked []uncheckedSum
-	trades    map[tradeKey]tradeSums
-	money     moneyBook
-	missed    map[NotChecked]bool
-	result    *Result
+	pairing     pairing
+	bankRows    *disklist.List[bankLine] // the carried credits and the bank's rows of the run, but for its reversals
+	bankLines   []*bankLine              // those that stay in memory (bank_held.go), oldest first
+	fundsRows   *disklist.List[heldMovement]
+	payoutSigns payoutSigns
+
+	collect       func(*harvest)
+	batches       *disklist.List[batch]
+	lists         *lists
+	totals        sums
+	stockFindings map[string]int64 // by SKU
+	trades        map[tradeKey]tradeSums
+	money         moneyBook
+	result        *Result
 }
 
 // today is one day of the run.
@@ -42,17 +51,16 @@ func (e *Engine) newRun() (*run, error) {
 	r := &run{
 		Engine: e, first: o.Day, last: o.LastDay,
 		scoped: len(o.Scope.OnlyPrefixes)+len(o.Scope.IgnorePrefixes)+len(o.AccountScopes) > 0,
-		trades: map[tradeKey]tradeSums{}, missed: map[NotChecked]bool{},
+		trades: map[tradeKey]tradeSums{}, stockFindings: map[string]int64{},
+		bankRows: disklist.New[bankLine](e.store, nil), batches: disklist.New[batch](e.store, nil), lists: newLists(e.resultStore),
 		result: &Result{From: o.Day, To: o.LastDay, Carry: &Carry{Version: CarryVersion, Day: o.LastDay, Since: o.Day}},
 	}
 	if o.Carry != nil {
 		r.result.Carry.Since, r.result.Carry.Decisions = cmp.Or(o.Carry.Since, o.Day), o.Carry.Decisions
 	}
 	r.since = r.result.Carry.Since
-	for _, l := range e.lanes {
-		if day := e.clock.dayOf(l.firstRefund); l.firstRefund != 0 {
-			r.refundsFrom = min(cmp.Or(r.refundsFrom, day), day)
-		}
+	if at := e.facts().firstRefund; at != 0 {
+		r.refundsFrom = e.clock.dayOf(at)
 	}
 	r.openExports()
 	r.openHandPairs()
@@ -67,7 +75,9 @@ func (e *Engine) newRun() (*run, error) {
 		return nil, err
 	}
 	r.coverAnyBank()
-	return r, r.listBankLines()
+	r.openPairing()
+	r.collect, r.totals = r.take, r.newSums()
+	return r, nil
 }
 
 func (r *run) dayCount() int         { return int(r.last-r.first) + 1 }
@@ -108,42 +118,22 @@ func (t *today) lacksCarry(a *account, unix int64) bool {
 	return t.options.Carry == nil && t.day == t.first && unix < max(a.clock.start(t.day), t.clock.start(t.day))+t.grace
 }
 
-func (r *run) startWorkers() []*worker {
-	r.openPairing()
-	workers := make([]*worker, len(r.lanes))
-	for i, l := range r.lanes {
-		workers[i] = r.newWorker(l)
-	}
-	return workers
-}
-
-func inTurn(stages ...func() error) error {
-	for _, stage := range stages {
-		if err := stage(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// matchOrders judges every order, each on one of the lanes.
+// matchOrders judges every order.
 func (r *run) matchOrders(ctx context.Context) error {
-	workers := r.startWorkers()
 	err := inTurn(
-		func() error { return visitAll(ctx, r.byOrder, workers, (*worker).meet) },
-		r.byOrder.Close,
-		func() error { return r.settleFigures(workers) },
-		func() error { return r.pair(ctx, workers) },
-		func() error { return visitAll(ctx, r.pairing.deferred, workers, (*worker).meetAgain) },
-		r.pairing.deferred.Close,
-		func() error { return inputErrors(workers) },
-		func() error { return r.checkPrefixes(workers) },
+		func() error { return r.stage(ctx, stageMeet) },
+		r.settleFigures,
+		func() error { return r.pair(ctx) },
+		func() error { return r.stage(ctx, stageMeetAgain) },
+		r.inputErrors,
+		r.checkPrefixes,
 	)
 	if err != nil {
 		return err
 	}
-	for _, w := range workers {
-		r.result.add(w.finish())
+	r.result.Stock = r.stockTotals()
+	for sku, findings := range r.stockFindings {
+		r.result.Stock = append(r.result.Stock, SKUTotal{SKU: sku, Findings: findings})
 	}
 	r.result.combine()
 	for _, b := range r.result.Bridges {
@@ -153,17 +143,4 @@ func (r *run) matchOrders(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// conclude does what needs the whole run's findings at once.
-func (r *run) conclude() error {
-	r.suggestNamingCredits()
-	if waiting := len(r.result.Waiting); r.options.NoCarryOut && waiting > 0 {
-		r.result.Warnings = append(r.result.Warnings, Warning{Code: WarnLeftWaiting, Count: int64(waiting), Incomplete: true})
-	}
-	pairs := map[string][]handPair{}
-	for _, p := range r.pairing.hand.made {
-		pairs[p.mover] = append(pairs[p.mover], p)
-	}
-	return r.result.decide(r.options.Decisions, pairs)
 }

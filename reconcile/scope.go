@@ -50,29 +50,29 @@ func (j *judge) setAside() {
 // scopeCounts show whether an account's prefixes keep anything.
 type scopeCounts struct{ lines, kept, paidOrders int64 }
 
+func (c *scopeCounts) add(other scopeCounts) {
+	*c = scopeCounts{c.lines + other.lines, c.kept + other.kept, c.paidOrders + other.paidOrders}
+}
+
 func (w *worker) countScope(paid bool) {
 	for i := range w.rows.lines {
 		a := w.rows.lines[i].account
-		counts := &w.ledgers[a.number].scope
+		counts := &w.scope[a.number]
 		counts.lines++
 		counts.kept += int64(bit(startsWithAny(w.story.id, a.scope.OnlyPrefixes)))
 	}
 	if paid && w.includes(w.rows.orders[0].Day) {
-		counts := &w.ledgers[w.rows.orders[0].account.number].scope
+		counts := &w.scope[w.rows.orders[0].account.number]
 		counts.paidOrders++
 		counts.kept += int64(bit(startsWithAny(w.story.id, w.rows.orders[0].account.scope.OnlyPrefixes))) // its line is missing, not mistyped
 	}
 }
 
 // checkPrefixes refuses prefixes that keep nothing of an account that has traded: they are a typing mistake.
-func (r *run) checkPrefixes(workers []*worker) error {
+func (r *run) checkPrefixes() error {
 	var errs []error
 	for _, a := range slices.SortedFunc(slices.Values(r.accounts), func(a, b *account) int { return strings.Compare(a.name, b.name) }) {
-		var sum scopeCounts
-		for _, w := range workers {
-			counts := w.ledgers[a.number].scope
-			sum = scopeCounts{sum.lines + counts.lines, sum.kept + counts.kept, sum.paidOrders + counts.paidOrders}
-		}
+		sum := r.totals.scope[a.number]
 		if len(a.scope.OnlyPrefixes) > 0 && r.options.Part == PartAll && sum.lines > 0 && sum.kept == 0 && sum.paidOrders > 0 {
 			errs = append(errs, fmt.Errorf("no line of %s has an order id that starts with %s, though the books have %d paid orders on it; check --only-prefix",
 				a.name, strings.Join(a.scope.OnlyPrefixes, " or "), sum.paidOrders))

@@ -4,44 +4,18 @@ import (
 	"context"
 	"slices"
 
-	"github.com/reconctl/reconctl/reconcile/internal/spool"
+	"github.com/reconctl/reconctl/internal/base/disklist"
 )
 
-// carriedSettlement is the settlement leg's share of the carry.
+// carriedSettlement is the settlement leg's share of the carry, but for its open trades and the bank's credits (carry_rest.go).
 type carriedSettlement struct {
-	Trades   []*openTrade        `json:"trades,omitempty"`
 	Balances []Evidence          `json:"balances,omitempty"` // at the end of the day
 	Debts    []Evidence          `json:"debts,omitempty"`    // days that netted below zero
 	Payouts  []*payout           `json:"payouts,omitempty"`
-	Credits  []*bankLine         `json:"credits,omitempty"` // the bank's, of the last 90 days
-	Open     []Finding           `json:"open,omitempty"`    // of balances and payouts
+	Open     []Finding           `json:"open,omitempty"` // of balances and payouts
 	Payable  []*feePayable       `json:"payable,omitempty"`
 	Unseen   map[string]fundsGap `json:"unseen,omitempty"` // by account
 	BankSeen Day                 `json:"bank_seen,omitzero"`
-}
-
-func (c *carriedSettlement) isWhole() bool {
-	return !slices.Contains(c.Payouts, nil) && !slices.Contains(c.Payable, nil) && !slices.ContainsFunc(c.Credits, func(l *bankLine) bool { return l == nil || slices.Contains(l.Payouts, nil) }) &&
-		!slices.ContainsFunc(c.Trades, func(t *openTrade) bool { return t == nil || len(t.Key) > spool.MaxKey })
-}
-
-func (c *carriedSettlement) accounts() (names []string) {
-	for _, trade := range c.Trades {
-		names = append(names, trade.Account)
-	}
-	for _, e := range slices.Concat(c.Balances, c.Debts) {
-		names = append(names, e.Account)
-	}
-	for _, p := range c.Payouts {
-		names = append(names, p.Sent.Account)
-	}
-	for _, credit := range c.Credits {
-		names = append(names, credit.Account)
-		for _, p := range credit.Payouts {
-			names = append(names, p.Sent.Account)
-		}
-	}
-	return names
 }
 
 // purse is one account's money in one currency.
@@ -52,11 +26,12 @@ type settler struct {
 	*today
 	*carriedSettlement
 	verdict
-	summaries map[purse]*Settlement
-	funds     map[Day]map[purse]*balanceDay
-	fundsRows map[Day][]fundsMovement // all but the trades'
-	steps     map[stepKey]*FundsStep
-	restored  map[string]bool // the keys of the chargebacks that were reversed today
+	summaries   map[purse]*Settlement
+	funds       map[Day]map[purse]*balanceDay
+	unread      *disklist.Cursor[heldMovement] // the fund flows' rows, but for the trades'
+	withdrawals []Evidence                     // today's
+	steps       map[stepKey]*FundsStep
+	restored    map[string]bool // the keys of the chargebacks that were reversed today
 }
 
 func (s *settler) summary(account, currency string) *Settlement {
@@ -69,28 +44,34 @@ func (s *settler) summary(account, currency string) *Settlement {
 
 // settle runs the settlement leg: trades against the fund flow, the balance from day to day, and payouts against the bank.
 func (r *run) settle(ctx context.Context) error {
-	fees, err := r.matchFunds(ctx)
-	if err != nil {
+	if r.options.Part == PartOrders {
+		return nil
+	}
+	if err := r.stage(ctx, stageFunds); err != nil {
 		return err
 	}
+	var found harvest
 	s := &settler{carriedSettlement: &r.settlement, summaries: map[purse]*Settlement{}, steps: map[stepKey]*FundsStep{}}
-	s.funds, s.fundsRows = r.fundsByDay(), r.fundsRowsByDay()
+	s.funds, s.unread = r.fundsByDay(), r.fundsRows.Start()
 	for i := range r.days {
 		s.today = &r.days[i]
 		s.reset()
 		before := s.runningSums()
 		s.followBalances()
-		s.followFeesPayable(fees)
+		s.followFeesPayable(r.totals.fees)
 		s.followOtherFunds()
 		s.followPayouts()
 		s.Open = s.review(s.day, s.Open, s.staysOpen)
 		s.Open = slices.DeleteFunc(s.Open, func(f Finding) bool { return s.isRetired(&f) })
 		s.forgetOldPayouts()
 		s.noteMoney(before)
-		r.result.addVerdict(&s.verdict)
+		found.addVerdict(&s.verdict, (*differences)(&r.result.Differences))
 	}
-	s.listPayoutsOnTheWay()
-	s.listBank()
+	found.open, found.waiting = s.Open, s.listPayoutsOnTheWay()
+	r.take(&found)
+	for _, line := range r.bankLines {
+		r.listBankLine(line, s.Payouts)
+	}
 	s.listMoney()
 	s.listFundsSteps()
 	for _, payable := range s.Payable {
@@ -98,7 +79,6 @@ func (r *run) settle(ctx context.Context) error {
 			s.summary(payable.Account, payable.Currency).FeesPayable = payable.Amount
 		}
 	}
-	r.result.Open = append(r.result.Open, s.Open...)
 
 	for at, sums := range r.trades {
 		if at.account.traits.Settles != SettlesInOneFile {
@@ -108,10 +88,7 @@ func (r *run) settle(ctx context.Context) error {
 	for _, summary := range s.summaries {
 		r.result.Settlements = append(r.result.Settlements, *summary)
 	}
-	if state := encode(s.carriedSettlement); string(state) != "{}" {
-		r.result.Carry.Settlement = state
-	}
-	return nil
+	return s.unread.Err()
 }
 
 // staysOpen reports whether a finding that was not raised again today is still open.

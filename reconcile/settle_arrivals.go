@@ -54,7 +54,7 @@ func (s *settler) pairByHand(credits []*bankLine) {
 			for _, part := range parts {
 				f := p.finding(PayoutMissing, p.Key, p.Sent.Amount)
 				f.Day = p.Day
-				hand.made = append(hand.made, handPair{part.Key, f, f})
+				s.totals.handPairs = append(s.totals.handPairs, handPair{part.Key, f, f})
 			}
 		}
 		s.arrive(named, parts...)

@@ -88,6 +88,13 @@ func (d *balanceDay) convert(amount int64) {
 	d.converted.add(Total{1, amount})
 }
 
+func (d *balanceDay) add(part *balanceDay) {
+	d.trades, d.payouts, d.other = d.trades.plus(part.trades), d.payouts+part.payouts, d.other+part.other
+	if d.converted.add(part.converted); part.hasBalances {
+		d.widen(part.oldestFirst, part.newestFirst)
+	}
+}
+
 func (d *balanceDay) widen(oldestFirst, newestFirst dayEnds) {
 	if !d.hasBalances {
 		d.oldestFirst, d.newestFirst, d.hasBalances = oldestFirst, newestFirst, true
@@ -131,12 +138,8 @@ func (r *run) fundsByDay() map[Day]map[purse]*balanceDay {
 			if days[on] == nil {
 				days[on] = map[purse]*balanceDay{}
 			}
-			day := cmp.Or(days[on][whose], &balanceDay{})
-			day.trades, day.payouts, day.other = day.trades.plus(part.trades), day.payouts+part.payouts, day.other+part.other
-			day.converted.add(part.converted)
-			if days[on][whose] = day; part.hasBalances {
-				day.widen(part.oldestFirst, part.newestFirst)
-			}
+			days[on][whose] = cmp.Or(days[on][whose], &balanceDay{})
+			days[on][whose].add(part)
 		}
 	}
 	return days

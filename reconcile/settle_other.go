@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/reconctl/reconctl/internal/base/disklist"
 )
 
 // The rows of a fund flow that are no trade and no payout: steps between the trades and the balance, and the findings among them.
@@ -44,37 +46,16 @@ type stepKey struct {
 	kind  string
 }
 
-// fundsMovement is a held row of an account's fund flow.
-type fundsMovement struct {
-	*heldMovement
-	account *account
+func (r *run) dayOfMovement(m *heldMovement) Day { return r.feedOf(m).dayOf(m.Time) }
+
+func (r *run) inOrderOfTime(k disklist.Key, m *heldMovement) disklist.Key {
+	return r.sourceOfMovement(m).key(k.Int(int64(r.dayOfMovement(m))).Int(m.Time).Int(m.Amount).Text(m.TransactionID))
 }
 
-func (r *run) fundsRowsByDay() map[Day][]fundsMovement {
-	days := map[Day][]fundsMovement{}
-	for _, f := range r.feeds {
-		for i := 0; i < len(f.movements) && f.statement.Covers&CoversFunds != 0; i++ {
-			day := f.dayOf(f.movements[i].Time)
-			days[day] = append(days[day], fundsMovement{&f.movements[i], f.account})
-		}
-	}
-	for _, rows := range days {
-		slices.SortFunc(rows, func(a, b fundsMovement) int {
-			return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Amount, b.Amount), strings.Compare(a.TransactionID, b.TransactionID),
-				r.sourceOfMovement(a).compare(r.sourceOfMovement(b)))
-		})
-	}
-	return days
-}
-
-func (r *run) sourceOfMovement(m fundsMovement) Source {
-	return Source{r.sources.values[m.source].file, m.Row}
-}
-
-func (r *run) movementEvidence(m fundsMovement) *Evidence {
+func (r *run) movementEvidence(m *heldMovement) *Evidence {
 	amount, currency := m.gross()
 	return &Evidence{
-		Account: m.account.name, TransactionID: m.TransactionID, Status: m.Kind.String(),
+		Account: r.feedOf(m).account.name, TransactionID: m.TransactionID, Status: m.Kind.String(),
 		Amount: amount, Currency: currency, Time: r.clock.time(m.Time), Source: r.sourceOfMovement(m),
 	}
 }
@@ -83,7 +64,7 @@ func (o *Options) expects(kind string) bool {
 	return slices.ContainsFunc(o.ExpectFunds, func(expected string) bool { return strings.EqualFold(strings.TrimSpace(expected), kind) })
 }
 
-func (s *settler) classOf(m fundsMovement) Class {
+func (s *settler) classOf(m *heldMovement) Class {
 	switch {
 	case m.Kind == MovementChargeback:
 		return Class(Chargeback)
@@ -114,16 +95,25 @@ func (step *FundsStep) list(row FundsRow) {
 	}
 }
 
-// followOtherFunds puts each of the day's rows in its step, and raises the chargebacks and the money that left unexplained.
+// followOtherFunds puts each of the day's rows in its step or among the withdrawals, and raises the chargebacks and the money that left unexplained.
 func (s *settler) followOtherFunds() {
 	unexplained := map[stepKey]*FundsStep{}
-	var disputes []fundsMovement
-	for _, m := range s.fundsRows[s.day] {
+	var disputes []*heldMovement
+	for ; s.unread.Item != nil && s.dayOfMovement(s.unread.Item) <= s.day; s.unread.Next() {
+		m := s.unread.Item
+		if s.dayOfMovement(m) < s.day {
+			continue
+		}
 		row := FundsRow{*s.movementEvidence(m), m.OrderID, m.Counterparty, m.Text}
 		if m.Charges != 0 {
 			charge := row
 			charge.Amount, charge.Currency = -m.Charges, m.Currency
 			s.step(stepKey{purse{row.Account, m.Currency}, ClassCharges, m.Type}).list(charge)
+		}
+		if m.Kind == MovementPayout {
+			sent := row.Evidence
+			sent.Amount = -m.Amount - m.Charges
+			s.withdrawals = append(s.withdrawals, sent)
 		}
 		if m.Kind == MovementPayout || row.Amount == 0 {
 			continue
@@ -151,7 +141,7 @@ func (s *settler) followOtherFunds() {
 }
 
 // followChargebacks keeps one finding for each payment, of what has been taken back and not restored.
-func (s *settler) followChargebacks(rows []fundsMovement) {
+func (s *settler) followChargebacks(rows []*heldMovement) {
 	if s.restored = map[string]bool{}; rows == nil {
 		return
 	}
@@ -178,7 +168,7 @@ func (s *settler) followChargebacks(rows []fundsMovement) {
 }
 
 // isAbout reports whether the row is of a chargeback's payment. A reversal may name the chargeback itself, or only the order.
-func (m fundsMovement) isAbout(f *Finding, row *Evidence) bool {
+func (m *heldMovement) isAbout(f *Finding, row *Evidence) bool {
 	switch {
 	case f.Account != row.Account || f.Currency != row.Currency:
 		return false

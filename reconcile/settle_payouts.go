@@ -53,7 +53,7 @@ func (s *settler) followPayouts() {
 		case p.Overdue == 0 && p.Watched && hasBank && s.day >= s.deadline(p):
 			p.Overdue = s.day
 		case p.Overdue == 0 && !hasBank && s.BankSeen != 0:
-			s.missed[NotChecked{ChannelBank, LegBank, s.day}] = true
+			s.totals.missed[NotChecked{ChannelBank, LegBank, s.day}] = true
 		}
 		if p.Overdue != 0 {
 			f := p.finding(PayoutMissing, p.Key, p.Sent.Amount)
@@ -64,14 +64,8 @@ func (s *settler) followPayouts() {
 }
 
 func (s *settler) addWithdrawals() {
-	var rows []Evidence
-	for _, m := range s.fundsRows[s.day] {
-		if m.Kind == MovementPayout {
-			sent := s.movementEvidence(m)
-			sent.Amount = -m.Amount - m.Charges
-			rows = append(rows, *sent)
-		}
-	}
+	rows := s.withdrawals
+	s.withdrawals = nil
 	slices.SortFunc(rows, func(a, b Evidence) int {
 		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(b.Amount, a.Amount), strings.Compare(a.TransactionID, b.TransactionID), a.Source.compare(b.Source))
 	})
@@ -160,7 +154,7 @@ func (s *settler) forgetOldPayouts() {
 }
 
 // listPayoutsOnTheWay reports what the last day leaves between the channels and the bank.
-func (s *settler) listPayoutsOnTheWay() {
+func (s *settler) listPayoutsOnTheWay() (waiting []Waiting) {
 	for _, p := range s.Payouts {
 		summary := s.summary(p.Sent.Account, p.Sent.Currency)
 		switch {
@@ -172,10 +166,11 @@ func (s *settler) listPayoutsOnTheWay() {
 		default:
 			summary.InTransit += p.Sent.Amount
 			s.list(p, PayoutInTransit, nil)
-			s.result.Waiting = append(s.result.Waiting, Waiting{
+			waiting = append(waiting, Waiting{
 				Reason: WaitInTransit, Leg: LegSettlement, Since: p.Day, Account: p.Sent.Account,
 				TransactionID: p.Sent.TransactionID, Amount: p.Sent.Amount, Currency: p.Sent.Currency, Books: new(p.Sent),
 			})
 		}
 	}
+	return waiting
 }

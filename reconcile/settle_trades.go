@@ -2,11 +2,8 @@ package reconcile
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
-
-	"github.com/reconctl/reconctl/reconcile/internal/spool"
 )
 
 type tradeKey struct {
@@ -58,7 +55,7 @@ func (w *worker) noteTrades() {
 		*l.lastSums = l.lastSums.plus(sums)
 
 		if w.on(line.Day).comparesFunds(line.account) {
-			row := pack[packedLine](w.lane.byTransaction, transactionKey(line.TransactionID, w.story.id), w.story.id, "")
+			row := pack[packedLine](w.lane.to[byTransaction], transactionKey(line.TransactionID, w.story.id), w.story.id, "")
 			row.packedHead = newHead(tableLines, line.Code, w.story.id, line.Source.Row)
 			row.amount, row.time, row.fee = sums.net(), line.Time, line.fee
 			row.source, row.currency = line.source, line.currency
@@ -88,59 +85,23 @@ type openTrade struct {
 
 const movedByFee = 1 << MovementFee
 
-func compareTrades(a, b *openTrade) int {
-	return cmp.Or(strings.Compare(a.Key, b.Key), strings.Compare(a.Account, b.Account), strings.Compare(a.Currency, b.Currency))
-}
-
-// fundsWorker takes one transaction after another through the days of the run.
-type fundsWorker struct {
-	*run
-	verdict
-	rows  []fundsRow
-	found Result
-	left  []*openTrade
-	fees  feeDays
-}
-
 // fundsRow is a line's or a movement's effect on the balance.
 type fundsRow struct {
 	entry
 	orderID string
 }
 
-func (r *run) matchFunds(ctx context.Context) (feeDays, error) {
-	for i, trade := range r.settlement.Trades {
-		*pack[packedHead](r.lanes[0].byTransaction, trade.Key, "", "") = newHead(tableCarried, 0, "", int64(i))
-	}
-	workers := make([]fundsWorker, len(r.lanes))
-	visitors := make([]spool.Visit, len(r.lanes))
-	for i := range workers {
-		workers[i].run, workers[i].fees, visitors[i] = r, feeDays{}, workers[i].visit
-	}
-	if err := r.byTransaction.Each(ctx, visitors); err != nil {
-		return nil, err
-	}
-	r.settlement.Trades = nil
-	fees := feeDays{}
-	for i := range workers {
-		fees.add(workers[i].fees)
-		r.result.add(&workers[i].found)
-		r.settlement.Trades = append(r.settlement.Trades, workers[i].left...)
-	}
-	slices.SortFunc(r.settlement.Trades, compareTrades)
-	return fees, nil
-}
-
-func (w *fundsWorker) visit(key string, values [][]byte) {
+// matchFunds takes one transaction through the days of the run.
+func (w *worker) matchFunds(key string, values [][]byte) {
 	var trades []*openTrade
-	w.rows = w.rows[:0]
+	w.fundsRows = w.fundsRows[:0]
 	for _, value := range values {
-		if head := headOf(value); head.table == tableCarried {
-			trades = append(trades, w.settlement.Trades[head.row])
+		if headOf(value).table == tableCarried {
+			trades = append(trades, unpackValue[openTrade](value))
 			continue
 		}
 		packed, orderID, _ := unpack[packedMoney](value)
-		row := grow(&w.rows)
+		row := grow(&w.fundsRows)
 		if packed.table == tableLines {
 			var line *packedLine
 			line, orderID, _ = unpack[packedLine](value)
@@ -148,20 +109,20 @@ func (w *fundsWorker) visit(key string, values [][]byte) {
 		}
 		w.unpackMoney(&row.entry, packed, orderIDOf(key), "")
 		if row.orderID = orderID; !w.includes(row.Day) || !w.on(row.Day).comparesFunds(row.account) {
-			w.rows = w.rows[:len(w.rows)-1]
+			w.fundsRows = w.fundsRows[:len(w.fundsRows)-1]
 		}
 	}
-	if trades == nil && w.agreeAtOnce(w.rows) {
+	if trades == nil && w.agreeAtOnce(w.fundsRows) {
 		return
 	}
-	slices.SortFunc(w.rows, func(a, b fundsRow) int { return compareAges(&a.entry, &b.entry) })
-	for _, row := range w.rows {
+	slices.SortFunc(w.fundsRows, func(a, b fundsRow) int { return compareAges(&a.entry, &b.entry) })
+	for _, row := range w.fundsRows {
 		if !slices.ContainsFunc(trades, row.isOf) {
 			trades = append(trades, &openTrade{Key: strings.Clone(key), Account: row.Account, Currency: row.Currency})
 		}
 	}
 	for _, trade := range trades {
-		w.follow(trade)
+		w.followTrade(trade)
 	}
 }
 
@@ -171,7 +132,7 @@ func (row *fundsRow) isOf(trade *openTrade) bool {
 
 // agreeAtOnce reports whether the rows are of one account, currency and day, and come to the same on both sides
 // but for a fee that is put off.
-func (w *fundsWorker) agreeAtOnce(rows []fundsRow) bool {
+func (w *worker) agreeAtOnce(rows []fundsRow) bool {
 	var lead, fees int64
 	var moved uint8
 	for i := range rows {
@@ -190,8 +151,8 @@ func (w *fundsWorker) agreeAtOnce(rows []fundsRow) bool {
 
 func (row *fundsRow) moved() uint8 { return bit(row.table != tableLines) << row.Code }
 
-func (w *fundsWorker) follow(trade *openTrade) {
-	a, rows := w.accountNamed(trade.Account), w.rows
+func (w *worker) followTrade(trade *openTrade) {
+	a, rows, v := w.accountNamed(trade.Account), w.fundsRows, &w.judge.verdict
 	for i := range w.days {
 		t := &w.days[i]
 		late, early := false, false
@@ -204,7 +165,7 @@ func (w *fundsWorker) follow(trade *openTrade) {
 		if trade.Lines == nil && trade.Movements == nil {
 			continue
 		}
-		w.reset()
+		v.reset()
 		checked := t.comparesFunds(a)
 		switch {
 		case !checked:
@@ -216,10 +177,10 @@ func (w *fundsWorker) follow(trade *openTrade) {
 			trade.WaitsSince = t.day
 		default:
 			trade.WaitsSince = 0
-			w.raised = append(w.raised, trade.finding(early))
+			v.raised = append(v.raised, trade.finding(early))
 		}
-		trade.Open = w.review(t.day, trade.Open, func(*Finding) bool { return !checked })
-		w.found.addVerdict(&w.verdict)
+		trade.Open = v.review(t.day, trade.Open, func(*Finding) bool { return !checked })
+		w.found.addVerdict(v, &w.changes)
 		if trade.WaitsSince == 0 && (len(trade.Open) == 0 || t.isRetired(&trade.Open[0])) {
 			trade.Lines, trade.Movements, trade.Open, trade.Fees, trade.Moved = nil, nil, nil, 0, 0
 		}
@@ -227,10 +188,10 @@ func (w *fundsWorker) follow(trade *openTrade) {
 	if trade.Lines == nil && trade.Movements == nil {
 		return
 	}
-	w.left = append(w.left, trade)
-	w.found.Open = append(w.found.Open, trade.Open...)
+	w.found.trades = append(w.found.trades, trade)
+	w.found.open = append(w.found.open, trade.Open...)
 	if trade.WaitsSince != 0 {
-		w.found.Waiting = append(w.found.Waiting, Waiting{
+		w.found.waiting = append(w.found.waiting, Waiting{
 			Reason: WaitInTransit, Leg: LegSettlement, Since: trade.WaitsSince, Account: trade.Account, OrderID: trade.OrderID,
 			TransactionID: orderIDOf(trade.Key), Amount: abs(trade.surplus()), Currency: trade.Currency, Books: trade.Lines, Statement: trade.Movements,
 		})
@@ -238,7 +199,7 @@ func (w *fundsWorker) follow(trade *openTrade) {
 }
 
 // leaveToFeesPayable takes a trade that differs by just its fee, or that is only a fee, and reports whether it is one.
-func (w *fundsWorker) leaveToFeesPayable(trade *openTrade, day Day, early bool) bool {
+func (w *worker) leaveToFeesPayable(trade *openTrade, day Day, early bool) bool {
 	unpaid := trade.Fees != 0 && trade.surplus() == trade.Fees && trade.Moved != 0 && trade.Moved&movedByFee == 0
 	switch {
 	case unpaid && trade.Fees > 0:
@@ -253,7 +214,7 @@ func (w *fundsWorker) leaveToFeesPayable(trade *openTrade, day Day, early bool) 
 	return true
 }
 
-func (w *fundsWorker) addRow(trade *openTrade, row *fundsRow) {
+func (w *worker) addRow(trade *openTrade, row *fundsRow) {
 	trade.Fees, trade.Moved = trade.Fees+row.fee, trade.Moved|row.moved()
 	side := &trade.Movements
 	if row.table == tableLines {

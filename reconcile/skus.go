@@ -113,3 +113,17 @@ func (t *SKUTotal) add(other *SKUTotal) {
 	t.Adjusted += other.Adjusted
 	t.Findings += other.Findings
 }
+
+func (t *skuTable) addTotals(totals []SKUTotal) {
+	for _, s := range totals {
+		*t.add(s.SKU) = flowSums{s.Ordered, s.Reserved, s.Confirmed, s.Released, s.Returned, s.Adjusted}
+	}
+}
+
+// stockTotals gives each lane's, not yet added up.
+func (e *Engine) stockTotals() (totals []SKUTotal) {
+	for _, l := range e.lanes {
+		totals = append(totals, l.stock.totals()...)
+	}
+	return totals
+}

@@ -23,9 +23,9 @@ type entry struct {
 	Credit        string `json:"credit,omitempty"` // the key of the bank's credit that a line is, or that it revokes
 	progress
 
-	mover                    string // the key under which a person paired the line, in this run
-	account                  *account
-	feed                     *Feed
+	mover                    string   // the key under which a person paired the line, in this run
+	account                  *account `flat:"-"`
+	feed                     *Feed    `flat:"-"`
 	fee, feeBase             int64
 	source, currency, tariff uint16
 	table                    table

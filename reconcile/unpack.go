@@ -22,7 +22,8 @@ type orderRows struct {
 	units    []unitsRow
 	goods    []packedUnits // the items on the order's own rows
 	holdings []holding
-	carried  *carriedOrder
+	carried  *story
+	hint     *hint
 	adopted  []entry // carried lines that the pairing placed here
 }
 
@@ -36,9 +37,9 @@ func (w *worker) unpackRows(key string, values [][]byte, withUnits bool) {
 	rows := &w.rows
 	w.story.id = orderIDOf(key)
 	rows.exported, rows.orders, rows.refunds, rows.lines = rows.exported[:0], rows.orders[:0], rows.refunds[:0], rows.lines[:0]
-	rows.units, rows.adopted, rows.carried, rows.sale = rows.units[:0], rows.adopted[:0], nil, sale{}
+	rows.units, rows.adopted, rows.carried, rows.hint, rows.sale = rows.units[:0], rows.adopted[:0], nil, nil, sale{}
 	for _, value := range values {
-		switch head := headOf(value); head.table {
+		switch headOf(value).table {
 		case tableItems, tableFlows:
 			if withUnits {
 				row, sku, flowID := unpack[packedUnits](value)
@@ -55,13 +56,18 @@ func (w *worker) unpackRows(key string, values [][]byte, withUnits bool) {
 				rows.lines = rows.lines[:len(rows.lines)-1]
 			}
 		case tableHeld:
-			if held := w.pairing.heldAt(value); held.carried {
+			if held := w.unpackHeld(value); held.carried {
 				rows.adopted = append(rows.adopted, held.entry)
 			} else {
 				rows.lines = append(rows.lines, held.entry)
 			}
+		case tableHint:
+			if next := unpackValue[hint](value); rows.hint == nil || next.place < rows.hint.place {
+				rows.hint = next
+			}
 		default:
-			rows.carried = w.carried[head.row]
+			rows.carried = unpackValue[story](value)
+			rows.carried.each(func(e *entry) { e.account = w.accountNamed(e.Account) })
 		}
 	}
 }
@@ -176,10 +182,8 @@ func (w *worker) sortLines() {
 	slices.SortFunc(lines, compareLines)
 	for i := 1; i < len(lines); i++ {
 		if a, b := &lines[i-1], &lines[i]; a.feed != b.feed && a.Day == b.Day && b.repeats(a) {
-			if pair := [2]*Feed{a.feed, b.feed}; w.overlaps[pair] == nil || b.Source.compare(w.overlaps[pair].Source) < 0 {
-				w.overlaps[pair] = &InputError{b.Source, "transaction", strings.Clone(b.TransactionID),
-					fmt.Sprintf("is also on %s: the statement is given twice; give each account's day once", a.Source)}
-			}
+			w.noteOverlap([2]int{a.feed.rank, b.feed.rank}, &InputError{b.Source, "transaction", strings.Clone(b.TransactionID),
+				fmt.Sprintf("is also on %s: the statement is given twice; give each account's day once", a.Source)})
 		}
 	}
 }

@@ -10,12 +10,8 @@ import (
 // sortWarnings also counts the findings that want a carry, and words each of the engine's own warnings.
 func (r *Result) sortWarnings() {
 	r.Warnings = slices.DeleteFunc(r.Warnings, func(w Warning) bool { return w.Code == WarnNoCarry })
-	early := Warning{Code: WarnNoCarry}
-	for _, f := range r.Findings {
-		early.Count += int64(bit(f.NeedsCarry))
-	}
-	if early.Count > 0 {
-		r.Warnings = append(r.Warnings, early)
+	if early := r.Tally().NeedCarry; early > 0 {
+		r.Warnings = append(r.Warnings, Warning{Code: WarnNoCarry, Count: early})
 	}
 	r.Warnings = fold(r.Warnings, func(a, b Warning) int {
 		return cmp.Or(strings.Compare(string(a.Code), string(b.Code)), strings.Compare(a.Account, b.Account), strings.Compare(a.File, b.File),

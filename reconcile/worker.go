@@ -1,11 +1,8 @@
 package reconcile
 
 import (
-	"context"
 	"slices"
 	"strings"
-
-	"github.com/reconctl/reconctl/reconcile/internal/spool"
 )
 
 // worker takes one order after another through the days of the run. It reuses its memory, so an ordinary order allocates nothing.
@@ -16,38 +13,23 @@ type worker struct {
 	story story
 	order entry // the story's
 	judge judge
-	days  []Day
+	dates []Day
 
-	surveyed     []evidence // by export
-	strays       int
 	claimed      []string
 	claimants    []claimant
 	refundClaims []refundClaim
 	clued        []heldLine
+	fundsRows    []fundsRow
 
-	ledgers  []ledger // by account
-	missed   map[NotChecked]bool
-	found    Result
-	errs     errorList
-	overlaps map[[2]*Feed]*InputError // the first line that two statements share
+	ledgers []ledger // by account
+	found   harvest
+	sums
 }
 
 func (r *run) newWorker(l *lane) *worker {
-	w := &worker{
-		run: r, lane: l, surveyed: make([]evidence, len(r.distinctExports)), ledgers: make([]ledger, len(r.accounts)),
-		missed: map[NotChecked]bool{}, overlaps: map[[2]*Feed]*InputError{},
-	}
-	w.judge.story, w.found.Carry = &w.story, &Carry{}
+	w := &worker{run: r, lane: l, ledgers: make([]ledger, len(r.accounts)), sums: r.newSums()}
+	w.judge.story = &w.story
 	return w
-}
-
-// visitAll gives each of a spool's keys to one of the workers.
-func visitAll(ctx context.Context, rows *spool.Spool, workers []*worker, visit func(w *worker, key string, values [][]byte)) error {
-	visitors := make([]spool.Visit, len(workers))
-	for i, w := range workers {
-		visitors[i] = func(key string, values [][]byte) { visit(w, key, values) }
-	}
-	return rows.Each(ctx, visitors)
 }
 
 // meet is the first pass. It judges the order at once, unless its figures or its lines depend on other orders.
@@ -62,7 +44,7 @@ func (w *worker) meet(key string, values [][]byte) {
 	if w.options.Part == PartSettlement {
 		return
 	}
-	counts, errs := &w.found.Counts, w.errs.count
+	counts, errs := &w.counts, w.errs.count
 	counts.Lines += int64(len(w.rows.lines))
 	counts.OrderRows += int64(len(w.rows.exported))
 	if w.countIfOrdinary(key) {
@@ -139,7 +121,7 @@ func orderIDOf(key string) string {
 // exportDays gives the days on which a daily export would have held the order: those on which it was paid, refunded
 // or on a statement, and the last on which its stock moved. An order with no such day is judged on the last, as it stood when it was exported.
 func (w *worker) exportDays(carried bool) []Day {
-	days := w.days[:0]
+	days := w.dates[:0]
 	if carried || w.first == w.last {
 		days = append(days, w.first)
 	}
@@ -163,7 +145,7 @@ func (w *worker) exportDays(carried bool) []Day {
 			days = append(days, w.last)
 		}
 	}
-	w.days = days
+	w.dates = days
 	return days
 }
 
@@ -227,13 +209,13 @@ func (w *worker) runDay(day Day, exported bool) (carried bool) {
 		w.miss(t, e)
 	}
 	if len(j.reported)+len(j.cleared)+len(j.putAside)+len(j.changes) > 0 {
-		w.found.addVerdict(&j.verdict)
+		w.found.addVerdict(&j.verdict, &w.changes)
 	}
 	return j.carries()
 }
 
 func (w *worker) count() {
-	rows, counts := &w.rows, &w.found.Counts
+	rows, counts := &w.rows, &w.counts
 	paid := len(rows.orders) > 0 && isPaid(rows.orders[0].orderStatus())
 	switch {
 	case len(rows.orders) == 0:
@@ -257,38 +239,16 @@ func (w *worker) count() {
 
 // keep records what is open and what waits at the end of the run, and carries the story.
 func (w *worker) keep(key string) {
-	w.found.Waiting = append(w.found.Waiting, w.judge.waiting...)
-	w.found.Open = append(w.found.Open, w.story.Open...)
+	w.found.waiting = append(w.found.waiting, w.judge.waiting...)
+	for _, f := range w.story.Open {
+		if hint := w.rows.hint; hint != nil && f.Kind == PaymentMissing {
+			f.Suggestion = hint.suggestion
+		}
+		w.found.open = append(w.found.open, f)
+	}
 	w.carry(key, encode(&w.story))
 }
 
 func (w *worker) carry(key string, state []byte) {
-	w.found.Carry.Orders = append(w.found.Carry.Orders, CarriedOrder{strings.Clone(key), state})
-}
-
-// finish gives the worker's share of the result, and adds its other sums to the run's.
-func (w *worker) finish() *Result {
-	found := &w.found
-	found.Counts.add(w.judge.matched)
-	found.Stock, found.Days = w.lane.stock.totals(), w.judge.sums.list()
-	for _, f := range found.Findings {
-		if f.Stock != nil {
-			found.Stock = append(found.Stock, SKUTotal{SKU: f.SKU, Findings: 1})
-		}
-	}
-	for number, l := range w.ledgers {
-		for _, b := range l.bridges {
-			found.Bridges = append(found.Bridges, *b)
-		}
-		for k, sums := range l.trades {
-			w.trades[k] = w.trades[k].plus(*sums)
-		}
-		found.Rates = append(found.Rates, w.ratesSeen(w.accounts[number], l.rates)...)
-		w.unchecked = append(w.unchecked, l.unchecked...)
-	}
-	for day := range w.missed {
-		w.run.missed[day] = true
-	}
-	w.pairing.hand.made = append(w.pairing.hand.made, w.judge.handPairs...)
-	return found
+	w.found.orders = append(w.found.orders, CarriedOrder{strings.Clone(key), state})
 }

@@ -36,7 +36,8 @@ func (l Language) rollBank(p purse, result *reconcile.Result) RollForward {
 	r.subtotal(text.BalanceByVouchers)
 
 	var in, out int64
-	for _, line := range result.Unassigned {
+	tally := result.Tally()
+	for _, line := range tally.Unassigned {
 		if line.Account == p.account && line.Currency == p.currency && line.Day >= result.From {
 			in, out = in+max(0, line.Amount), out+min(0, line.Amount)
 		}
@@ -47,7 +48,7 @@ func (l Language) rollBank(p purse, result *reconcile.Result) RollForward {
 	r.end(text.ClosingOnStatement, closing, known, text.BalanceBreaks, text.NoBalanceGiven)
 
 	var missing int64
-	for _, f := range result.Open {
+	for _, f := range tally.Open {
 		if f.Kind == reconcile.PaymentMissing && f.Account == p.account && f.Currency == p.currency {
 			missing += f.Amount
 		}

@@ -11,8 +11,6 @@ import (
 	"github.com/apache/arrow/go/v15/parquet"
 	"github.com/apache/arrow/go/v15/parquet/compress"
 	"github.com/apache/arrow/go/v15/parquet/pqarrow"
-
-	"github.com/reconctl/reconctl/internal/base/money"
 )
 
 const (
@@ -74,14 +72,17 @@ func (b *parquetBook) write(columns []bookColumn, rows int) error {
 	return cmp.Or(b.sink.err, err)
 }
 
-// appendValue writes null for empty text and for no time.
+// appendValue writes null for empty text, no currency and no time.
 func appendValue(builder array.Builder, column bookColumn, row int) {
 	switch builder := builder.(type) {
 	case *array.Int64Builder:
 		builder.Append(column.numbers[row])
 	case *array.Decimal128Builder:
-		places, _ := money.Digits(column.text(row))
-		builder.Append(decimal128.FromI64(column.numbers[row]).Mul(decimal128.GetScaleMultiplier(amountScale - places)))
+		if currency := column.text(row); currency != "" {
+			builder.Append(decimal128.FromI64(column.numbers[row]).Mul(decimal128.GetScaleMultiplier(amountScale - placesOf(currency))))
+		} else {
+			builder.AppendNull()
+		}
 	case *array.TimestampBuilder:
 		if seconds := column.numbers[row]; seconds != 0 {
 			builder.Append(arrow.Timestamp(seconds * 1e6))

@@ -103,11 +103,14 @@ func amountCell(minor int64, currency string) cell {
 	if minor <= -exactInExcel || minor >= exactInExcel {
 		return rightCell(groupedMoney(minor, currency))
 	}
-	places, known := money.Digits(currency)
-	if !known {
-		places = 2
+	return cell{style: style{format: formatAmount, places: placesOf(currency)}, number: minor}
+}
+
+func placesOf(currency string) int {
+	if places, known := money.Digits(currency); known {
+		return places
 	}
-	return cell{style: style{format: formatAmount, places: places}, number: minor}
+	return 2
 }
 
 func dayCell(day reconcile.Day) cell {

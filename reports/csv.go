@@ -21,8 +21,7 @@ func WriteFindings(w io.Writer, result *reconcile.Result) error {
 	out := csv.NewWriter(w)
 	_ = out.Write(header) // a csv.Writer keeps its first error for Error
 	var row []string
-	for i := range result.Findings {
-		f := &result.Findings[i]
+	err := result.Whole().Findings(func(f *finding) error {
 		currency := stakeCurrency(f)
 		row = append(row[:0], f.Day.String(), string(f.Kind), string(f.Kind.Severity()), Inert(f.Account), Inert(f.OrderID),
 			Inert(f.RefundID), Inert(f.TransactionID), Inert(f.SKU), decimal(f.Amount, currency), Inert(currency), string(f.Side))
@@ -34,10 +33,10 @@ func WriteFindings(w io.Writer, result *reconcile.Result) error {
 			row = append(row, "", "", "")
 		}
 		suggestion := cmp.Or(f.Suggestion, &reconcile.Suggestion{})
-		_ = out.Write(append(row, strconv.FormatBool(f.NeedsCarry), Inert(f.Key), strconv.FormatBool(f.Repaid), Inert(suggestion.With), Inert(suggestion.Why)))
-	}
+		return out.Write(append(row, strconv.FormatBool(f.NeedsCarry), Inert(f.Key), strconv.FormatBool(f.Repaid), Inert(suggestion.With), Inert(suggestion.Why)))
+	})
 	out.Flush()
-	return out.Error()
+	return cmp.Or(err, out.Error())
 }
 
 func evidenceHeader() (header []string) {

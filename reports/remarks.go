@@ -19,17 +19,18 @@ type remark struct {
 const mostNamed = 5
 
 func (l Language) remarks(r *reconcile.Result) (remarks []remark) {
-	add := func(label text.Phrase, details ...string) {
-		if len(details) > mostNamed {
-			details = append(details[:mostNamed:mostNamed], l.say(text.AndMore, grouped(int64(len(details)-mostNamed))))
+	addSome := func(label text.Phrase, details []string, all int64) {
+		if named := min(len(details), mostNamed); all > int64(named) {
+			details = append(details[:named:named], l.say(text.AndMore, grouped(all-int64(named))))
 		}
 		if len(details) > 0 {
 			remarks = append(remarks, remark{label, strings.Join(details, l.say(text.Semicolon))})
 		}
 	}
+	add := func(label text.Phrase, details ...string) { addSome(label, details, int64(len(details))) }
 	add(text.DueButNotChecked, l.dues(r, false)...)
 	add(text.FromStoredValue, l.dues(r, true)...)
-	add(text.DecidedFindings, l.decisions(r)...)
+	addSome(text.DecidedFindings, l.decisions(r), r.Tally().DecidedNow)
 	add(text.UnclaimedCredits, l.unclaimed(r)...)
 	add(text.Reversals, each(r.Reversals, func(v reconcile.BankReversal) string {
 		return l.say(text.Bracketed, sum(v.Reversal.Amount, v.Reversal.Currency), v.Reversal.Day)
@@ -38,7 +39,7 @@ func (l Language) remarks(r *reconcile.Result) (remarks []remark) {
 		return l.say(text.Bracketed, l.class(s.Class), strings.TrimSpace(l.account(s.Account)+" "+s.Type)) + l.say(text.Comma) + l.total(s.Total, s.Currency)
 	})...)
 	add(text.Prefixes, l.prefixes(r)...)
-	add(text.FindingsSetAside, each(r.SetAside, l.subject)...)
+	addSome(text.FindingsSetAside, each(r.SetAside, l.subject), r.Tally().SetAside)
 	add(text.RatesSeen, l.rates(r)...)
 	add(text.RowsJoined, l.joinedRows(r)...)
 	add(text.Roles[reconcile.RolePassedOver], l.passedOver(r)...)
@@ -100,10 +101,10 @@ func (l Language) decisions(r *reconcile.Result) (lines []string) {
 
 func (l Language) unclaimed(r *reconcile.Result) []string {
 	totals, oldest := map[string]reconcile.Total{}, map[string]int{}
-	for _, credit := range r.Unclaimed {
-		total := totals[credit.Currency]
-		totals[credit.Currency] = reconcile.Total{Count: total.Count + 1, Amount: total.Amount + credit.Amount}
-		oldest[credit.Currency] = max(oldest[credit.Currency], credit.Age)
+	for _, credits := range r.Tally().Unclaimed {
+		total := totals[credits.Currency]
+		totals[credits.Currency] = reconcile.Total{Count: total.Count + credits.Count, Amount: total.Amount + credits.Amount}
+		oldest[credits.Currency] = max(oldest[credits.Currency], int(r.To-credits.Day))
 	}
 	return each(slices.Sorted(maps.Keys(totals)), func(currency string) string {
 		return l.say(text.OldestIs, l.total(totals[currency], currency), l.count(int64(oldest[currency]), text.DayCount))

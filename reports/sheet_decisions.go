@@ -11,12 +11,22 @@ import (
 
 // Package files reads both of these sheets back, by their headings.
 
-// addOpen lists every open finding, with the columns in which a person decides it.
+// addOpen lists the open findings, with the columns in which a person decides it.
 func (w *workbook) addOpen(toFillIn bool) {
 	c, rows := w.findingColumns(), slices.Clone(w.result.Open)
 	slices.SortStableFunc(rows, func(a, b finding) int {
 		return cmp.Or(cmp.Compare(b.Age, a.Age), cmp.Compare(urgency(a.Kind.Severity()), urgency(b.Kind.Severity())))
 	})
+	if toFillIn {
+		floods, causes := w.floodRows()
+		advice := c.action.cell
+		rows, c.action.cell = append(floods, rows...), func(f *finding) cell {
+			if cause, isFlood := causes[f.Key]; isFlood {
+				return proseCell(cause).toned(toneBad)
+			}
+			return advice(f)
+		}
+	}
 	identity := []column[finding]{c.age, c.severity, c.name, c.order}
 	printed := slices.Concat(identity, []column[finding]{c.account, c.atStake, c.currency, c.suggestion})
 	if toFillIn {

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/xuri/excelize/v2"
@@ -25,6 +26,9 @@ func (w *workbook) addSummary(options WorkbookOptions) {
 	s := w.startSheet(w.say(text.Summary), summaryWidths, nil, portrait)
 	s.addLine(34, textCell(w.title()).as(roleTitle))
 	s.addLine(20, textCell(w.say(text.Company, cmp.Or(options.Company, blankToFillIn))).as(roleNote))
+	for _, flood := range WordFloods(w.result, w.Language, options.Tickets != nil) {
+		s.addLine(rowHeight, proseCell(flood).toned(toneBad))
+	}
 	s.addHeadlines()
 	s.addAccounts()
 	for _, b := range options.Wallets {
@@ -43,6 +47,7 @@ func (w *workbook) addSummary(options WorkbookOptions) {
 		}
 	}
 	s.addToDecide()
+	s.addUnlisted()
 	signature := func(label text.Phrase) span { return span{textCell(w.say(label) + blankToFillIn).as(roleSignature), 2} }
 	s.addSpans(40, signature(text.PreparedBy), signature(text.ReviewedBy), signature(text.SignedOn))
 
@@ -150,13 +155,13 @@ func (s *sheet) addToDecide() {
 	heading := func(p text.Phrase) cell { return textCell(s.say(p)).as(roleHeading) }
 	s.addSpans(rowHeight, span{heading(text.Finding), 1}, span{heading(text.OrderAndDay), 1},
 		span{rightCell(s.say(text.AtStake)).as(roleHeading), 1}, span{heading(text.WhatItMeans), 3})
-	rest := map[string]int64{}
-	for n, i := range order {
+	all, rest := s.result.Tally().Open, map[string]int64{}
+	for _, sum := range all {
+		rest[sum.Currency] += atRisk(&finding{Kind: sum.Kind, Amount: sum.Amount})
+	}
+	for _, i := range order[:min(len(order), mostOnPage)] {
 		f := &open[i]
-		if n >= mostOnPage {
-			rest[stakeCurrency(f)] += atRisk(f)
-			continue
-		}
+		rest[stakeCurrency(f)] -= atRisk(f)
 		g, where := Explain(f.Kind, s.Language), s.account(f.Account)
 		if f.Side != reconcile.SideNone {
 			where += s.say(text.Comma) + term(s.Language, text.Sides, f.Side) + " " + f.Currency
@@ -164,8 +169,9 @@ func (s *sheet) addToDecide() {
 		s.addSpans(rowHeight, span{proseCell(g.Name + "\n" + where), 1}, span{proseCell(cmp.Or(f.OrderID, f.TransactionID, f.Type) + "\n" + f.Day.String()), 1},
 			span{amountCell(f.Amount, stakeCurrency(f)), 1}, span{proseCell(g.Meaning), 3})
 	}
-	if more := len(open) - mostOnPage; more > 0 {
-		s.addLine(rowHeight, proseCell(s.say(text.MoreToDecide, grouped(int64(more)), s.sums(rest), s.say(text.OpenByAge))).as(roleNote))
+	if more := reconcile.Count(all) - mostOnPage; more > 0 {
+		maps.DeleteFunc(rest, func(_ string, amount int64) bool { return amount == 0 })
+		s.addLine(rowHeight, proseCell(s.say(text.MoreToDecide, grouped(more), s.sums(rest), s.say(text.OpenByAge))).as(roleNote))
 	}
 }
 

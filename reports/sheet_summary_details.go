@@ -55,7 +55,7 @@ func (s *sheet) addAccountTotals() {
 func (s *sheet) addKindTotals() {
 	s.addSection(text.NewFindingsByKind)
 	s.addHeadings(3, text.Finding, text.Severity, text.Currency, text.Count, text.AtStake, text.OverLessShort)
-	totals := totalsByKind(s.result.Findings)
+	totals := totalsByKind(s.result.Tally().Findings)
 	for _, total := range totals {
 		name := proseCell(Explain(total.Kind, s.Language).Name)
 		s.addRow(fittingHeight([]cell{name}, s.widths), name, s.severityCell(total.Severity), textCell(total.Currency),

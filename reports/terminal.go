@@ -16,6 +16,7 @@ import (
 
 // WriteSummary writes a short account of the result for a terminal.
 func WriteSummary(w io.Writer, result *reconcile.Result, l Language) error {
+	result = result.Abridged()
 	var out strings.Builder
 	verdict, _ := l.verdict(result)
 	fmt.Fprintf(&out, "%s%s%s\n%s\n", l.days(result.From, result.To), l.say(text.Colon), verdict, l.tally(result))
@@ -36,7 +37,7 @@ func WriteSummary(w io.Writer, result *reconcile.Result, l Language) error {
 		headings = append(headings, text.Description)
 	}
 	kinds := terminalTable(l, headings, []text.Phrase{text.Count, text.AtStake})
-	for _, total := range totalsByKind(result.Findings) {
+	for _, total := range totalsByKind(result.Tally().Findings) {
 		row := table.Row{string(total.Kind), term(l, text.Severities, total.Severity)}
 		if l == Chinese {
 			row = append(row, Explain(total.Kind, l).Name)
@@ -62,12 +63,13 @@ func WriteSummary(w io.Writer, result *reconcile.Result, l Language) error {
 		fmt.Fprintf(&out, "%s%s%s\n", l.say(r.label), l.say(text.Colon), printable(r.detail))
 	}
 	suggested := slices.DeleteFunc(slices.Clone(result.Open), func(f finding) bool { return f.Suggestion == nil })
-	for _, f := range suggested[:min(len(suggested), mostNamed)] {
+	suggested = suggested[:min(len(suggested), mostNamed)]
+	for _, f := range suggested {
 		record, why, _ := strings.Cut(l.suggestion(f.Suggestion), "\n")
 		fmt.Fprintln(&out, printable(l.say(text.SuggestionLine, l.subject(f), record, why)))
 	}
-	if more := len(suggested) - mostNamed; more > 0 {
-		fmt.Fprintln(&out, l.say(text.MoreSuggestions, grouped(int64(more))))
+	if more := result.Tally().Suggested - int64(len(suggested)); more > 0 {
+		fmt.Fprintln(&out, l.say(text.MoreSuggestions, grouped(more)))
 	}
 	for _, warning := range result.Warnings {
 		fmt.Fprintf(&out, "%s%s\n", l.say(text.WarningLabel), printable(l.warning(warning)))

@@ -111,7 +111,7 @@ func TestARangeNamesTheDaysNotChecked(t *testing.T) {
 }
 
 func TestCurrenciesAreNeverAdded(t *testing.T) {
-	sums := totalsByCurrency(totalsByKind(append(sampleResult().Open, finding{Kind: reconcile.FeeMismatch, Amount: 5, Currency: "CNY"})))
+	sums := totalsByCurrency(totalsByKind((&reconcile.Result{Findings: append(sampleResult().Open, finding{Kind: reconcile.FeeMismatch, Amount: 5, Currency: "CNY"})}).Tally().Findings))
 	got := map[string]int64{}
 	for _, sum := range sums {
 		got[sum.Currency] = sum.Amount

@@ -18,16 +18,14 @@ type kindTotal struct {
 }
 
 // totalsByKind puts the most severe first, and among those the most frequent.
-func totalsByKind(findings []reconcile.Finding) []kindTotal {
+func totalsByKind(findings []reconcile.FindingSum) []kindTotal {
 	totals := []kindTotal{}
-	for i := range findings {
-		f := &findings[i]
-		currency := stakeCurrency(f)
-		at := slices.IndexFunc(totals, func(t kindTotal) bool { return t.Kind == f.Kind && t.Currency == currency })
+	for _, f := range findings {
+		at := slices.IndexFunc(totals, func(t kindTotal) bool { return t.Kind == f.Kind && t.Currency == f.Currency })
 		if at < 0 {
-			at, totals = len(totals), append(totals, kindTotal{Kind: f.Kind, Severity: f.Kind.Severity(), Currency: currency})
+			at, totals = len(totals), append(totals, kindTotal{Kind: f.Kind, Severity: f.Kind.Severity(), Currency: f.Currency})
 		}
-		totals[at].Count++
+		totals[at].Count += f.Count
 		totals[at].Amount += f.Amount
 		switch f.Side {
 		case reconcile.SideOver:

@@ -17,13 +17,14 @@ func (l Language) days(from, to reconcile.Day) string {
 
 // verdict is what a report opens with. It calls nothing clean that was not checked.
 func (l Language) verdict(r *reconcile.Result) (string, tone) {
+	t := r.Tally()
 	var high int64
-	for i := range r.Findings {
-		if r.Findings[i].Kind.Severity() == reconcile.SeverityHigh {
-			high++
+	for _, sum := range t.Findings {
+		if sum.Kind.Severity() == reconcile.SeverityHigh {
+			high += sum.Count
 		}
 	}
-	found, gap := l.count(int64(len(r.Findings)), text.NewFindingCount), ""
+	found, gap := l.count(reconcile.Count(t.Findings), text.NewFindingCount), ""
 	if slices.ContainsFunc(r.Checks, reconcile.Check.Wanting) {
 		gap = l.say(text.VerdictUnchecked)
 	} else if !r.Complete() {
@@ -37,10 +38,10 @@ func (l Language) verdict(r *reconcile.Result) (string, tone) {
 	case gap != "":
 		return l.sentences(gap, l.say(text.VerdictRestClean)), toneCaution
 	case len(r.Open) > 0:
-		return l.say(text.VerdictStillOpen, l.count(int64(len(r.Open)), text.EarlierFindingCount)), toneCaution
+		return l.say(text.VerdictStillOpen, l.count(reconcile.Count(t.Open), text.EarlierFindingCount)), toneCaution
 	case len(r.Warnings) > 0:
 		return l.say(text.VerdictWarned), toneCaution
-	case slices.ContainsFunc(r.Decided, func(d reconcile.Decided) bool { return d.DecidedOn >= r.From }):
+	case t.DecidedNow > 0:
 		return l.say(text.VerdictDecided), toneGood
 	case slices.ContainsFunc(r.Checks, func(c reconcile.Check) bool { return !c.Checked }):
 		return l.say(text.VerdictCheckedClean), toneGood
@@ -60,15 +61,16 @@ func (l Language) sentences(all ...string) string {
 
 // tally says what became of the records that are no new finding.
 func (l Language) tally(r *reconcile.Result) string {
+	t := r.Tally()
 	parts := []string{l.say(text.Tally,
 		l.count(r.Counts.MatchedPayments, text.PaymentCount), l.count(r.Counts.MatchedRefunds, text.RefundCount),
-		grouped(int64(len(r.Waiting))), grouped(int64(len(r.Cleared))), grouped(int64(len(r.Open))))}
+		grouped(t.Waiting), grouped(t.Cleared), grouped(reconcile.Count(t.Open)))}
 	add := func(p text.Phrase, n int64) {
 		if n > 0 {
 			parts = append(parts, l.say(p, grouped(n)))
 		}
 	}
-	add(text.TallyDecided, int64(len(r.Decided)))
+	add(text.TallyDecided, t.Decided)
 	add(text.TallyDropped, int64(len(r.Dropped)))
 	add(text.TallySetAside, setAside(r))
 	return l.sentences(parts...)

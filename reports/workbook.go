@@ -19,7 +19,9 @@ import (
 type WorkbookOptions struct {
 	Language Language
 	Company  string
-	Tickets  []Ticket // unless nil, they get a sheet
+	// FindingsFile names the CSV of all the new findings, to which a list that is too long points.
+	FindingsFile string
+	Tickets      []Ticket // unless nil, they get a sheet
 	// Wallets is what is owed to wallet customers at the end, and WalletsAtStart before the first day. Nil means not known.
 	Wallets, WalletsAtStart []Balance
 }
@@ -32,13 +34,14 @@ type Balance struct {
 	Amount   int64
 }
 
-// WriteWorkbook writes the result as an Excel workbook.
+// WriteWorkbook writes the result as an Excel workbook. Its lists are as [reconcile.Result.Abridged] gives them.
 func WriteWorkbook(ctx context.Context, w io.Writer, result *reconcile.Result, options WorkbookOptions) error {
 	return writeWorkbook(ctx, w, result, options, excelize.TotalRows-1)
 }
 
 func writeWorkbook(ctx context.Context, out io.Writer, result *reconcile.Result, options WorkbookOptions, rowsPerSheet int) error {
-	w := &workbook{interrupted: ctx.Err, Language: options.Language, result: result, file: excelize.NewFile(), styles: map[style]int{}, rowsPerSheet: rowsPerSheet}
+	w := &workbook{interrupted: ctx.Err, Language: options.Language, result: result.Abridged(), file: excelize.NewFile(), styles: map[style]int{}, rowsPerSheet: rowsPerSheet}
+	w.short, w.fullList = unlisted(w.result), options.fullList()
 	w.note(w.file.SetDocProps(&excelize.DocProperties{Title: w.title(), Creator: "reconctl"}))
 	w.note(w.file.SetDefaultFont(latinFont)) // its digits are the unit of column widths
 	w.addSummary(options)
@@ -71,6 +74,8 @@ func writeWorkbook(ctx context.Context, out io.Writer, result *reconcile.Result,
 type workbook struct {
 	Language
 	result       *reconcile.Result
+	short        []shortSheet
+	fullList     string // where the rows are that those leave out
 	file         *excelize.File
 	styles       map[style]int
 	rowsPerSheet int
@@ -215,7 +220,7 @@ func (t listing[Row]) addTo(w *workbook) {
 				s.addDropDown(c+1, choices)
 			}
 		}
-		s.finishListing(len(t.columns), cmp.Or(t.printed, len(t.columns)))
+		s.finishListing(len(t.columns), cmp.Or(t.printed, len(t.columns)), w.leftOutOf(t.name))
 		rows = rows[n:]
 	}
 }
@@ -272,8 +277,12 @@ func (s *sheet) addDropDown(column int, choices []string) {
 	s.note(s.file.AddDataValidation(s.name, list))
 }
 
-func (s *sheet) finishListing(columns, printed int) {
+func (s *sheet) finishListing(columns, printed int, note string) {
 	whole := "A1:" + cellName(columns, s.rows)
+	if note != "" {
+		s.addRow(rowHeight) // so that a filter or a sort leaves the note where it is
+		s.addBanner(printed, rowHeight, proseCell(note).toned(toneCaution))
+	}
 	s.note(s.file.AutoFilter(s.name, whole, nil))
 	// Ids are text on purpose, and need no green flag that offers to ruin them.
 	s.note(s.file.AddIgnoredErrors(s.name, whole, excelize.IgnoredErrorsNumberStoredAsText))

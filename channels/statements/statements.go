@@ -7,6 +7,7 @@ package statements
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -72,6 +73,26 @@ func FromBytes(name string, content []byte, options Options) (*File, error) {
 	}
 	return recognise(file)
 }
+
+// FromReader is Open for a statement that lies anywhere.
+func FromReader(name string, content *io.SectionReader, options Options) (*File, error) {
+	file, err := table.FromReader(name, content, table.Options(options))
+	if err != nil {
+		return nil, err
+	}
+	return recognise(file)
+}
+
+// Pieces is for a run on a cluster: it cuts the file into pieces of about so many bytes, if several machines can read it together.
+func (f *File) Pieces(size int64) ([]Piece, error) {
+	if !f.format.Divisible {
+		return nil, nil
+	}
+	return f.file.Pieces(size)
+}
+
+// Piece is some of a file's rows.
+type Piece = table.Piece
 
 // Read parses the statement and gives deliver its rows, as records of reconcile.LineSchema or
 // reconcile.MovementSchema; Stripe, PayPal and Adyen give both. Deliver is called from several goroutines at once and must not keep a record;

@@ -3,11 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/reconctl/reconctl/internal/base/progress"
 	"github.com/reconctl/reconctl/reconcile"
-	"github.com/reconctl/reconctl/reconcile/files"
 	"github.com/reconctl/reconctl/reports"
 )
 
@@ -40,13 +41,14 @@ func reconcileFiles(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	result, err := files.Run(c.Context, job)
+	result, err := runJob(c, job)
 	if errors.Is(err, context.Canceled) {
 		return errors.New("interrupted; no output was changed")
 	}
 	if err != nil {
 		return err
 	}
+	defer result.Close() //nolint:errcheck // only temporary files
 	if err := printReconciled(c, result, job.Language); err != nil {
 		return err
 	}
@@ -58,13 +60,21 @@ func reconcileFiles(c *cli.Context) error {
 
 func printReconciled(c *cli.Context, result *reconcile.Result, language reports.Language) error {
 	if c.Bool("json") {
-		return reports.WriteJSON(c.App.Writer, result)
+		return reports.WriteJSON(progress.Stoppable(c.Context, c.App.Writer), result)
 	}
 	for _, input := range result.Inputs {
 		if input.Role == reconcile.RolePassedOver && input.From != 0 {
 			continue // a folder may hold a year of them, and the summary names them
 		}
 		printNotes(c, input.Notes)
+	}
+	return printSummary(c, result, language, false)
+}
+
+// printSummary puts any flood first, since nothing else can be judged until its cause is known.
+func printSummary(c *cli.Context, result *reconcile.Result, language reports.Language, hasTickets bool) error {
+	for _, flood := range reports.WordFloods(result, language, hasTickets) {
+		fmt.Fprintf(c.App.Writer, "%s\n\n", flood)
 	}
 	return reports.WriteSummary(c.App.Writer, result, language)
 }

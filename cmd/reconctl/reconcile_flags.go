@@ -62,8 +62,8 @@ func reconcileFlags() []cli.Flag {
 
 		&cli.StringFlag{Name: "mapping", Usage: "a `FILE` that names the books' columns and words"},
 	}, tableFlags(), []cli.Flag{
-		&cli.StringFlag{Name: "memory", Value: "1GiB", Usage: "the resident `SIZE` past which rows are kept in the temporary folder"},
-	})
+		&cli.StringFlag{Name: "memory", Value: "1GiB", Usage: "the resident `SIZE` to stay within; what does not fit goes to the temporary folder"},
+	}, sparkFlags())
 }
 
 func reconcileJob(c *cli.Context) (files.Job, error) {
@@ -109,7 +109,7 @@ func reconcileJob(c *cli.Context) (files.Job, error) {
 	if resident < leastMemory {
 		fmt.Fprintf(c.App.ErrWriter, "note: reconctl may need %d MiB, which is more than --memory\n", leastMemory>>20)
 	}
-	job.Engine.Memory = limitMemory(resident)
+	job.Engine.Memory, job.Engine.Abridge = limitMemory(resident), true
 	return job, nil
 }
 

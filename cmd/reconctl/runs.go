@@ -104,7 +104,7 @@ func printRun(c *cli.Context, client api.Client, date string) error {
 		return nil
 	}
 	fmt.Fprintln(c.App.Writer)
-	return reports.WriteSummary(c.App.Writer, run.Result, reports.Language(languageOf(c)))
+	return printSummary(c, run.Result, reports.Language(languageOf(c)), true)
 }
 
 func startRun(c *cli.Context) error {

@@ -10,20 +10,21 @@ import (
 )
 
 // openBooks opens the merchant's exports, and tells the engine which tables there are.
-func (r *run) openBooks() error {
-	mapping, err := books.LoadMapping(r.Mapping)
-	if err != nil {
+func (r *run) openBooks(ctx context.Context) (err error) {
+	if r.reader.mapping, err = books.LoadMapping(r.Mapping); err != nil {
 		return err
 	}
 	var errs []error
-	open := func(kind books.Kind, paths []string) (opened []*books.File) {
-		files, err := new(lister).list(paths...)
+	open := func(kind books.Kind, paths []string) (opened []*bookFile) {
+		files, err := (&lister{cluster: r.Cluster}).list(ctx, paths...)
 		errs = append(errs, err)
 		for _, f := range files {
-			file, err := books.Open(kind, f.path, mapping, r.tableOptions())
+			in := &input{opening: f.opening()}
+			in.kind, in.readFlowTimes = kind, r.last > r.first
+			file, err := r.reader.openBook(&in.opening, r.content(ctx, &in.opening), r.withProgress())
 			if errs = append(errs, err); err == nil {
-				file.ReadFlowTimes = r.last > r.first
-				opened, r.inputs = append(opened, file), append(r.inputs, bookInput(kind, file))
+				in.file, in.Input = file, reconcile.Input{Role: string(kind), Name: file.Name, Bytes: file.Size}
+				opened, r.inputs = append(opened, file), append(r.inputs, in)
 			}
 		}
 		return opened
@@ -36,25 +37,12 @@ func (r *run) openBooks() error {
 		Stock:      len(open(books.Stock, r.Stock)) > 0,
 		AllRefunds: r.Engine.Books.AllRefunds,
 	}
-	if !given.Items && len(orders) > 0 && !slices.ContainsFunc(orders, func(f *books.File) bool { return !f.HasGoods() }) {
+	if !given.Items && len(orders) > 0 && !slices.ContainsFunc(orders, func(f *bookFile) bool { return !f.HasGoods() }) {
 		given.Items = true
 		for _, file := range orders {
-			file.ReadGoods = given.Stock // only the stock leg needs them
+			file.opening.readGoods = given.Stock // only the stock leg needs them
 		}
 	}
 	r.Engine.Books = given
 	return errors.Join(errs...)
-}
-
-func bookInput(kind books.Kind, file *books.File) *input {
-	in := &input{Input: reconcile.Input{Role: string(kind), Name: file.Name, Bytes: file.Size}, file: file}
-	in.feed = func(ctx context.Context, engine *reconcile.Engine) error {
-		summary, err := file.Read(ctx, engine.AddBooks)
-		for source, layout := range summary.Layouts {
-			engine.DescribeOrders(source, layout)
-		}
-		in.Rows, in.Columns, in.Notes, in.gaps = summary.Rows, summary.Columns, summary.Notes, summary.Gaps
-		return err
-	}
-	return in
 }

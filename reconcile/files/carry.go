@@ -3,8 +3,10 @@ package files
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/reconctl/reconctl/reconcile"
@@ -33,11 +35,33 @@ func (r *run) openCarry() (err error) {
 	if r.CarryIn == "" {
 		return nil
 	}
-	content, err := os.ReadFile(r.CarryIn)
+	return r.readCarry()
+}
+
+// readCarry leaves the file open, since the engine takes its orders straight from there.
+func (r *run) readCarry() error {
+	file, err := os.Open(r.CarryIn)
 	if err != nil {
 		return fmt.Errorf("%w; on the first day, leave out --carry-in", err)
 	}
-	carry, err := reconcile.ReadCarry(bytes.NewReader(content))
+	r.carryFile = file
+	var content interface {
+		io.Reader
+		io.ReaderAt
+	} = file
+	if _, err := file.Seek(0, io.SeekStart); err != nil { // a pipe
+		whole, err := io.ReadAll(file)
+		if err != nil {
+			return err
+		}
+		content = bytes.NewReader(whole)
+	}
+	sum := sha256.New()
+	size, err := io.Copy(sum, content)
+	if err != nil {
+		return err
+	}
+	carry, err := reconcile.OpenCarry(io.NewSectionReader(content, 0, size))
 	if err == nil && carry.Day != r.first-1 {
 		err = &reconcile.CarryDayError{Got: carry.Day, Want: r.first - 1}
 	}
@@ -45,9 +69,24 @@ func (r *run) openCarry() (err error) {
 		return fmt.Errorf("%s: %w", r.CarryIn, err)
 	}
 	r.Engine.Carry = carry
-	r.consulted = append(r.consulted, reconcile.Input{
-		Role: reconcile.RoleCarry, Name: r.CarryIn, Rows: int64(len(carry.Orders)),
-		Bytes: int64(len(content)), SHA256: fmt.Sprintf("%x", sha256.Sum256(content)),
-	})
+	r.consulted = append(r.consulted, reconcile.Input{Role: reconcile.RoleCarry, Name: r.CarryIn, Rows: carry.Len(), Bytes: size, SHA256: hex.EncodeToString(sum.Sum(nil))})
 	return nil
+}
+
+// closeCarry lets the new carry replace the file, which Windows does not while it is open.
+func (r *run) closeCarry() {
+	if r.carryFile != nil {
+		_, r.carryFile = r.carryFile.Close(), nil // only read
+	}
+}
+
+func hashFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close() //nolint:errcheck // only read
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return hex.EncodeToString(sum.Sum(nil)), err
 }

@@ -1,7 +1,8 @@
 package files
 
 import (
-	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -111,12 +112,14 @@ func (f *carryFolder) before(day reconcile.Day) (string, error) {
 
 // record enters a run in the index, and adds to its warnings the days that must be run again.
 func (f *carryFolder) record(result *reconcile.Result) error {
-	var carry bytes.Buffer
-	if err := result.Carry.Write(&carry); err != nil {
-		return err
+	changed := true // also if the old one cannot be read
+	if replaced, err := hashFile(f.carryPath(result.To)); err == nil {
+		carry := sha256.New()
+		if err := result.Carry.Write(carry); err != nil {
+			return err
+		}
+		changed = replaced != hex.EncodeToString(carry.Sum(nil))
 	}
-	replaced, _ := os.ReadFile(f.carryPath(result.To)) // one that cannot be read counts as changed
-	changed := !bytes.Equal(replaced, carry.Bytes())
 	for last, kept := range f.runs {
 		kept.Stale = kept.Stale || changed && last >= result.From
 		f.runs[last] = kept
@@ -157,7 +160,7 @@ func (f *carryFolder) writeIndex(w io.Writer) error {
 
 // recall gives a statement's days, if an earlier run found them and the file has not changed. The folder may be nil.
 func (f *carryFolder) recall(file listed) period {
-	if f == nil {
+	if f == nil || file.info == nil {
 		return period{}
 	}
 	known := f.earlier[file.path]
@@ -169,7 +172,7 @@ func (f *carryFolder) recall(file listed) period {
 }
 
 func (f *carryFolder) remember(file listed, days period) {
-	if f != nil {
+	if f != nil && file.info != nil {
 		f.current[file.path] = surveyed{days, file.info.Size(), file.info.ModTime().UnixNano()}
 	}
 }

@@ -15,11 +15,11 @@ import (
 
 // readDecisions adds the decisions of every table, and of every workbook that was given back, to the engine's.
 func (r *run) readDecisions(ctx context.Context) error {
-	files, err := new(lister).list(r.Decisions...)
+	files, err := new(lister).list(ctx, r.Decisions...)
 	errs := []error{err}
 	var all []reconcile.Decision
 	for _, f := range files {
-		decisions, input, err := readDecisionFile(ctx, f.path, r.tableOptions())
+		decisions, input, err := readDecisionFile(ctx, f.path, r.reader.options(table.Options{}))
 		errs, all, r.consulted = append(errs, err), append(all, decisions...), append(r.consulted, input)
 	}
 	// What a workbook lists as decided gives way to a new decision.
@@ -32,7 +32,7 @@ func (r *run) readDecisions(ctx context.Context) error {
 }
 
 func readDecisionFile(ctx context.Context, path string, options table.Options) (_ []reconcile.Decision, _ reconcile.Input, err error) {
-	options.Encoding, options.Decimal, options.Progress = "", "", nil // they are meant for the books
+	options.Encoding, options.Decimal = "", "" // they are meant for the books
 	file, err := table.Open(path, options)
 	if err != nil {
 		return nil, reconcile.Input{}, err

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/reconctl/reconctl/internal/base/progress"
-	"github.com/reconctl/reconctl/internal/formats/numbers"
 	"github.com/reconctl/reconctl/internal/formats/table"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reports"
@@ -51,6 +51,9 @@ type Job struct {
 	// ZoneIsDefault says that nobody chose Engine.Zone. A provider's report whose times name no zone is then refused.
 	ZoneIsDefault bool
 
+	// Cluster, if it is set, reads the files and does the matching, and is given the findings and totals as Parquet.
+	Cluster Cluster
+
 	AllowUnbalanced bool
 	Hash            bool      // fill in each input's SHA-256, which reads it once more; a Report or Vouchers imply it
 	Progress        io.Writer // gets a bar if it is a terminal
@@ -69,15 +72,20 @@ type run struct {
 	consulted  []reconcile.Input // the carry and the decisions
 	passedOver []reconcile.Input
 
-	orderOfNumber numbers.Orders
+	reader    reader
+	carryFile *os.File
 }
 
 // Run reads the job's files, reconciles them and writes its outputs. After an error, no output has changed.
+// With Engine.Abridge, the memory stays bounded however much is found, and the result must be closed.
 func Run(ctx context.Context, job Job) (_ *reconcile.Result, err error) {
 	if job.Engine.Day == 0 || job.Engine.Zone == nil {
 		return nil, errors.New("a job needs Engine.Day and Engine.Zone")
 	}
 	r := &run{Job: job, first: job.Engine.Day, last: max(job.Engine.Day, job.Engine.LastDay)}
+	r.reader = reader{encoding: job.Encoding, decimal: job.Decimal, dateOrder: job.DateOrder, zone: job.Engine.Zone}
+	defer r.closeCarry()
+	defer r.matches.Close() //nolint:errcheck // only a temporary file
 	if err := r.openCarry(); err != nil {
 		return nil, err
 	}
@@ -86,7 +94,7 @@ func Run(ctx context.Context, job Job) (_ *reconcile.Result, err error) {
 	}
 	defer func() { r.inputs.close() }()
 	// Every file is opened before any is read, so that the faults of all their headers are listed together.
-	if err := errors.Join(r.openBooks(), r.openStatements(ctx), r.readDecisions(ctx), r.readNumbers(ctx)); err != nil {
+	if err := errors.Join(r.openBooks(ctx), r.openStatements(ctx), r.readDecisions(ctx), r.readNumbers(ctx)); err != nil {
 		return nil, err
 	}
 	result, err := r.reconcile(ctx)
@@ -94,7 +102,7 @@ func Run(ctx context.Context, job Job) (_ *reconcile.Result, err error) {
 		return nil, err
 	}
 	if err := r.writeOutputs(ctx, result); err != nil {
-		return nil, err
+		return nil, errors.Join(err, result.Close())
 	}
 	return result, nil
 }
@@ -103,8 +111,14 @@ func (r *run) reconcile(ctx context.Context) (_ *reconcile.Result, err error) {
 	if r.Matched != "" {
 		r.Engine.Matched = r.matches.Add
 	}
+	read := func(ctx context.Context, engine *reconcile.Engine, hash bool) error {
+		return r.inputs.read(ctx, r, engine, hash)
+	}
+	if r.Cluster != nil {
+		r.Engine.Cluster, read = r.Cluster, r.readOnCluster
+	}
 	engine, err := reconcile.New(r.Engine)
-	if err != nil {
+	if r.closeCarry(); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, engine.Close()) }()
@@ -116,7 +130,7 @@ func (r *run) reconcile(ctx context.Context) (_ *reconcile.Result, err error) {
 	r.bar = progress.Start(r.Progress, "Reconciling", size+size/4) // matching takes about a quarter as long as reading
 	defer r.bar.Stop()
 	hash := r.Hash || r.Report != "" || r.Vouchers != ""
-	if err := r.inputs.read(ctx, engine, hash); err != nil {
+	if err := read(ctx, engine, hash); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(r.inputs.checkCopies(), r.inputs.checkMerchants(), r.inputs.checkBalanced(r.AllowUnbalanced)); err != nil {
@@ -134,8 +148,8 @@ func (r *run) reconcile(ctx context.Context) (_ *reconcile.Result, err error) {
 	return result, nil
 }
 
-func (r *run) tableOptions() table.Options {
-	return table.Options{Encoding: r.Encoding, Decimal: r.Decimal, DateOrder: r.DateOrder, Zone: r.Engine.Zone, Progress: func(bytes int64) {
+func (r *run) withProgress() table.Options {
+	return table.Options{Progress: func(bytes int64) {
 		if r.bar != nil { // opening a file may read a little
 			r.bar.Add(bytes)
 		}

@@ -18,29 +18,61 @@ const filesAtOnce = 3
 // input is an open file.
 type input struct {
 	reconcile.Input
-	file interface {
-		SHA256() (string, error)
-		Close() error
-	}
-	feed func(context.Context, *reconcile.Engine) error
+	opening
+	file    openFile
+	channel string          // empty for books
+	feed    *reconcile.Feed // likewise nil
 
 	// Known once it has been read.
 	imbalance error
 	gaps      []string
-	channel   string
 	merchants []string
+}
+
+// join gives a statement its feed.
+func (in *input) join(engine *reconcile.Engine) {
+	if in.kind == "" && in.feed == nil {
+		in.feed = engine.NewFeed()
+	}
+}
+
+// describe tells the engine, and the input, what the file showed besides its rows.
+func (r *run) describe(in *input, found *reading, engine *reconcile.Engine) error {
+	in.Rows, in.Columns, in.Notes, in.From, in.To = found.rows, found.columns, found.notes, found.days.From, found.days.To
+	in.imbalance, in.gaps, in.merchants = found.imbalance, found.gaps, found.merchants
+	for source, layout := range found.layouts {
+		engine.DescribeOrders(source, layout)
+	}
+	if in.feed == nil {
+		return nil
+	}
+	statement := found.statement
+	if statement.Account = in.Account; in.zone != nil {
+		statement.Traits.Zone = cmp.Or(statement.Traits.Zone, in.zone)
+	} else if found.zoneAssumed && r.ZoneIsDefault {
+		return fmt.Errorf("%s does not say which zone its times are in; name it with --zone if it is the business's, or else with --statement-zone %s=ZONE", in.Name, in.Account)
+	}
+	if in.From == in.To { // one day by the channel's clock, which need not be the business's
+		statement.From, statement.To = in.From, in.To
+	}
+	in.feed.Describe(statement)
+	return nil
 }
 
 type inputs []*input
 
 // read feeds every file to the engine, the largest first. A fault in one does not stop the others, so that all are listed.
-func (all inputs) read(ctx context.Context, engine *reconcile.Engine, hash bool) error {
+func (all inputs) read(ctx context.Context, r *run, engine *reconcile.Engine, hash bool) error {
 	errs := make([]error, len(all))
 	var readers errgroup.Group
 	readers.SetLimit(filesAtOnce)
 	for _, in := range slices.SortedFunc(slices.Values(all), func(a, b *input) int { return cmp.Compare(b.Bytes, a.Bytes) }) {
+		in.join(engine)
 		readers.Go(func() error {
-			err := in.feed(ctx, engine)
+			found, err := in.file.read(ctx, r.reader.deliverer(in, engine))
+			if err == nil {
+				err = r.describe(in, found, engine)
+			}
 			if err == nil && hash {
 				in.SHA256, err = in.file.SHA256()
 			}

@@ -11,9 +11,9 @@ import (
 
 // readNumbers reads the tables that say which order each of a channel's numbers belongs to.
 func (r *run) readNumbers(ctx context.Context) error {
-	files, err := new(lister).list(r.Numbers...)
+	files, err := new(lister).list(ctx, r.Numbers...)
 	errs := []error{err}
-	r.orderOfNumber = numbers.Orders{}
+	r.reader.orderOfNumber = numbers.Orders{}
 	for _, f := range files {
 		errs = append(errs, r.readNumberFile(ctx, f.path))
 	}
@@ -27,7 +27,7 @@ func (r *run) readNumberFile(ctx context.Context, path string) (err error) {
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
 	input := reconcile.Input{Role: numbers.Role, Name: file.Name, Bytes: file.Size}
-	if input.Rows, err = r.orderOfNumber.Read(ctx, file); err == nil {
+	if input.Rows, err = r.reader.orderOfNumber.Read(ctx, file); err == nil {
 		input.SHA256, err = file.SHA256()
 	}
 	r.consulted = append(r.consulted, input)

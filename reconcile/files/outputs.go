@@ -10,6 +10,7 @@ import (
 
 	"github.com/reconctl/reconctl/channels/statements"
 	"github.com/reconctl/reconctl/internal/base/atomicfile"
+	"github.com/reconctl/reconctl/internal/base/progress"
 	"github.com/reconctl/reconctl/reconcile"
 	"github.com/reconctl/reconctl/reports"
 	"github.com/reconctl/reconctl/reports/vouchers"
@@ -76,7 +77,7 @@ func (r *run) writeOutputs(ctx context.Context, result *reconcile.Result) error 
 		{r.Matched, r.matches.Write},
 		{r.Report, func(w io.Writer) error {
 			return reports.WriteWorkbook(ctx, w, result, reports.WorkbookOptions{
-				Language: r.Language, Company: r.Company, WalletsAtStart: r.StoredValue.Opening, Wallets: r.StoredValue.Closing,
+				Language: r.Language, Company: r.Company, FindingsFile: r.Findings, WalletsAtStart: r.StoredValue.Opening, Wallets: r.StoredValue.Closing,
 			})
 		}},
 		{r.Findings, func(w io.Writer) error { return reports.WriteFindings(w, result) }},
@@ -93,7 +94,12 @@ func (r *run) writeOutputs(ctx context.Context, result *reconcile.Result) error 
 		if output.path == "" {
 			continue
 		}
-		if err := batch.Add(output.path, output.fill); err != nil {
+		if err := batch.Add(output.path, stoppable(ctx, output.fill)); err != nil {
+			return err
+		}
+	}
+	if r.Cluster != nil {
+		if err := r.publishDays(ctx, result); err != nil {
 			return err
 		}
 	}
@@ -107,4 +113,9 @@ func (r *run) writeOutputs(ctx context.Context, result *reconcile.Result) error 
 		r.Notes(notes)
 	}
 	return nil
+}
+
+// stoppable lets an interrupt end the writing of a long file.
+func stoppable(ctx context.Context, fill func(io.Writer) error) func(io.Writer) error {
+	return func(w io.Writer) error { return fill(progress.Stoppable(ctx, w)) }
 }

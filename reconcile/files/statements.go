@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/apache/arrow/go/v15/arrow"
-
 	"github.com/reconctl/reconctl/channels/statements"
 	"github.com/reconctl/reconctl/reconcile"
 )
@@ -17,10 +15,10 @@ import (
 // openStatements opens the statements that were named, and those of the run's days in the folders that were.
 func (r *run) openStatements(ctx context.Context) error {
 	var errs []error
-	var all lister
+	all := lister{cluster: r.Cluster}
 	for _, given := range r.Statements {
 		account, path := splitAccount(given)
-		files, err := all.list(path)
+		files, err := all.list(ctx, path)
 		errs = append(errs, err, r.openListed(ctx, account, files))
 	}
 	if err := cmp.Or(ctx.Err(), errors.Join(errs...)); err != nil {
@@ -38,19 +36,19 @@ func (r *run) openListed(ctx context.Context, account string, files []listed) er
 	var undated []*input
 	var hasOtherDays bool
 	for _, f := range files {
-		file, days, err := r.openIfDue(ctx, account, f)
+		in, days, err := r.openIfDue(ctx, account, f)
 		switch {
-		case f.inFolder && errors.Is(err, statements.ErrNotNeeded):
-			r.passOver(f.path, f.info.Size(), period{}, err.Error())
+		case f.inFolder() && errors.Is(err, statements.ErrNotNeeded):
+			r.passOver(f.path, f.size, period{}, err.Error())
 		case err != nil:
 			errs = append(errs, err)
-		case file == nil:
+		case in == nil:
 			hasOtherDays = true
-			r.passOver(f.path, f.info.Size(), days, fmt.Sprintf("%s is a statement of %s", f.path, span(days.From, days.To)))
-		case f.inFolder && days.From == 0:
-			undated = append(undated, r.statementInput(account, file))
+			r.passOver(f.path, f.size, days, fmt.Sprintf("%s is a statement of %s", f.path, span(days.From, days.To)))
+		case f.inFolder() && days.From == 0:
+			undated = append(undated, in)
 		default:
-			r.inputs = append(r.inputs, r.statementInput(account, file))
+			r.inputs = append(r.inputs, in)
 		}
 	}
 	for _, in := range undated {
@@ -80,14 +78,20 @@ func span(from, to reconcile.Day) string {
 	return from.String() + " to " + to.String()
 }
 
-// openIfDue gives no file for one in a folder that is of other days. One that was named is left for the engine to refuse.
-func (r *run) openIfDue(ctx context.Context, account string, f listed) (*statements.File, period, error) {
-	if days := r.folder.recall(f); f.inFolder && r.isOtherDays(days) {
+// openIfDue gives no input for a file in a folder that is of other days. One that was named is left for the engine to refuse.
+func (r *run) openIfDue(ctx context.Context, account string, f listed) (*input, period, error) {
+	if days := r.folder.recall(f); f.inFolder() && r.isOtherDays(days) {
 		return nil, days, nil
 	}
-	file, err := r.openStatement(account, f.path)
-	if err != nil || !f.inFolder {
-		return file, period{}, err
+	in := &input{opening: f.opening()}
+	file, err := r.openStatement(ctx, account, &in.opening)
+	if err != nil {
+		return nil, period{}, err
+	}
+	in.file, in.channel = file, file.Channel
+	in.Input = reconcile.Input{Role: roleOf(file.Covers), Name: file.Name, Account: cmp.Or(account, file.Channel), Format: file.Format, Bytes: file.Size}
+	if !f.inFolder() {
+		return in, period{}, nil
 	}
 	extent, err := file.Survey(ctx, r.first, r.last)
 	if err != nil {
@@ -98,27 +102,25 @@ func (r *run) openIfDue(ctx context.Context, account string, f listed) (*stateme
 		days = lastDateIn(f.path)
 	}
 	if !r.isOtherDays(days) {
-		return file, days, nil
+		return in, days, nil
 	}
 	r.folder.remember(f, days)
 	return nil, days, file.Close()
 }
 
 // openStatement opens a file again if it turns out to be of an account that has a zone of its own.
-func (r *run) openStatement(account, path string) (*statements.File, error) {
-	options := statements.Options(r.tableOptions())
-	options.Encoding = "" // it is meant for the books: a channel's bill has an encoding of its own
-	file, err := statements.Open(path, options)
+func (r *run) openStatement(ctx context.Context, account string, o *opening) (statementFile, error) {
+	file, err := r.reader.openStatement(o, r.content(ctx, o), r.withProgress())
 	if err != nil {
-		return nil, err
+		return file, err
 	}
-	if options.Zone = r.StatementZones[cmp.Or(account, file.Channel)]; options.Zone == nil {
+	if o.zone = r.StatementZones[cmp.Or(account, file.Channel)]; o.zone == nil {
 		return file, nil
 	}
 	if err := file.Close(); err != nil {
-		return nil, err
+		return file, err
 	}
-	return statements.Open(path, options)
+	return r.reader.openStatement(o, r.content(ctx, o), r.withProgress())
 }
 
 var dateInName = regexp.MustCompile(`(?:\b|[^0-9])(20\d\d)-?(\d\d)-?(\d\d)(?:\b|[^0-9])`)
@@ -137,33 +139,6 @@ func (r *run) passOver(path string, size int64, days period, why string) {
 	r.passedOver = append(r.passedOver, reconcile.Input{
 		Role: reconcile.RolePassedOver, Name: path, Bytes: size, From: days.From, To: days.To, Notes: []string{why},
 	})
-}
-
-func (r *run) statementInput(account string, file *statements.File) *input {
-	in := &input{file: file, channel: file.Channel, Input: reconcile.Input{
-		Role: roleOf(file.Covers), Name: file.Name, Account: cmp.Or(account, file.Channel), Format: file.Format, Bytes: file.Size,
-	}}
-	in.feed = func(ctx context.Context, engine *reconcile.Engine) error {
-		feed := engine.NewFeed()
-		summary, err := file.Read(ctx, func(record arrow.Record) error { return feed.Add(r.orderOfNumber.Apply(record)) })
-		if err != nil {
-			return err
-		}
-		statement := summary.Statement(in.Account)
-		if zone := r.StatementZones[in.Account]; zone != nil {
-			statement.Traits.Zone = cmp.Or(statement.Traits.Zone, zone)
-		} else if summary.ZoneAssumed && r.ZoneIsDefault {
-			return fmt.Errorf("%s does not say which zone its times are in; name it with --zone if it is the business's, or else with --statement-zone %s=ZONE", in.Name, in.Account)
-		}
-		if summary.From == summary.To { // one day by the channel's clock, which need not be the business's
-			statement.From, statement.To = summary.From, summary.To
-		}
-		feed.Describe(statement)
-		in.Rows, in.Columns, in.Notes, in.From, in.To = summary.Rows(), summary.Columns, summary.Notes, summary.From, summary.To
-		in.imbalance, in.gaps, in.merchants = summary.Err(), summary.Gaps, summary.Merchants
-		return nil
-	}
-	return in
 }
 
 func roleOf(covers reconcile.Coverage) string {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"sync"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
 	"github.com/reconctl/reconctl/internal/base/beijing"
@@ -15,7 +14,7 @@ import (
 
 // Trades is the trade bill, 业务明细, in its 25 or 27 columns.
 var Trades = statement.Format{
-	Name: "alipay-trade", Channel: reconcile.ChannelAlipay, Covers: reconcile.CoversTrades,
+	Name: "alipay-trade", Channel: reconcile.ChannelAlipay, Covers: reconcile.CoversTrades, Divisible: true,
 	Columns:   []string{"支付宝交易号", "商户订单号", "业务类型", "完成时间", "门店编号", "终端号", "订单金额（元）", "商家实收（元）", "服务费（元）"},
 	Recognise: statement.RecogniseBill(openTrades, openTradeSummary),
 	Read:      readTrades,
@@ -104,38 +103,40 @@ func checkSummaries(ctx context.Context, summaries []*table.Entry, total *statem
 	return nil
 }
 
-func readPart(ctx context.Context, t *table.Table, out *statement.Output) (*tradeReader, error) {
+func readPart(ctx context.Context, t *table.Table, out *statement.Output) (*tradeShare, error) {
 	columns, err := findTradeColumns(t)
 	if err != nil {
 		return nil, err
 	}
-	var mu sync.Mutex
-	whole := &tradeReader{}
-	err = t.ScanParallel(ctx, func(rows *table.Rows) error {
-		share := &tradeReader{tradeColumns: columns, table: t}
-		share.total = share.found.Total("CNY")
-		err := share.readAll(rows, out.Lines(t.Entry))
-		mu.Lock()
-		defer mu.Unlock()
+	shares, err := table.Gather(ctx, t, func(rows *table.Rows, share *tradeShare) error {
+		reader := &tradeReader{tradeColumns: columns, table: t, tradeShare: share, total: share.found.Total("CNY")}
+		return reader.readAll(rows, out.Lines(t.Entry))
+	})
+	whole := &tradeShare{}
+	for _, share := range shares {
 		whole.frame.merge(share.frame)
 		whole.payments.add(share.payments.count, share.payments.amount)
 		whole.refunds.add(share.refunds.count, share.refunds.amount)
 		out.Merge(&share.found)
-		return err
-	})
+	}
 	return whole, cmp.Or(err, whole.frame.finish(t, out))
 }
 
 func (c *control) add(count, amount int64) { c.count, c.amount = c.count+count, c.amount+amount }
 
-// tradeReader reads one goroutine's share of the rows.
-type tradeReader struct {
-	tradeColumns
-	table             *table.Table
+// tradeShare is what some of the rows came to.
+type tradeShare struct {
 	frame             frame
 	payments, refunds control // of 商家实收, which is what the footer sums
 	found             statement.Output
-	total             *statement.Total
+}
+
+// tradeReader reads one goroutine's share of the rows.
+type tradeReader struct {
+	tradeColumns
+	*tradeShare
+	table *table.Table
+	total *statement.Total
 }
 
 func (r *tradeReader) readAll(rows *table.Rows, lines *arrowstream.Stream[reconcile.Line]) error {

@@ -18,8 +18,10 @@ type Format struct {
 	Name    string // such as wechat-trade
 	Channel string
 	Covers  reconcile.Coverage
-	Partial bool     // it is one batch or advice among the statements of its days
-	Columns []string // the chief ones, if it is a table: by them, a file in no format is told which is nearest
+	Partial bool // it is one batch or advice among the statements of its days
+	// Divisible says that it reads a bare file by one call of [table.Gather].
+	Divisible bool
+	Columns   []string // the chief ones, if it is a table: by them, a file in no format is told which is nearest
 
 	// Recognise says what an entry is to this format, from its name and start. An error refuses the whole
 	// file, unless it comes from [NotNeeded] and another entry is a statement.
@@ -41,7 +43,7 @@ const (
 
 // Output takes what a reader finds. Its streams may be used from many goroutines, the rest from one.
 type Output struct {
-	Deliver arrowstream.Deliver
+	Deliver arrowstream.Deliver `flat:"-"`
 
 	Covers    reconcile.Coverage // starts as the format's
 	From, To  reconcile.Day      // the days covered, if the file states them

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/reconctl/reconctl/channels/internal/statement"
 	"github.com/reconctl/reconctl/internal/base/money"
@@ -23,7 +22,7 @@ var DouyinTrades = tradeFormat("douyin-trade", reconcile.ChannelDouyin, openDouy
 
 func tradeFormat(name, channel string, open func(*table.Entry) (*table.Table, error), columns ...string) statement.Format {
 	return statement.Format{
-		Name: name, Channel: channel, Covers: reconcile.CoversTrades, Columns: columns,
+		Name: name, Channel: channel, Covers: reconcile.CoversTrades, Columns: columns, Divisible: true,
 		Recognise: func(e *table.Entry) (statement.Role, error) {
 			if t, err := open(e); t == nil {
 				return statement.Foreign, err
@@ -142,20 +141,19 @@ func readTrades(ctx context.Context, t *table.Table, out *statement.Output) (tra
 		return tradeBill{}, err
 	}
 	out.Covers |= columns.covers()
-	var mu sync.Mutex
-	var whole tradeReader
-	err = t.ScanParallel(ctx, func(rows *table.Rows) error {
-		part := &tradeReader{tradeColumns: *columns, table: t}
-		err := part.readAll(rows, out.Lines(e))
-		mu.Lock()
-		defer mu.Unlock()
-		whole.frame.merge(part.frame)
-		whole.sums.merge(part.sums)
-		whole.found.Merge(&part.found)
-		whole.abnormal.Merge(part.abnormal)
-		whole.converted.Merge(part.converted)
-		return err
+	shares, err := table.Gather(ctx, t, func(rows *table.Rows, share *tradeShare) error {
+		reader := &tradeReader{tradeColumns: *columns, table: t}
+		defer func() { *share = reader.tradeShare }()
+		return reader.readAll(rows, out.Lines(e))
 	})
+	var whole tradeShare
+	for _, share := range shares {
+		whole.frame.merge(share.frame)
+		whole.sums.merge(share.sums)
+		whole.found.Merge(&share.found)
+		whole.abnormal.Merge(share.abnormal)
+		whole.converted.Merge(share.converted)
+	}
 	if out.Merge(&whole.found); err != nil {
 		return tradeBill{}, err
 	}
@@ -192,17 +190,22 @@ func (s tradeSums) check(totals footers, out *statement.Output) error {
 	)
 }
 
-// tradeReader reads one goroutine's share of the rows.
-type tradeReader struct {
-	tradeColumns
-	table *table.Table
+// tradeShare is what some of the rows came to.
+type tradeShare struct {
 	frame frame
 	sums  tradeSums
 	found statement.Output
 
 	abnormal, converted statement.LeftOut
-	lastRate            statedRate
+}
 
+// tradeReader reads one goroutine's share of the rows.
+type tradeReader struct {
+	tradeColumns
+	tradeShare
+	table *table.Table
+
+	lastRate     statedRate
 	total        *statement.Total // of the last row's currency
 	wholeUnits   bool             // it has no decimals, though the bill prints two
 	lastMerchant string

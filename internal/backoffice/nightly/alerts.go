@@ -21,7 +21,7 @@ func (o observer) reword(message string) string { return text.Language(o.Languag
 
 func (o observer) passAlert(pass runs.Pass, brakes []brake.Change) alerts.Message {
 	message := alerts.Message{ID: fmt.Sprintf("run/%s/%d/%d", pass.Day, pass.Version, pass.StartedAt.UnixMicro()), Severity: alerts.Info, Title: o.passTitle(pass)}
-	var lines []string
+	lines := reports.WordFloods(pass.Result, reports.Language(o.Language), true)
 	for _, change := range brakes {
 		lines = append(lines, o.say(text.NightBrake, change.Account, o.reword(change.Reason)))
 	}

@@ -40,6 +40,7 @@ func (c Calendar) repeat(ctx context.Context, day reconcile.Day, folder string, 
 	r, l := &repeated{command: strings.Join(append(command, "--findings findings-again.csv"), " ")}, text.Language(language)
 
 	var matches reports.Matches
+	defer matches.Close() //nolint:errcheck // only a temporary file
 	inside := folder + string(filepath.Separator)
 	job.Engine.Matched = func(m reconcile.Match) {
 		m.Books.Source.File, m.Statement.Source.File = strings.TrimPrefix(m.Books.Source.File, inside), strings.TrimPrefix(m.Statement.Source.File, inside)

@@ -88,4 +88,10 @@ var commandMessages = []Phrase{ // The command line.
 	phrase("there are no vouchers as %q; choose csv, hledger, kingdee or u8", "没有 %q 这种凭证格式；请选择 csv、hledger、kingdee 或 u8"),
 	phrase("the voucher of %s on %s is in %s, and this layout takes only the ledger's own currency, %s; write the vouchers as CSV and convert them, or set currency in the chart",
 		"%s 在 %s 的凭证币种是 %s，而此格式只接受本位币 %s；请导出为 CSV 后自行折算，或在科目表中设置 currency"),
+
+	// A run on Spark.
+	phrase("no task told of %s; check that every executor sees the same --spark-work folder", "没有任务报告 %s 的结果；请检查每个 executor 看到的是否为同一个 --spark-work 文件夹"),
+	phrase("%s; every executor needs the file at that path, or else give an address that Spark reads, such as hdfs://", "%s；每个 executor 都须能在该路径读到文件，否则请给出 Spark 能读取的地址，如 hdfs://"),
+	phrase("%s has %d bytes here and %d on an executor; wait until it is written, and run again", "%s 在本机是 %d 字节，在 executor 上是 %d 字节；请等文件写完后重新运行"),
+	phrase("only Spark reads such an address, and only for books and statements; add --spark, or copy the files here", "这样的地址只有 Spark 能读取，且只用于订单数据和账单；请加上 --spark，或把文件复制到本机"),
 }

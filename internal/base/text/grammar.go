@@ -16,6 +16,7 @@ var (
 	DayCount            = noun("day", "days", "天")
 	PaymentCount        = noun("payment", "payments", "笔收款")
 	RefundCount         = noun("refund", "refunds", "笔退款")
+	FindingCount        = noun("finding", "findings", "项差异")
 	NewFindingCount     = noun("new finding", "new findings", "项新差异")
 	EarlierFindingCount = noun("earlier finding", "earlier findings", "项前期差异")
 )

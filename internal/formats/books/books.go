@@ -61,7 +61,7 @@ func Open(kind Kind, path string, mapping *Mapping, options table.Options) (*Fil
 	if err != nil {
 		return nil, err
 	}
-	return findColumns(kind, file, mapping)
+	return FromFile(kind, file, mapping)
 }
 
 // FromBytes is Open for an export that is held in memory. The name is used in messages.
@@ -70,10 +70,11 @@ func FromBytes(kind Kind, name string, content []byte, mapping *Mapping, options
 	if err != nil {
 		return nil, err
 	}
-	return findColumns(kind, file, mapping)
+	return FromFile(kind, file, mapping)
 }
 
-func findColumns(kind Kind, file *table.File, mapping *Mapping) (*File, error) {
+// FromFile is Open for a file that is open already. After an error, it is closed.
+func FromFile(kind Kind, file *table.File, mapping *Mapping) (*File, error) {
 	f := &File{File: file}
 	if err := f.findParts(kind, mapping); err != nil {
 		return nil, errors.Join(err, file.Close())

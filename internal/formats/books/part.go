@@ -180,7 +180,7 @@ func (p *part) repeatMerged() {
 // checkColumns refuses rounded ids, and a choice between columns that would change the result.
 func (p *part) checkColumns(ctx context.Context) error {
 	ids := []*table.Column{p.columns[orderID], p.columns[transactionID], p.columns[refundID], p.columns[sku], p.columns[flowID]}
-	if err := p.table.CheckIDs(ids...); err != nil || len(p.rivals) == 0 {
+	if err := p.table.CheckIDs(ids...); err != nil || len(p.rivals) == 0 || table.InPiece(ctx) {
 		return err
 	}
 	return p.table.Scan(ctx, func(rows *table.Rows) error {

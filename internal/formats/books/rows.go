@@ -2,7 +2,6 @@ package books
 
 import (
 	"context"
-	"sync"
 
 	"github.com/reconctl/reconctl/internal/formats/arrowstream"
 	"github.com/reconctl/reconctl/internal/formats/table"
@@ -12,26 +11,22 @@ import (
 // parser fills in a row from its cells, and gives the number that a totals row would sum.
 type parser[Row any] func(rows *table.Rows, row *Row) int64
 
-func (p *part) read(ctx context.Context, deliver arrowstream.Deliver) (tally, error) {
-	var mu sync.Mutex
-	var whole tally
-	err := p.table.ScanParallel(ctx, func(rows *table.Rows) (err error) {
-		var share tally
+func (p *part) read(ctx context.Context, deliver arrowstream.Deliver) (whole tally, _ error) {
+	shares, err := table.Gather(ctx, p.table, func(rows *table.Rows, share *tally) error {
 		switch p.kind {
-		case Orders, TopUps:
-			err = readRows(p, rows, p.orderParser(&share), new(reconcile.OrderBatch), deliver, &share)
 		case Items:
-			err = readRows(p, rows, p.itemParser(), new(reconcile.ItemBatch), deliver, &share)
+			return readRows(p, rows, p.itemParser(), new(reconcile.ItemBatch), deliver, share)
 		case Refunds:
-			err = readRows(p, rows, p.refundParser(&share), new(reconcile.RefundBatch), deliver, &share)
+			return readRows(p, rows, p.refundParser(share), new(reconcile.RefundBatch), deliver, share)
 		case Stock:
-			err = readRows(p, rows, p.flowParser(), new(reconcile.FlowBatch), deliver, &share)
+			return readRows(p, rows, p.flowParser(), new(reconcile.FlowBatch), deliver, share)
+		default:
+			return readRows(p, rows, p.orderParser(share), new(reconcile.OrderBatch), deliver, share)
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		whole.merge(share)
-		return err
 	})
+	for _, share := range shares {
+		whole.merge(*share)
+	}
 	return whole, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -123,11 +124,14 @@ func memberName(member *zip.File) string {
 	return name
 }
 
-// IsJunk knows the files that a desktop adds to a folder by itself.
+// warehouseMarks are what Spark, Hive and their like leave beside a table's parts.
+var warehouseMarks = regexp.MustCompile(`^_(SUCCESS|temporary|(common_|spark_)?metadata|(started|committed)_\d+)$`)
+
+// IsJunk knows the files that a desktop or a warehouse adds to a folder by itself.
 func IsJunk(name string) bool {
 	base := path.Base(name)
 	return strings.HasPrefix(name, "__MACOSX/") || strings.HasPrefix(base, "._") || strings.HasPrefix(base, "~$") ||
-		base == ".DS_Store" || base == "Thumbs.db" || base == "desktop.ini"
+		base == ".DS_Store" || base == "Thumbs.db" || base == "desktop.ini" || warehouseMarks.MatchString(base)
 }
 
 // foreignFormats are known by their first bytes, so that they can be refused by name.

@@ -25,10 +25,11 @@ type Entry struct {
 	file    *File
 	open    func() (io.ReadCloser, error)
 	whole   *io.SectionReader // the same bytes, if they can be read in any order
-	refusal *Error            // why this member of an archive is no text
-	typed   bool              // a sheet or Parquet: cells cannot shift, and numbers have a decimal point
-	epoch   int64             // days to add to a workbook's dates
-	filler  mergeFiller       // as each reading of the sheet starts
+	parquet *parquetFile
+	refusal *Error      // why this member of an archive is no text
+	typed   bool        // a sheet or Parquet: cells cannot shift, and numbers have a decimal point
+	epoch   int64       // days to add to a workbook's dates
+	filler  mergeFiller // as each reading of the sheet starts
 
 	head     []byte
 	skip     int               // bytes of a UTF-8 byte-order mark

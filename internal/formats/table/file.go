@@ -1,8 +1,8 @@
 // Package table reads tables as people save them: CSV, TSV, xlsx, xls or Parquet, bare, gzipped or zipped.
 //
 // A File unpacks into Entries. An Entry whose header is found is a Table, whose Rows are cut into chunks
-// at line ends and parsed on every core. Sheets and Parquet files are turned into text on the way in, so
-// that one parser serves them all.
+// at line ends and parsed on every core. Sheets are turned into text on the way in, and Parquet's
+// columns into rows of the same shape, so that one parser serves them all.
 package table
 
 import (
@@ -21,6 +21,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/reconctl/reconctl/internal/base/beijing"
+	"github.com/reconctl/reconctl/internal/base/tempfile"
 )
 
 // Options settle what a file does not say about itself. The zero value suits most files.
@@ -29,7 +30,7 @@ type Options struct {
 	Decimal   string         // "point" or "comma"
 	DateOrder string         // "ymd", "dmy" or "mdy"
 	Zone      *time.Location // of times without an offset
-	Workers   int            // for ScanParallel; one for each core by default
+	Workers   int            // for Gather; one for each core by default
 	// Progress is told of bytes read, from any goroutine. They add up to no more than the file's size.
 	Progress func(bytes int64)
 }
@@ -76,8 +77,12 @@ func Open(path string, options Options) (*File, error) {
 
 // FromBytes opens a file that is held in memory. The name is used in messages.
 func FromBytes(name string, content []byte, options Options) (*File, error) {
-	f := &File{Name: name, Size: int64(len(content)), options: options, content: bytes.NewReader(content)}
-	return f.start()
+	return FromReader(name, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), options)
+}
+
+// FromReader opens a file that lies anywhere.
+func FromReader(name string, content *io.SectionReader, options Options) (*File, error) {
+	return (&File{Name: name, Size: content.Size(), options: options, content: content}).start()
 }
 
 func (f *File) start() (*File, error) {
@@ -135,7 +140,7 @@ func (f *File) Close() error {
 
 // spool copies a stream to a temporary file that lasts until Close.
 func (f *File) spool(stream io.Reader) (io.ReaderAt, int64, error) {
-	temporary, err := newTemporaryFile()
+	temporary, err := tempfile.New("")
 	if err != nil {
 		return nil, 0, err
 	}

@@ -64,6 +64,9 @@ func (r *Rows) OptionalNumber(c *Column, unit Unit) int64 {
 	if value, ok := plainNumber(r.Raw(c.Index), unit.Places); ok {
 		return value
 	}
+	if value, ok := r.typedNumber(c, unit); ok {
+		return value
+	}
 	if IsNull(r.Cell(c)) || r.saysNone(c) {
 		return 0
 	}
@@ -71,6 +74,9 @@ func (r *Rows) OptionalNumber(c *Column, unit Unit) int64 {
 }
 
 func (r *Rows) writtenNumber(c *Column, unit Unit) int64 {
+	if value, ok := r.typedNumber(c, unit); ok {
+		return value
+	}
 	cell := r.Cell(c)
 	if len(cell) == 0 {
 		r.failEmpty(c)

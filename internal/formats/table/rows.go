@@ -32,6 +32,9 @@ type Rows struct {
 
 	unquoted       []byte
 	unquotedStarts []uint32
+
+	columns *parquetRows
+	written []byte // the text of its typed cells
 }
 
 // Next moves to the next row, blank ones included. It returns false at the end, and after too many faults.
@@ -77,6 +80,9 @@ func (r *Rows) refill() bool {
 	if r.source == nil {
 		return false
 	}
+	if r.source.text == nil {
+		return r.refillFromColumns()
+	}
 	r.load(r.source.cut(r.chunk.text))
 	return len(r.chunk.text) > 0
 }
@@ -112,6 +118,11 @@ func (r *Rows) At(index int) []byte {
 	cell := r.Raw(index)
 	if len(cell) == 0 || mayPad[cell[0]]&padsStart|mayPad[cell[len(cell)-1]]&padsEnd == 0 {
 		return cell
+	}
+	if value, v := r.typedAt(index); v != nil {
+		start := len(r.written)
+		r.written = v.appendText(r.written, value)
+		return r.written[start:]
 	}
 	return trim(cell)
 }

@@ -83,7 +83,7 @@ func TestChunksKeepRowsAndLinesOnAnyNumberOfCores(t *testing.T) {
 		}
 		var mu sync.Mutex
 		got := map[int]string{}
-		err = found.ScanParallel(t.Context(), func(rows *table.Rows) error {
+		_, err = table.Gather(t.Context(), found, func(rows *table.Rows, _ *int) error {
 			for rows.Next() {
 				mu.Lock()
 				got[rows.Line] = strings.Join(rows.Keep().Cells, "|")
@@ -103,7 +103,7 @@ func TestTheFirstFaultsAreListedOnAnyNumberOfCores(t *testing.T) {
 	for _, workers := range []int{1, 2, 8} {
 		found, release, _ := find(text, table.Options{Workers: workers})
 		c := found.Column("a")
-		err := found.ScanParallel(t.Context(), func(rows *table.Rows) error {
+		_, err := table.Gather(t.Context(), found, func(rows *table.Rows, _ *int) error {
 			for rows.Next() {
 				rows.Number(c, table.Whole)
 			}

@@ -23,48 +23,47 @@ const chunkSize = 64 << 10
 
 // Scan calls read once, with the rows below the header in their order. It returns read's error, or else
 // the faults that were noted on the rows, as *ListError.
-func (t *Table) Scan(ctx context.Context, read func(*Rows) error) error { return t.scan(ctx, 1, read) }
-
-// ScanParallel is Scan with a call of read on every core. Each call gets a share of the rows.
-// The faults that are reported do not depend on how the rows were shared.
-func (t *Table) ScanParallel(ctx context.Context, read func(*Rows) error) error {
-	workers := t.file.options.Workers
-	if workers <= 0 {
-		workers = runtime.GOMAXPROCS(0)
-	}
-	if len(t.head) < headSize {
-		workers = 1
-	}
-	return t.scan(ctx, workers, read)
+func (t *Table) Scan(ctx context.Context, read func(*Rows) error) error {
+	faults, err := t.scan(ctx, nil, 1, func(_ int, rows *Rows) error { return read(rows) })
+	return cmp.Or(err, Join(faults))
 }
 
-func (t *Table) scan(ctx context.Context, workers int, read func(*Rows) error) error {
-	text, err := t.Text()
-	if err != nil {
-		return err
+func (t *Table) workers() int {
+	if len(t.head) < headSize {
+		return 1
 	}
-	defer text.Close() //nolint:errcheck // only read
-	if _, err := io.CopyN(io.Discard, text, int64(t.offset)); err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
+	return cmp.Or(max(0, t.file.options.Workers), runtime.GOMAXPROCS(0))
+}
+
+// scan reads a piece or, with none, the whole table.
+func (t *Table) scan(ctx context.Context, piece *Piece, workers int, read func(worker int, rows *Rows) error) (faults []*Error, _ error) {
 	group, groupCtx := errgroup.WithContext(ctx)
-	source := &cutter{ctx: groupCtx, table: t, text: text, line: t.firstLine}
+	source := &cutter{ctx: groupCtx, table: t, line: t.firstLine + cmp.Or(piece, &Piece{}).Lines}
+	if t.isColumnar() {
+		source.groups = *cmp.Or(piece, &Piece{To: t.parquet.groups()})
+	} else {
+		text, err := t.rowsText(piece)
+		if err != nil {
+			return nil, err
+		}
+		defer text.Close() //nolint:errcheck // only read
+		source.text = text
+	}
 	shares := make([]*Rows, workers)
 	for i := range shares {
 		shares[i] = &Rows{table: t, source: source}
-		group.Go(func() error { return read(shares[i]) })
+		group.Go(func() error { return read(i, shares[i]) })
 	}
 	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
-		return err
+		return nil, err
 	}
-	var faults []*Error
 	for _, rows := range shares {
 		faults = append(faults, rows.faults...)
 	}
 	if source.failure != nil && len(faults) <= MaxErrors {
 		faults = append(faults, source.failure)
 	}
-	return Join(faults)
+	return faults, nil
 }
 
 // chunk is a run of whole rows. Its text ends in a line feed.
@@ -81,8 +80,10 @@ type cutter struct {
 	ctx    context.Context
 	table  *Table
 	faults atomic.Int64
+	goesOn bool // the text is a piece, whose end may lie within a quoted cell
 
 	mu      sync.Mutex
+	groups  Piece // of a Parquet file, in place of its text
 	text    io.Reader
 	rest    []byte // the start of a row that the last chunk could not hold whole
 	line    int
@@ -113,7 +114,7 @@ func (c *cutter) cut(buffer []byte) chunk {
 				next.text = append(next.text, '\n')
 			}
 		}
-		end, quoted := c.table.wholeRows(next.text, c.ended)
+		end, quoted := c.table.wholeRows(next.text, c.ended && !c.goesOn)
 		if end > 0 || c.ended {
 			c.rest = append(c.rest[:0], next.text[end:]...)
 			next.text, next.quoted = next.text[:end], quoted

@@ -2,9 +2,9 @@ package table
 
 import (
 	"bytes"
-	"errors"
 	"io"
-	"os"
+
+	"github.com/reconctl/reconctl/internal/base/tempfile"
 )
 
 const (
@@ -19,7 +19,7 @@ type spill struct {
 	room  int    // bytes of memory for the first
 
 	first   []byte
-	file    *temporaryFile
+	file    *tempfile.File
 	written int64  // to the file, in whole pages
 	last    []byte // not yet written
 	pages   *[spillPages]page
@@ -39,7 +39,7 @@ func (s *spill) Write(content []byte) (n int, err error) {
 		return len(content), nil
 	}
 	if s.file == nil {
-		if s.file, err = newTemporaryFile(); err != nil {
+		if s.file, err = tempfile.New(""); err != nil {
 			return 0, s.failure(err)
 		}
 	}
@@ -98,32 +98,4 @@ func (s *spill) failure(err error) *Error {
 	return s.entry.Fail("needs a temporary file ("+err.Error()+")", "make room there, or set TMPDIR to another folder")
 }
 
-func (s *spill) Close() error {
-	if s.file == nil {
-		return nil
-	}
-	return s.file.Close()
-}
-
-// temporaryFile is gone once it is closed.
-type temporaryFile struct {
-	*os.File
-	unlinked bool
-}
-
-func newTemporaryFile() (*temporaryFile, error) {
-	file, err := os.CreateTemp("", "reconctl-input-")
-	if err != nil {
-		return nil, err
-	}
-	// Unlinked at once where the system allows it, so that not even a kill leaves it behind.
-	return &temporaryFile{file, os.Remove(file.Name()) == nil}, nil
-}
-
-func (t *temporaryFile) Close() error {
-	err := t.File.Close()
-	if !t.unlinked {
-		err = errors.Join(err, os.Remove(t.Name()))
-	}
-	return err
-}
+func (s *spill) Close() error { return s.file.Close() }

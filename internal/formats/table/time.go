@@ -10,7 +10,14 @@ import (
 const secondsPerDay = 24 * 60 * 60
 
 // Time reads a cell that must hold a time, as Unix seconds. A date alone is its midnight.
-func (r *Rows) Time(c *Column) int64 { return r.timeIn(c, r.Cell(c)) }
+func (r *Rows) Time(c *Column) int64 {
+	if r.columns != nil {
+		if seconds, ok := r.typedTime(c); ok {
+			return seconds
+		}
+	}
+	return r.timeIn(c, r.Cell(c))
+}
 
 func (r *Rows) timeIn(c *Column, cell []byte) int64 {
 	if len(cell) == len(time.DateTime) && c.Layout == "" {
@@ -23,6 +30,11 @@ func (r *Rows) timeIn(c *Column, cell []byte) int64 {
 
 // OptionalTime is Time for a cell that may be empty or hold a database's stand-in for no time.
 func (r *Rows) OptionalTime(c *Column) (seconds int64, present bool) {
+	if r.columns != nil {
+		if seconds, ok := r.typedTime(c); ok {
+			return seconds, true
+		}
+	}
 	cell := r.At(c.Index)
 	if len(cell) == 0 || (cell[0] != '2' || len(cell) < 5) && isNoTime(cell) || c.None != nil && r.saysNone(c) {
 		return 0, false

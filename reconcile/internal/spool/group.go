@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reconctl/reconctl/internal/base/disklist"
 	"github.com/reconctl/reconctl/reconcile/internal/prefetch"
 )
 
@@ -19,20 +21,15 @@ type Visit func(key string, values [][]byte)
 
 // Each gives every key to one of the visitors, which run at once. No writer may be in use. It can be called again.
 func (s *Spool) Each(ctx context.Context, visitors []Visit) error {
-	largest := 1
-	for _, w := range s.writers {
-		if w.err == nil && w.spill != nil {
-			w.err = w.spill.flush()
-		}
-		if w.err != nil {
-			return w.err
-		}
-		if w.spill != nil {
-			largest += blockSize * len(slices.MaxFunc(w.spill.blocks[:], func(a, b []spilled) int { return len(a) - len(b) }))
-		}
+	if err := s.failure(); err != nil || s.Held() == 0 {
+		return cmp.Or(err, ctx.Err())
+	}
+	largest := int64(1)
+	for p := range partitions {
+		largest = max(largest, s.spilled(p))
 	}
 	// Each visitor holds a partition that it read back. Together they get a quarter of the limit.
-	visitors = visitors[:min(len(visitors), max(1, int(s.limit/4)/largest))]
+	visitors = visitors[:min(int64(len(visitors)), max(1, s.Limit/4/largest))]
 
 	var taken atomic.Int32
 	workers, ctx := errgroup.WithContext(ctx)
@@ -40,7 +37,7 @@ func (s *Spool) Each(ctx context.Context, visitors []Visit) error {
 		workers.Go(func() error {
 			var g grouper
 			for p := taken.Add(1) - 1; p < partitions && ctx.Err() == nil; p = taken.Add(1) - 1 {
-				rows, err := g.load(s.writers, int(p))
+				rows, err := g.load(s, int(p))
 				if err != nil {
 					return err
 				}
@@ -53,6 +50,13 @@ func (s *Spool) Each(ctx context.Context, visitors []Visit) error {
 		})
 	}
 	return workers.Wait()
+}
+
+func (s *Spool) failure() (err error) {
+	for _, w := range s.writers {
+		err = cmp.Or(err, w.err)
+	}
+	return err
 }
 
 // grouper is one worker's scratch, reused for each partition.
@@ -68,32 +72,26 @@ type grouper struct {
 
 type slot struct{ hash, last uint32 }
 
-// link chains the rows of one hash. Its place is a block's number and an offset in it.
-type link struct{ place, previous uint32 }
+// link chains the rows of one hash.
+type link struct{ block, offset, previous uint32 }
 
-func (g *grouper) load(writers []*Writer, p int) (rows int, err error) {
+func (g *grouper) load(s *Spool, p int) (rows int, err error) {
 	g.blocks = g.blocks[:0]
-	onDisk := 0
-	for _, w := range writers {
-		rows += w.rows[p]
-		g.blocks = append(append(g.blocks, w.full[p]...), w.open[p])
-		if w.spill != nil {
-			onDisk += len(w.spill.blocks[p]) * blockSize
-		}
-	}
-	if onDisk > len(g.disk) {
+	if onDisk := s.spilled(p); onDisk > int64(len(g.disk)) {
 		g.disk = make([]byte, onDisk+onDisk/8)
 	}
 	free := g.disk
-	for _, w := range writers {
-		if w.spill == nil {
+	for _, w := range s.writers {
+		if w.open[p].rows == 0 {
 			continue
 		}
-		for _, block := range w.spill.blocks[p] {
-			if _, err := w.spill.file.ReadAt(free[:block.size], block.offset); err != nil {
-				return 0, spillError(err)
+		rows += w.open[p].rows
+		g.blocks = append(append(g.blocks, w.full[p]...), w.open[p].bytes)
+		for _, part := range w.spill.of(p) {
+			if _, err := w.spill.file.ReadAt(free[:part.size], part.offset); err != nil {
+				return 0, disklist.Failure(err)
 			}
-			g.blocks, free = append(g.blocks, free[:block.size]), free[block.size:]
+			g.blocks, free = append(g.blocks, free[:part.size]), free[part.size:]
 		}
 	}
 	return rows, nil
@@ -114,7 +112,7 @@ func (g *grouper) index(rows int) {
 			if offset < len(following) {
 				prefetch.Lines(unsafe.Pointer(&following[offset]), sizeOf(row))
 			}
-			hash := binary.LittleEndian.Uint32(row)
+			hash := binary.LittleEndian.Uint32(row) & hashMask
 			at := hash & mask
 			for slots[at].last != 0 && slots[at].hash != hash {
 				at = (at + 1) & mask
@@ -122,7 +120,7 @@ func (g *grouper) index(rows int) {
 			if slots[at].last == 0 {
 				used = append(used, at)
 			}
-			links = append(links, link{uint32(number<<blockBits | offset), slots[at].last})
+			links = append(links, link{uint32(number), uint32(offset), slots[at].last})
 			slots[at] = slot{hash, uint32(len(links) - 1)}
 			offset += sizeOf(row)
 		}
@@ -145,7 +143,7 @@ func (g *grouper) visit(visit Visit) {
 			values = values[:0]
 			for _, row := range rows {
 				if keyOf(row) == key {
-					values = append(values, row[headerSize+len(key):sizeOf(row)])
+					values = append(values, valueOf(row))
 				} else {
 					others = append(others, row)
 				}
@@ -157,8 +155,4 @@ func (g *grouper) visit(visit Visit) {
 	g.rows, g.values = rows, values
 }
 
-func (g *grouper) row(l link) []byte { return g.blocks[l.place>>blockBits][l.place&(blockSize-1):] }
-
-func sizeOf(row []byte) int { return int(binary.LittleEndian.Uint16(row[4:])) }
-
-func keyOf(row []byte) string { return unsafe.String(&row[headerSize], row[headerSize-1]) }
+func (g *grouper) row(l link) []byte { return g.blocks[l.block][l.offset:] }

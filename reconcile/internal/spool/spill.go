@@ -1,82 +1,69 @@
 package spool
 
 import (
-	"fmt"
-	"io"
-	"os"
+	"bufio"
 
-	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/array"
-	"github.com/apache/arrow/go/v15/arrow/ipc"
-	"github.com/apache/arrow/go/v15/arrow/memory"
+	"github.com/reconctl/reconctl/internal/base/disklist"
+	"github.com/reconctl/reconctl/internal/base/tempfile"
 )
 
-const spillBlocks = 64 // in one record batch
+const (
+	leastSpill  = 64 // blocks
+	spillBuffer = 256 << 10
+)
 
-var spillSchema = arrow.NewSchema([]arrow.Field{{Name: "block", Type: &arrow.FixedSizeBinaryType{ByteWidth: blockSize}}}, nil)
-
-// spillFile is an Arrow IPC stream of one writer's blocks. A batch's body is its blocks end to end,
-// so each is read back from its place in the file, with no decoding.
+// spillFile holds one writer's runs. Each is in order of partition, so that a partition comes back in one read for each run.
 type spillFile struct {
-	file    *os.File
-	stream  *ipc.Writer
-	batch   []byte
-	batched []spilled // the blocks in batch, which have no offset yet
-	blocks  [partitions][]spilled
+	file     *tempfile.File
+	out      *bufio.Writer
+	size     int64
+	portions [][]portion // by partition
 }
 
-type spilled struct {
-	offset    int64
-	size      int32
-	partition uint16
-}
+type portion struct{ offset, size int64 }
 
-func (s *Spool) newSpillFile() (_ *spillFile, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.folder == "" {
-		if s.folder, err = os.MkdirTemp(s.tempDir, "reconctl-spill-"); err != nil {
-			return nil, spillError(err)
+// spillFull writes every full block, and keeps their memory for further rows.
+func (w *Writer) spillFull() {
+	f := &w.spill
+	if w.err == nil && f.file == nil {
+		var err error
+		f.file, err = tempfile.New(w.spool.tempDir)
+		f.out, f.portions, w.err = bufio.NewWriterSize(f.file, spillBuffer), make([][]portion, partitions), disklist.Failure(err)
+	}
+	for p, blocks := range w.full {
+		start := f.size
+		for _, block := range blocks {
+			if f.size += int64(len(block)); w.err == nil {
+				_, _ = f.out.Write(block) // Flush gives the first error
+			}
+			if cap(block) == blockSize {
+				w.free = append(w.free, block[:0])
+			} else {
+				w.count(-cap(block))
+			}
+		}
+		if clear(blocks); f.size > start {
+			w.full[p], f.portions[p] = blocks[:0], append(f.portions[p], portion{start, f.size - start})
 		}
 	}
-	file, err := os.CreateTemp(s.folder, "*.arrows")
-	if err != nil {
-		return nil, spillError(err)
+	if w.fulls = 0; w.err == nil {
+		w.err = disklist.Failure(f.out.Flush())
 	}
-	stream := ipc.NewWriter(file, ipc.WithSchema(spillSchema))
-	return &spillFile{file: file, stream: stream, batch: make([]byte, 0, spillBlocks*blockSize)}, nil
 }
 
-func (f *spillFile) add(partition uint16, block []byte) error {
-	f.batch = append(f.batch, block[:blockSize]...)
-	f.batched = append(f.batched, spilled{size: int32(len(block)), partition: partition})
-	if len(f.batched) < spillBlocks {
+func (f *spillFile) of(partition int) []portion {
+	if f.portions == nil {
 		return nil
 	}
-	return f.flush()
+	return f.portions[partition]
 }
 
-func (f *spillFile) flush() error {
-	count := len(f.batched)
-	if count == 0 {
-		return nil
+// spilled gives the bytes of a partition that are on disk.
+func (s *Spool) spilled(partition int) (size int64) {
+	for _, w := range s.writers {
+		for _, part := range w.spill.of(partition) {
+			size += part.size
+		}
 	}
-	data := array.NewData(spillSchema.Field(0).Type, count, []*memory.Buffer{nil, memory.NewBufferBytes(f.batch)}, nil, 0, 0)
-	if err := f.stream.Write(array.NewRecord(spillSchema, []arrow.Array{array.MakeFromData(data)}, int64(count))); err != nil {
-		return spillError(err)
-	}
-	end, err := f.file.Seek(0, io.SeekCurrent)
-	if err != nil {
-		return spillError(err)
-	}
-	for i, block := range f.batched {
-		block.offset = end - int64(count-i)*blockSize
-		f.blocks[block.partition] = append(f.blocks[block.partition], block)
-	}
-	f.batch, f.batched = f.batch[:0], f.batched[:0]
-	return nil
-}
-
-func spillError(err error) error {
-	return fmt.Errorf("keep rows on disk: %w; free some space, choose another temporary folder or allow more memory", err)
+	return size
 }

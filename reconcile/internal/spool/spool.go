@@ -7,11 +7,11 @@ package spool
 import (
 	"encoding/binary"
 	"errors"
-	"hash/maphash"
-	"os"
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/reconctl/reconctl/reconcile/internal/prefetch"
 )
@@ -22,90 +22,94 @@ const MaxKey = 255
 const (
 	partitionBits = 10
 	partitions    = 1 << partitionBits // at a million orders, each fits in a core's own cache
-	blockBits     = 13
-	blockSize     = 1 << blockBits
+	blockSize     = 8 << 10
 	smallSlab     = 512 << 10
 	largeSlab     = 16 << 20 // several huge pages
 
-	// A row is its hash (4 bytes), its whole size (2), its key's length (1), its key and its value.
-	headerSize = 7
+	// A row is its hash (3 bytes), its key's length (1), its whole size (4), its key and its value.
+	headerSize = 8
+	hashMask   = 1<<24 - 1
 	typicalRow = 128
 )
 
 // WriterBytes is the memory that each [Writer] may hold beyond the spool's limit.
-const WriterBytes = partitions*blockSize + spillBlocks*blockSize + smallSlab
+const WriterBytes = (partitions+leastSpill)*blockSize + spillBuffer + smallSlab
 
 // Spool holds rows until they are grouped.
 type Spool struct {
-	seed    maphash.Seed
+	// Limit is the bytes to keep in memory. It may change while no writer is in use.
+	Limit int64
+
+	seed    uint64
 	tempDir string
-	limit   int64
 	held    atomic.Int64
 
 	mu      sync.Mutex
-	folder  string
 	writers []*Writer
 }
 
-// New makes a spool that keeps limit bytes in memory, and the rest in a new folder under tempDir.
-func New(limit int64, tempDir string) *Spool {
-	return &Spool{seed: maphash.MakeSeed(), limit: limit, tempDir: tempDir}
-}
+// New makes a spool that keeps limit bytes in memory, and the rest in tempDir. A key has the same partition in every process.
+func New(limit int64, tempDir string) *Spool { return &Spool{Limit: limit, tempDir: tempDir} }
 
 // Held gives the bytes of memory that the rows take.
 func (s *Spool) Held() int64 { return s.held.Load() }
 
-// Close lets go of the rows, and removes what was spilled. It can be called again.
-func (s *Spool) Close() error {
-	var err error
+// Close lets go of the rows, and removes what was spilled. The writers can then be used again.
+func (s *Spool) Close() (err error) {
 	for _, w := range s.writers {
-		if w.spill != nil {
+		if w.held > 0 {
 			err = errors.Join(err, w.spill.file.Close())
+			*w = Writer{spool: s, seed: s.seed}
 		}
-		*w = Writer{}
 	}
-	if s.folder != "" {
-		err = errors.Join(err, os.RemoveAll(s.folder))
-	}
-	s.writers, s.folder = nil, ""
+	s.held.Store(0)
 	return err
 }
 
 // Writer adds rows from one goroutine at a time.
 type Writer struct {
-	open  [partitions][]byte
-	rows  [partitions]int
+	open  [partitions]openBlock
 	full  [partitions][][]byte
+	seed  uint64
+	fulls int      // bytes
+	free  [][]byte // blocks whose rows have been spilled
 	slab  []byte
 	held  int
 	spool *Spool
-	spill *spillFile
+	spill spillFile
 	err   error
+}
+
+// openBlock is all that adding a row touches, in half a cache line.
+type openBlock struct {
+	bytes []byte
+	rows  int // of the whole partition
 }
 
 // NewWriter makes a writer.
 func (s *Spool) NewWriter() *Writer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	w := &Writer{spool: s}
+	w := &Writer{spool: s, seed: s.seed}
 	s.writers = append(s.writers, w)
 	return w
 }
 
-// Add makes room for a value of a few hundred bytes at most, which the caller fills before it adds another.
+// Add makes room for a value, which the caller fills before it adds another.
 func (w *Writer) Add(key string, size int) []byte {
-	hash := maphash.String(w.spool.seed, key)
-	p := uint16(hash >> (64 - partitionBits))
+	hash := xxh3.HashStringSeed(key, w.seed)
+	p := hash >> (64 - partitionBits)
+	block := &w.open[p]
 	size += headerSize + len(key)
-	if cap(w.open[p])-len(w.open[p]) < size {
-		w.turn(p)
+	if cap(block.bytes)-len(block.bytes) < size {
+		w.turn(int(p), size)
 	}
-	start := len(w.open[p])
-	w.open[p] = w.open[p][:start+size]
-	w.rows[p]++
-	row := w.open[p][start:]
+	start := len(block.bytes)
+	block.bytes = block.bytes[:start+size]
+	block.rows++
+	row := block.bytes[start:]
 	prefetch.Lines(unsafe.Pointer(&row[size-1]), typicalRow+1) // for the partition's next row
-	binary.LittleEndian.PutUint64(row, uint64(uint32(hash))|uint64(size)<<32|uint64(len(key))<<48)
+	binary.LittleEndian.PutUint64(row, hash&hashMask|uint64(len(key))<<24|uint64(size)<<32)
 	copy(row[headerSize:], key)
 	return row[headerSize+len(key):]
 }
@@ -113,43 +117,45 @@ func (w *Writer) Add(key string, size int) []byte {
 // Err reports a failure to spill. The rows added since are lost.
 func (w *Writer) Err() error { return w.err }
 
-// turn gives a partition an empty block.
-func (w *Writer) turn(p uint16) {
-	old := w.open[p]
-	if fresh := w.block(old == nil); fresh != nil {
-		if old != nil {
-			w.full[p] = append(w.full[p], old)
+// turn gives a partition an empty block with room for a row.
+func (w *Writer) turn(p, size int) {
+	room := w.spool.Limit - w.spool.held.Load()
+	if old := w.open[p].bytes; old != nil {
+		w.full[p], w.fulls = append(w.full[p], old), w.fulls+cap(old)
+	}
+	if hasBlock := len(w.free)+len(w.slab) > 0 && size <= blockSize; room <= 0 && !hasBlock && w.fulls >= leastSpill*blockSize {
+		w.spillFull()
+	}
+	switch last := len(w.free) - 1; {
+	case size > blockSize:
+		w.open[p].bytes = w.allocate(size)[:0]
+	case last >= 0:
+		w.open[p].bytes, w.free = w.free[last], w.free[:last]
+	default:
+		if len(w.slab) == 0 {
+			most := int(min(max(room/16, smallSlab), largeSlab))
+			w.slab = w.allocate(min(max(w.held, blockSize), most) &^ (blockSize - 1)) // a small run takes little
 		}
-		w.open[p] = fresh
-		return
+		w.open[p].bytes, w.slab = w.slab[:0:blockSize], w.slab[blockSize:]
 	}
-	if w.err == nil && w.spill == nil {
-		w.spill, w.err = w.spool.newSpillFile()
-	}
-	if w.err == nil {
-		w.err = w.spill.add(p, old)
-	}
-	w.open[p] = old[:0]
 }
 
-// block gives an empty block, or nil if the memory is used up and the caller can do without.
-func (w *Writer) block(needed bool) []byte {
-	if len(w.slab) == 0 {
-		room := w.spool.limit - w.spool.held.Load()
-		most := int(min(max(room/16, smallSlab), largeSlab)) &^ (blockSize - 1)
-		size := min(max(w.held, blockSize), most) // a small run takes little
-		if room <= 0 {
-			if size = blockSize; !needed {
-				return nil
-			}
-		}
-		w.slab, w.held = make([]byte, size), w.held+size
-		w.spool.held.Add(int64(size))
-		if size > smallSlab {
-			preferHugePages(w.slab)
-		}
+func (w *Writer) allocate(size int) []byte {
+	w.count(size)
+	bytes := make([]byte, size)
+	if size > smallSlab {
+		preferHugePages(bytes)
 	}
-	block := w.slab[:0:blockSize]
-	w.slab = w.slab[blockSize:]
-	return block
+	return bytes
 }
+
+func (w *Writer) count(bytes int) {
+	w.held += bytes
+	w.spool.held.Add(int64(bytes))
+}
+
+func sizeOf(row []byte) int { return int(binary.LittleEndian.Uint32(row[4:])) }
+
+func keyOf(row []byte) string { return unsafe.String(&row[headerSize], row[3]) }
+
+func valueOf(row []byte) []byte { return row[headerSize+int(row[3]) : sizeOf(row)] }

@@ -3,15 +3,13 @@ package spool
 import (
 	"bytes"
 	"encoding/binary"
-	"io"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-
-	"github.com/apache/arrow/go/v15/arrow/ipc"
 )
 
 const keys, writers = 30_000, 2
@@ -60,21 +58,37 @@ func TestEachKeyComesOnceWithAllItsValues(t *testing.T) {
 	}
 }
 
-func TestASpillFileIsArrowIPC(t *testing.T) {
-	spill := filled(t, 0).writers[0].spill
-	stream, err := ipc.NewReader(io.NewSectionReader(spill.file, 0, 1<<40))
-	if err != nil {
-		t.Fatal(err)
+func TestValuesLargerThanABlockSpillAndTravel(t *testing.T) {
+	sender, receiver := New(0, t.TempDir()), NewForShare(0, t.TempDir())
+	w, share := sender.NewWriter(), receiver.NewWriter()
+	valueFor := func(key string) []byte { return bytes.Repeat([]byte(key), 1+len(key)%3*blockSize/len(key)) }
+	for n := range 600 {
+		copy(w.Add(keyFor(n), len(valueFor(keyFor(n)))), valueFor(keyFor(n)))
 	}
-	if !stream.Next() || stream.Record().NumRows() != spillBlocks {
-		t.Errorf("no batch of %d blocks: %v", spillBlocks, stream.Err())
+	if w.spill.size == 0 {
+		t.Error("nothing was spilled")
+	}
+	err := sender.Drain(func(_ int, rows []byte) error {
+		share.Load(rows, nil)
+		return nil
+	})
+	if err != nil || sender.Len() != 0 || receiver.Len() != 600 {
+		t.Fatalf("%d rows stayed and %d arrived: %v", sender.Len(), receiver.Len(), err)
+	}
+	err = receiver.Each(t.Context(), []Visit{func(key string, values [][]byte) {
+		if len(values) != 1 || !bytes.Equal(values[0], valueFor(key)) {
+			t.Errorf("%s has other values", key)
+		}
+	}})
+	if err := errors.Join(err, receiver.Close()); err != nil {
+		t.Error(err)
 	}
 }
 
 func TestKeysThatShareAHashStayApart(t *testing.T) {
 	var g grouper
 	for _, key := range "abab" {
-		g.blocks = append(g.blocks, []byte{0, 0, 0, 0, headerSize + 2, 0, 1, byte(key), byte(key)})
+		g.blocks = append(g.blocks, []byte{0, 0, 0, 1, headerSize + 2, 0, 0, 0, byte(key), byte(key)})
 	}
 	var got []string
 	g.index(len(g.blocks))
