@@ -1,6 +1,7 @@
 version: "2"
 run:
   tests: true
+  build-tags: [spark]
 linters:
   default: standard
   enable:
@@ -121,6 +122,7 @@ linters:
             - "${base-path}/fsm/payments/**"
             - "${base-path}/reconcile/runs/**"
             - "${base-path}/reconcile/files/**"
+            - "${base-path}/internal/spark/**"
             - "${base-path}/internal/shop/**"
             - "${base-path}/internal/backoffice/**"
           deny: [{pkg: github.com/reconctl/reconctl/, desc: layer 4 imports only layers 1 to 4}]

@@ -5,7 +5,7 @@ LINT := bin/golangci-lint-$(LINT_VERSION)
 # Without the checkout's path in what is compiled, all checkouts share one build cache. Tests that run go inherit the flag.
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: build demo test test-short simulate drill lint release
+.PHONY: build demo test test-short test-spark simulate drill lint release
 
 build:
 	CGO_ENABLED=0 go build -o bin/reconctl ./cmd/reconctl
@@ -31,6 +31,18 @@ SERVERLESS = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImport
 test-short:
 	@scripts/install-missing postgresql openssl
 	@go test -short -vet=off $(SERVERLESS) ./fsm ./sql
+
+# Only this needs Java and Python. They are kept outside the checkout, where Go's tools do not walk through them.
+SPARK ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/reconctl/spark
+PYTHON_FILES := internal/spark/job.py test/spark/testdata/warehouse.py
+test-spark: export PATH := $(SPARK)/bin:$(PATH)
+test-spark:
+	@scripts/install-missing pgrep
+	@scripts/install-spark "$(SPARK)"
+	"$(SPARK)/bin/ruff" check --no-cache $(PYTHON_FILES)
+	"$(SPARK)/bin/ruff" format --no-cache --check $(PYTHON_FILES)
+	"$(SPARK)/bin/mypy" --cache-dir /dev/null $(PYTHON_FILES)
+	CGO_ENABLED=0 go test -tags spark -count 1 -timeout 30m ./test/spark
 
 SEEDS ?= 200
 simulate:

@@ -25,9 +25,14 @@ func (r *Result) Abridged() *Result {
 	if r.rest != nil {
 		return r
 	}
+	short, _ := r.With(r.Whole()) // lists in memory never fail
+	return short
+}
+
+// With gives an abridged copy of the result, whose whole lists are these.
+func (r *Result) With(lists Lists) (*Result, error) {
 	short := *r
-	_ = short.abridge(r.Whole(), nil) // lists in memory never fail
-	return &short
+	return &short, short.abridge(lists, nil)
 }
 
 // Close removes the temporary files of a result that [Options.Abridge] made. Other results need none.

@@ -35,7 +35,7 @@ func abridgedRun(t *testing.T, options Options, in inputs) *Result {
 // restored gives an abridged result with its whole lists.
 func restored(t *testing.T, short *Result) *Result {
 	r := *short
-	r.Findings, r.Open, r.Cleared, r.SetAside, r.Decided, r.Waiting, r.Unassigned, r.Unclaimed, r.rest = nil, nil, nil, nil, nil, nil, nil, nil, nil
+	r.dropLists()
 	must(t, r.addLists(short.Whole()))
 	r.sort()
 	return &r

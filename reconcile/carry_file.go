@@ -161,30 +161,3 @@ func checkLines(file io.Reader) (orders orderLines, _ error) {
 		}
 	}
 }
-
-// scanObject reads a JSON object that may be larger than memory. It gives the members that large does not take, as an object.
-func scanObject(r io.Reader, large func(name string, in *jsontext.Decoder) (taken bool, _ error)) ([]byte, error) {
-	in := jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if opening, err := in.ReadToken(); err != nil || opening.Kind() != '{' {
-		return nil, errDamagedCarry
-	}
-	small := map[string]json.RawMessage{}
-	for {
-		token, err := in.ReadToken()
-		if err != nil {
-			return nil, err
-		} else if token.Kind() == '}' {
-			return json.Marshal(small)
-		}
-		name := token.String()
-		taken, err := large(name, in)
-		if !taken && err == nil {
-			var value jsontext.Value
-			value, err = in.ReadValue()
-			small[name] = bytes.Clone(value)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/reconctl/reconctl/internal/base/disklist"
 	"github.com/reconctl/reconctl/reconcile/internal/spool"
 )
 
@@ -41,6 +40,36 @@ func (c *Carry) EachOrder(visit func(*CarriedOrder) error) error {
 	return eachOf(c.Orders)(visit)
 }
 
+// Only gives a carry with some of the orders, as a [Part] needs. It is for [Options.Carry] alone.
+func (c *Carry) Only(keep func(orderID string) bool) *Carry {
+	share := *c
+	share.Orders, share.Settlement, share.rest = nil, nil, &carryRest{orders: func(visit func(*CarriedOrder) error) error {
+		return c.EachOrder(func(order *CarriedOrder) error {
+			if !keep(order.OrderID) {
+				return nil
+			}
+			return visit(order)
+		})
+	}}
+	if c.hasSettlement() {
+		share.rest.settlement = c.writeSettlement
+	}
+	return &share
+}
+
+func (c *Carry) hasSettlement() bool {
+	return c.rest != nil && c.rest.settlement != nil || len(c.Settlement) > 0 && string(c.Settlement) != "null"
+}
+
+func (c *Carry) writeSettlement(w io.Writer) (err error) {
+	if c.rest != nil && c.rest.settlement != nil {
+		return c.rest.settlement(w)
+	} else if c.hasSettlement() {
+		_, err = w.Write(c.Settlement)
+	}
+	return err
+}
+
 // load brings the rest into memory.
 func (c *Carry) load() (err error) {
 	rest := c.rest
@@ -61,35 +90,19 @@ func (r *run) carryRest(ctx context.Context) *carryRest {
 	}
 	rest.settlement = func(w io.Writer) error {
 		out := &objectWriter{w: w, next: "{"}
-		err := cmp.Or(writeMember(ctx, out, "trades", l.trades), writeMember(ctx, out, "credits", l.credits))
+		var err error
+		if l.trades.Len() > 0 {
+			err = writeMember(out, "trades", eachIn(ctx, l.trades))
+		}
+		if l.credits.Len() > 0 && err == nil {
+			err = writeMember(out, "credits", eachIn(ctx, l.credits))
+		}
 		if string(small) == "{}" {
 			out.next = ""
 		}
 		return cmp.Or(err, out.write(small[1:]))
 	}
 	return rest
-}
-
-// objectWriter writes JSON in pieces, each after the punctuation that the one before it left.
-type objectWriter struct {
-	w    io.Writer
-	next string
-}
-
-func (o *objectWriter) write(text []byte) error {
-	_, err := o.w.Write(append([]byte(o.next), text...))
-	o.next = ","
-	return err
-}
-
-func writeMember[T openTrade | bankLine](ctx context.Context, out *objectWriter, name string, list *disklist.List[T]) error {
-	if list.Len() == 0 {
-		return nil
-	}
-	out.next += `"` + name + `":[`
-	err := list.Each(ctx, func(item *T) error { return out.write(encode(item)) })
-	out.next = ""
-	return cmp.Or(err, out.write([]byte("]")))
 }
 
 func (e *Engine) takeCarriedOrder(stored *CarriedOrder) error {
@@ -117,20 +130,16 @@ func (e *Engine) takeCarriedOrder(stored *CarriedOrder) error {
 var errDamagedSettlement = errors.New("the carry's settlement is damaged; run the day before again")
 
 func (e *Engine) takeCarriedSettlement(carry *Carry) error {
-	var text io.Reader = bytes.NewReader(carry.Settlement)
-	switch {
-	case carry.rest != nil && carry.rest.settlement != nil:
-		out, in := io.Pipe()
-		done := make(chan struct{})
-		defer func() { _, _ = out.Close(), <-done }()
-		go func() {
-			defer close(done)
-			in.CloseWithError(carry.rest.settlement(in))
-		}()
-		text = out
-	case len(carry.Settlement) == 0 || string(carry.Settlement) == "null":
+	if !carry.hasSettlement() {
 		return nil
 	}
+	text, in := io.Pipe()
+	done := make(chan struct{})
+	defer func() { _, _ = text.Close(), <-done }()
+	go func() {
+		defer close(done)
+		in.CloseWithError(carry.writeSettlement(in))
+	}()
 	small, err := scanObject(text, func(name string, in *jsontext.Decoder) (bool, error) {
 		switch name {
 		case "trades":
@@ -149,21 +158,6 @@ func (e *Engine) takeCarriedSettlement(carry *Carry) error {
 	}
 	e.numberSenders(s.Payouts)
 	return nil
-}
-
-// scanMember gives each element of an array to take, which reports whether it is whole.
-func scanMember[T openTrade | bankLine](in *jsontext.Decoder, take func(*T) bool) error {
-	if opening, err := in.ReadToken(); err != nil || opening.Kind() != '[' {
-		return errDamagedSettlement
-	}
-	for in.PeekKind() != ']' {
-		var item *T
-		if value, err := in.ReadValue(); err != nil || json.Unmarshal(value, &item) != nil || item == nil || !take(item) {
-			return errDamagedSettlement
-		}
-	}
-	_, err := in.ReadToken()
-	return err
 }
 
 func (e *Engine) takeCarriedTrade(trade *openTrade) bool {

@@ -42,7 +42,7 @@ func (r *run) conclude(ctx context.Context) error {
 			pairs[p.mover] = append(pairs[p.mover], p)
 		}
 		var err error
-		if c.decider, err = result.newDecider(eachIn(ctx, r.batches), r.options.Decisions, pairs); err != nil {
+		if c.decider, err = result.newDecider(eachIn(ctx, r.batches), eachOf(result.Decided), r.options.Decisions, pairs); err != nil {
 			return err
 		}
 		c.suggester = newSuggester(r.store, eachIn(ctx, r.lists.unclaimed))

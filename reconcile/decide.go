@@ -25,10 +25,11 @@ type decider struct {
 
 // subject is the finding that a key names, or the findings of a day and kind.
 type subject struct {
-	isOpen bool
-	seen   Seen     // of what is open
-	flood  string   // its day and kind
-	ended  *Finding // cleared or set aside in this run
+	isOpen  bool
+	seen    Seen     // of what is open
+	flood   string   // its day and kind
+	ended   *Finding // cleared or set aside in this run
+	applied bool     // the result lists it as decided already
 
 	ruling  *ruling // if that decides what is open
 	reopens bool
@@ -36,7 +37,7 @@ type subject struct {
 }
 
 // newDecider makes a ruling of each new decision. It gives nil if there is no ruling at all.
-func (r *Result) newDecider(batches Each[batch], decisions []Decision, pairs map[string][]handPair) (*decider, error) {
+func (r *Result) newDecider(batches Each[batch], earlier Each[Decided], decisions []Decision, pairs map[string][]handPair) (*decider, error) {
 	rulings, err := readRulings(r.Carry)
 	if err = cmp.Or(err, checkDecisions(decisions)); err != nil || len(rulings)+len(decisions) == 0 {
 		return nil, err
@@ -48,7 +49,10 @@ func (r *Result) newDecider(batches Each[batch], decisions []Decision, pairs map
 	for _, old := range rulings {
 		d.watch(&old.Decision)
 	}
-	if err := inTurn(func() error { return batches.note(d.look) }, func() error { return d.take(decisions) }); err != nil {
+	if err := cmp.Or(batches.note(d.look), earlier.note(d.noteApplied)); err != nil {
+		return nil, err
+	}
+	if err := d.take(decisions); err != nil {
 		return nil, err
 	}
 	d.plan()
@@ -83,6 +87,14 @@ func (d *decider) look(b *batch) {
 			if s != nil {
 				s.ended = new(f)
 			}
+		}
+	}
+}
+
+func (d *decider) noteApplied(decided *Decided) {
+	for _, s := range d.subjectsOf(&decided.Finding) {
+		if s != nil {
+			s.applied = true
 		}
 	}
 }

@@ -4,13 +4,9 @@ import "slices"
 
 // plan says what each ruling does to its subject, and which are still of use.
 func (d *decider) plan() {
-	applied := map[string]bool{} // by an earlier call on this result
-	for i := range d.Decided {
-		applied[d.Decided[i].Key], applied[floodKey(&d.Decided[i].Finding)] = true, true
-	}
 	for _, r := range d.rulings {
 		s := d.subjects[r.Key]
-		if !r.isNew && applied[r.Key] && !s.isOpen {
+		if !r.isNew && s.applied && !s.isOpen {
 			d.kept = append(d.kept, r)
 			continue
 		}

@@ -53,5 +53,7 @@ func (r *Result) Decide(decisions []Decision) error {
 	if r.rest != nil {
 		return errors.New("an abridged result cannot be decided; give the decisions in Options")
 	}
-	return r.concludeAgain(func(batches Each[batch]) (*decider, error) { return r.newDecider(batches, decisions, nil) })
+	return r.concludeAgain(func(batches Each[batch]) (*decider, error) {
+		return r.newDecider(batches, eachOf(r.Decided), decisions, nil)
+	})
 }

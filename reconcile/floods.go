@@ -36,7 +36,8 @@ func (r *Result) Floods() (floods []Flood) {
 		if f.Kind.Leg() == LegRefunds {
 			matched = r.Counts.MatchedRefunds
 		}
-		return f.Count < leastFlood || f.Count*floodShare < f.Count+matched/int64(r.To-r.From+1)
+		// The share of an earlier day's is not known, so it counts only if it is too long to list.
+		return f.Count < leastFlood || f.Day < r.From && f.Count <= MaxListed || f.Count*floodShare < f.Count+matched/int64(r.To-r.From+1)
 	})
 	slices.SortStableFunc(floods, func(a, b Flood) int { return cmp.Or(cmp.Compare(b.Day, a.Day), cmp.Compare(b.Count, a.Count)) })
 	return floods

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/reconctl/reconctl/internal/base/disklist"
@@ -42,6 +43,33 @@ func eachOf[T any](items []T) Each[T] {
 
 func eachIn[T any](ctx context.Context, list *disklist.List[T]) Each[T] {
 	return func(visit func(*T) error) error { return list.Each(ctx, visit) }
+}
+
+// Then gives the list followed by another.
+func (each Each[T]) Then(more Each[T]) Each[T] {
+	return func(visit func(*T) error) error {
+		if err := each(visit); err != nil {
+			return err
+		}
+		return more(visit)
+	}
+}
+
+// Pull turns the list into a function that gives its next item, or else nil and any error. Call stop afterwards.
+func (each Each[T]) Pull() (next func() (*T, error), stop func()) {
+	var err error
+	pull, stop := iter.Pull(func(yield func(*T) bool) {
+		err = each(func(item *T) error {
+			if !yield(item) {
+				return context.Canceled
+			}
+			return nil
+		})
+	})
+	return func() (*T, error) {
+		item, _ := pull()
+		return item, err
+	}, stop
 }
 
 // into adds every item to a slice.
@@ -135,4 +163,8 @@ func (l *lists) whole(ctx context.Context) Lists {
 func (r *Result) addLists(l Lists) error {
 	return cmp.Or(l.Findings.into(&r.Findings), l.Open.into(&r.Open), l.Cleared.into(&r.Cleared), l.SetAside.into(&r.SetAside),
 		l.Decided.into(&r.Decided), l.Waiting.into(&r.Waiting), l.Unassigned.into(&r.Unassigned), l.Unclaimed.into(&r.Unclaimed))
+}
+
+func (r *Result) dropLists() {
+	r.Findings, r.Open, r.Cleared, r.SetAside, r.Decided, r.Waiting, r.Unassigned, r.Unclaimed, r.rest = nil, nil, nil, nil, nil, nil, nil, nil, nil
 }

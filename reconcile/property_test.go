@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -116,8 +117,7 @@ func TestPartsMergeIntoTheWhole(t *testing.T) {
 		part := func(which Part, in inputs, keeps func(orderID string) bool) *Result {
 			o := options
 			if o.Part = which; o.Carry != nil {
-				o.Carry = new(*o.Carry)
-				o.Carry.Orders = only(o.Carry.Orders, func(c CarriedOrder) bool { return keeps(c.OrderID) })
+				o.Carry = o.Carry.Only(keeps)
 			}
 			return mustRun(t, o, in)
 		}
@@ -138,6 +138,20 @@ func TestPartsMergeIntoTheWhole(t *testing.T) {
 			parts = append(parts, part(PartOrders, share, keeps))
 		}
 		same(t, written(t, Merge(parts...)), want)
+
+		merger := NewMerger(Options{Day: options.Day, Memory: 1, TempDir: t.TempDir()})
+		defer func() { must(t, merger.Close()) }()
+		for _, part := range parts {
+			var stored bytes.Buffer
+			must(t, part.Write(&stored, part.Whole()))
+			rest, err := ScanResult(&stored, merger.Visitors())
+			must(t, err)
+			rest.Carry = part.Carry
+			must(t, merger.Add(rest))
+		}
+		merged, err := merger.Finish(t.Context(), nil)
+		must(t, err)
+		same(t, written(t, restored(t, merged)), want)
 	})
 }
 

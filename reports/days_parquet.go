@@ -2,9 +2,7 @@ package reports
 
 import (
 	"cmp"
-	"errors"
 	"io"
-	"iter"
 
 	"github.com/reconctl/reconctl/reconcile"
 )
@@ -12,25 +10,16 @@ import (
 // WriteDays writes a Parquet file of new findings and one of totals for each day of a result, even if they are empty.
 // It names them as Hive does a table's partitions: findings/day=2026-03-14/part-0.parquet.
 func WriteDays(result *reconcile.Result, add func(name string, fill func(io.Writer) error) error) error {
-	var unread error
-	stopped := errors.New("stopped")
-	next, stop := iter.Pull(func(yield func(*finding) bool) {
-		unread = result.Whole().Findings(func(f *finding) error {
-			if !yield(f) {
-				return stopped
-			}
-			return nil
-		})
-	})
+	next, stop := result.Whole().Findings.Pull()
 	defer stop()
-	f, _ := next()
+	f, unread := next()
 	days := result.Days
 	for day := result.From; day <= result.To; day++ {
 		name := "/day=" + day.String() + "/part-0.parquet"
 		err := add("findings"+name, parquetOf(findingFields, func() (row *finding) {
 			if f != nil && f.Day <= day { // one that has opened again is older than the run
 				row = f
-				f, _ = next()
+				f, unread = next()
 			}
 			return row
 		}))

@@ -33,6 +33,7 @@ import (
 var (
 	benchOrders    = flag.Int("orders", 1_000_000, "the orders of the benchmark's day")
 	benchScattered = flag.Bool("scattered", false, "give the orders random ids, in place of rising ones")
+	benchFlood     = flag.Bool("flood", false, "charge a wrong fee on every payment, so that each is a finding")
 	benchFunds     = flag.Bool("funds", false, "also give the benchmark a fund-flow bill, of two rows a payment")
 )
 
@@ -102,6 +103,9 @@ func writeBills(s *shop, folder string) (dropped int) {
 			return nil
 		}
 		line.Kind, line.RefundID, line.ChannelRefundID, line.Description, line.Fee = billwriter.Payment, "", "", "A cup", (line.Amount*6+500)/1000
+		if *benchFlood {
+			line.Fee += 5
+		}
 		trades.Write(line)
 		move(billwriter.PaymentIn, line.Amount, 0)
 		move(billwriter.FeeOut, -line.Fee, 0)
@@ -181,9 +185,11 @@ func BenchmarkRun(b *testing.B) {
 	stop()
 	must(b, <-stopped)
 
-	result := st.Must(s.Runs.Result(b.Context(), first, first))(b)
-	st.Equal(b, "orders", result.Counts.Orders, int64(*benchOrders))
-	st.Equal(b, "findings and tickets", []int{len(result.Findings), s.count("tickets WHERE kind = 'PAYMENT_MISSING'")}, []int{dropped, dropped})
+	findings, wrongFees := st.Must(s.Runs.Status(b.Context(), first))(b).Runs[0].Findings, s.count("tickets WHERE kind = 'FEE_MISMATCH'")
+	st.Equal(b, "orders", st.Must(s.Runs.Briefs(b.Context(), first, first))(b)[0].Counts.Orders, int64(*benchOrders))
+	st.Equal(b, "findings and tickets", []int{findings - wrongFees, s.count("tickets WHERE kind = 'PAYMENT_MISSING'")}, []int{dropped, dropped})
+	st.Equal(b, "a flood", wrongFees > *benchOrders/2, *benchFlood)
+	b.ReportMetric(float64(findings), "findings")
 	var stored float64
 	must(b, s.Pool.QueryRow(b.Context(), `SELECT (SELECT sum(length(content)) FROM bills) + (SELECT sum(length(content)) FROM run_batches)`).Scan(&stored))
 	slices.Sort(waits)

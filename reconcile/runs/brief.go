@@ -33,12 +33,22 @@ type Pairables struct {
 }
 
 func keepBrief(ctx context.Context, db bills.DB, runID int64, r *reconcile.Result) error {
-	brief := Brief{r.To, r.Counts, len(r.Waiting), r.Checks, r.Warnings[:min(len(r.Warnings), mostBriefWarnings)], r.Bridges, r.Settlements}
-	pairables := Pairables{Unclaimed: r.Unclaimed}
-	for i := range r.Open {
-		if r.Open[i].Suggestion != nil && len(pairables.Suggested) < mostSuggested {
-			pairables.Suggested = append(pairables.Suggested, r.Open[i].Key)
-		}
+	brief := Brief{r.To, r.Counts, int(r.Tally().Waiting), r.Checks, r.Warnings[:min(len(r.Warnings), mostBriefWarnings)], r.Bridges, r.Settlements}
+	pairables := Pairables{Unclaimed: []reconcile.BankLine{}}
+	err := r.Whole().Unclaimed(func(credit *reconcile.BankLine) error {
+		pairables.Unclaimed = append(pairables.Unclaimed, *credit)
+		return nil
+	})
+	if err == nil && r.Tally().Suggested > 0 {
+		err = r.Whole().Open(func(f *reconcile.Finding) error {
+			if f.Suggestion != nil && len(pairables.Suggested) < mostSuggested {
+				pairables.Suggested = append(pairables.Suggested, f.Key)
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		return err
 	}
 	rows, _ := db.Query(ctx, `INSERT INTO run_briefs VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, runID, brief, pairables)
 	rows.Close()

@@ -43,17 +43,17 @@ func standingPass(ctx context.Context, db bills.DB, day reconcile.Day) (pass, er
 
 // standingCarry gives the carry that the day's standing pass started from.
 func (r *Runner) standingCarry(ctx context.Context, day reconcile.Day) (*reconcile.Carry, error) {
-	rows, _ := r.pool.Query(ctx, `SELECT carry_in FROM closed_days WHERE day = $1`, day.String())
-	switch kept, err := pgx.CollectRows(rows, pgx.RowTo[[]byte]); {
+	rows, _ := r.pool.Query(ctx, `SELECT carry_in IS NOT NULL FROM closed_days WHERE day = $1`, day.String())
+	switch kept, err := pgx.CollectRows(rows, pgx.RowTo[bool]); {
 	case err != nil:
 		return nil, err
 	case len(kept) == 0:
 		carry, _, err := r.carryFor(ctx, day)
 		return carry, err
-	case kept[0] == nil:
+	case !kept[0]:
 		return nil, nil
 	default:
-		return unpackCarry(kept[0])
+		return row{"closed_days", "day = $1", []any{day.String()}}.carry(ctx, r.pool, "carry_in")
 	}
 }
 

@@ -15,38 +15,66 @@ import (
 // pairsLookBack is how long after a pair was decided a run may still need it: as long as a credit is carried.
 const pairsLookBack = 90
 
-// decide brings a result in line with the tickets: a finding is decided if a person has closed its ticket, and open again
-// if that ticket is. Pairs are left for the engine if it is yet to match them.
-func (r *Runner) decide(ctx context.Context, result *reconcile.Result, withPairs bool) error {
-	var keys []string
-	for _, f := range withDecided(result).Open {
-		keys = append(keys, f.Key)
-	}
-	closed, err := tickets.Decisions(ctx, r.pool, keys)
+// decide brings a result in memory in line with the tickets: a finding is decided if a person has closed its ticket, and open again
+// if that ticket is.
+func (r *Runner) decide(ctx context.Context, result *reconcile.Result) error {
+	decisions, err := r.decisionsOn(ctx, true, func(visit func(key string) error) error {
+		return withDecided(result.Whole()).Open(func(f *reconcile.Finding) error { return visit(f.Key) })
+	})
 	if err != nil {
 		return err
 	}
-	reopened, err := tickets.Reopened(ctx, r.pool)
+	reopens, err := r.reopens(ctx)
 	if err != nil {
 		return err
 	}
 	result.Decided = slices.DeleteFunc(result.Decided, func(d reconcile.Decided) bool {
-		if _, isReopened := slices.BinarySearch(reopened, d.Key); isReopened && d.Action != reconcile.Pair {
-			if result.Open = append(result.Open, d.Finding); d.Day >= result.From {
-				result.Findings = append(result.Findings, d.Finding)
-			}
-			return true
+		if !reopens(&d) {
+			return false
 		}
-		return false
+		if result.Open = append(result.Open, d.Finding); d.Day >= result.From {
+			result.Findings = append(result.Findings, d.Finding)
+		}
+		return true
 	})
-	var decisions []reconcile.Decision
-	for _, d := range closed {
-		if decision := decisionOf(d); withPairs || decision.Action != reconcile.Pair {
-			decision.Saw = &reconcile.Seen{Kind: d.Kind, Amount: d.Amount}
-			decisions = append(decisions, decision)
-		}
-	}
 	return result.Decide(decisions)
+}
+
+// reopens gives the test of whether a decision has been taken back.
+func (r *Runner) reopens(ctx context.Context) (func(*reconcile.Decided) bool, error) {
+	reopened, err := tickets.Reopened(ctx, r.pool)
+	slices.Sort(reopened) // the database may have another collation
+	return func(d *reconcile.Decided) bool {
+		_, isReopened := slices.BinarySearch(reopened, d.Key)
+		return isReopened && d.Action != reconcile.Pair
+	}, err
+}
+
+// decisionsOn gives what people decided of some findings. Pairs are left for the engine if it is yet to match them.
+func (r *Runner) decisionsOn(ctx context.Context, withPairs bool, eachKey func(visit func(key string) error) error) (decisions []reconcile.Decision, _ error) {
+	const keysAtOnce = 20_000
+	var keys []string
+	ask := func() error {
+		closed, err := tickets.Decisions(ctx, r.pool, keys)
+		for _, d := range closed {
+			if decision := decisionOf(d); withPairs || decision.Action != reconcile.Pair {
+				decision.Saw = &reconcile.Seen{Kind: d.Kind, Amount: d.Amount}
+				decisions = append(decisions, decision)
+			}
+		}
+		keys = nil
+		return err
+	}
+	err := eachKey(func(key string) error {
+		if keys = append(keys, key); len(keys) < keysAtOnce {
+			return nil
+		}
+		return ask()
+	})
+	if err == nil {
+		err = ask()
+	}
+	return decisions, err
 }
 
 func decisionOf(d tickets.Decision) reconcile.Decision {
@@ -92,14 +120,15 @@ func (r *Runner) Unclaimed(ctx context.Context) ([]reconcile.BankLine, error) {
 	return left.Unclaimed, err
 }
 
-// withDecided gives a result whose Open also holds what was accepted or written off, since those differences are still there.
-func withDecided(result *reconcile.Result) *reconcile.Result {
-	whole := *result
-	whole.Open = slices.Clip(whole.Open)
-	for _, d := range result.Decided {
-		if d.Action != reconcile.Pair {
-			whole.Open = append(whole.Open, d.Finding)
-		}
-	}
-	return &whole
+// withDecided gives lists whose Open also holds what was accepted or written off, since those differences are still there.
+func withDecided(lists reconcile.Lists) reconcile.Lists {
+	lists.Open = lists.Open.Then(func(visit func(*reconcile.Finding) error) error {
+		return lists.Decided(func(d *reconcile.Decided) error {
+			if d.Action == reconcile.Pair {
+				return nil
+			}
+			return visit(&d.Finding)
+		})
+	})
+	return lists
 }

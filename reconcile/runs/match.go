@@ -3,7 +3,6 @@ package runs
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/jackc/pgx/v5"
@@ -54,27 +53,25 @@ func (r *Runner) match(ctx context.Context, task Task) (err error) {
 		return err
 	}
 	result.Inputs = given.inputs()
-	part, err := packWithCarry(result)
-	if err != nil {
+	part, err := packWithCarry(result, result.Whole())
+	if err := errors.Join(err, result.Close()); err != nil {
 		return err
 	}
+	defer part.close()
 	return r.complete(ctx, task, func(tx pgx.Tx) error { return part.keepAsPart(ctx, tx, p, task.Part) })
 }
 
 // rulesFor gives a part its share of the carry.
 func (r *Runner) rulesFor(ctx context.Context, p pass, part int) (options reconcile.Options, err error) {
 	options = r.options.Rules
-	options.Day, options.Part, options.Memory = p.Day, reconcile.PartSettlement, partMemory
+	options.Day, options.Part, options.Memory, options.Abridge = p.Day, reconcile.PartSettlement, partMemory, true
 	if part != settlementPart {
 		options.Part, options.Books = reconcile.PartOrders, reconcile.Books{Orders: true, Items: true, Refunds: true, Stock: true, AllRefunds: true, ExactPayments: true}
 	}
 	if options.Carry, _, err = r.carryFor(ctx, p.Day); part == wholePart {
 		options.Part = reconcile.PartAll
 	} else if options.Carry != nil {
-		options.Carry.Orders = slices.DeleteFunc(options.Carry.Orders, func(o reconcile.CarriedOrder) bool { return p.Boundaries.Of(o.OrderID) != part })
-		if part != settlementPart {
-			options.Carry.Settlement = nil
-		}
+		options.Carry = options.Carry.Only(func(orderID string) bool { return p.Boundaries.Of(orderID) == part })
 	}
 	return options, err
 }
@@ -163,9 +160,6 @@ func (r *Runner) feedWhole(ctx context.Context, engine *reconcile.Engine, p pass
 		if err := (shards.Store{Pool: r.pool, RunID: p.ID}).Part(ctx, part, feed); err != nil {
 			return err
 		}
-	}
-	for _, input := range p.Inputs {
-		given[source{roleSettled, input.Account}] = given[source{reconcile.RoleStatement, input.Account}]
 	}
 	return r.feedMovements(ctx, engine, held)
 }

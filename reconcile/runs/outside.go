@@ -84,6 +84,7 @@ func (r *Runner) readOutside(ctx context.Context, task Task, p pass, held []bill
 		return err
 	}
 	whole := &wholeDay{Runner: r, pass: p, held: held, carry: carry, unchanged: last.Fingerprint}
+	defer func() { whole.found.close() }()
 	books, err := r.booksOf(ctx, p.Day, held, carry)
 	if err == nil {
 		err = whole.match(ctx, books)

@@ -37,7 +37,7 @@ type wholeDay struct {
 // match reconciles the day with some books, or none. It does nothing if the last pass had the same inputs.
 func (w *wholeDay) match(ctx context.Context, books []exports.File) (err error) {
 	options := w.options.Rules
-	options.Day, options.Carry, options.Memory = w.Day, w.carry, wholeDayMemory
+	options.Day, options.Carry, options.Memory, options.Abridge = w.Day, w.carry, wholeDayMemory, true
 	if options.Decisions, err = w.pairs(ctx, w.Day); err != nil {
 		return err
 	}
@@ -84,6 +84,9 @@ func (w *wholeDay) match(ctx context.Context, books []exports.File) (err error) 
 		return err
 	}
 	result, err := engine.Finish(ctx)
+	if err == nil {
+		defer result.Close() //nolint:errcheck // only temporary files
+	}
 	if err == nil && books != nil {
 		err = checkBooksFit(result, read)
 	}
@@ -95,7 +98,7 @@ func (w *wholeDay) match(ctx context.Context, books []exports.File) (err error) 
 	for name, gaps := range read.Gaps {
 		result.Warnings = append(result.Warnings, unread(name, "", gaps)...)
 	}
-	w.found, err = packWithCarry(result)
+	w.found, err = packWithCarry(result, result.Whole())
 	return err
 }
 
@@ -119,15 +122,16 @@ func (w *wholeDay) feedBills(ctx context.Context, engine *reconcile.Engine, book
 // checkBooksFit doubts books that are empty, cut short or of another day, since each line would otherwise get a ticket.
 func checkBooksFit(result *reconcile.Result, read exports.Read) error {
 	var beyond int
-	for _, f := range result.Findings {
+	err := result.Whole().Findings(func(f *reconcile.Finding) error {
 		if f.Kind == reconcile.OrderMissing && f.Statement != nil && (f.Statement.Time.Before(read.FirstPaid) || f.Statement.Time.After(read.LastPaid)) {
 			beyond++
 		}
-	}
+		return nil
+	})
 	const advice = "give the day's whole books or, if these are another business's trades, set the account's ignore_prefixes"
 	switch {
-	case beyond <= strayLines:
-		return nil
+	case err != nil || beyond <= strayLines:
+		return err
 	case read.LastPaid.IsZero():
 		return fmt.Errorf("the books have no payment, and the bills have %d; %s", beyond, advice)
 	}

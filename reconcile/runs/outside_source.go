@@ -69,7 +69,9 @@ func (r *Runner) queryBooks(ctx context.Context, day reconcile.Day, kept []Expor
 	}
 	asked := r.now()
 	files, err := reader.Query(ctx, *r.options.Outside.Database, day, asked, func(named *exports.Named) error {
-		named.Carry(carry)
+		if err := named.Carry(carry); err != nil {
+			return err
+		}
 		for _, bill := range held {
 			if bill.Kind == bills.Funds {
 				continue

@@ -3,6 +3,7 @@ package runs
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -44,29 +45,29 @@ func onePass(ctx context.Context, db bills.DB, where string, args ...any) (pass,
 	return p, err
 }
 
-func (p pass) result(ctx context.Context, db bills.DB) (*reconcile.Result, error) {
-	var content []byte
-	if err := db.QueryRow(ctx, `SELECT result FROM runs WHERE id = $1`, p.ID).Scan(&content); err != nil {
-		return nil, err
+// result reads all of it into memory. The night itself uses [row.scan].
+func (p pass) result(ctx context.Context, db bills.DB) (result *reconcile.Result, _ error) {
+	plain, err := p.row().open(ctx, db, "result")
+	if err == nil {
+		err = json.NewDecoder(plain).Decode(&result)
 	}
-	result, err := unpackResult(content)
 	if err == nil {
 		result.Run = fmt.Sprint("#", p.ID)
 	}
 	return result, err
 }
 
-// carryInto gives what the day before left, and its hash. It is nil if that day was never run.
+// carryInto gives what the day before left, for as long as the context lasts, and its hash. It is nil if that day was never run.
 func carryInto(ctx context.Context, db bills.DB, day reconcile.Day) (_ *reconcile.Carry, hash string, _ error) {
-	var content []byte
-	err := db.QueryRow(ctx, `SELECT carry, carry_hash FROM runs WHERE day = $1 AND finished_at IS NOT NULL ORDER BY id DESC LIMIT 1`,
-		(day-1).String()).Scan(&content, &hash)
+	var before pass
+	err := db.QueryRow(ctx, `SELECT id, carry_hash FROM runs WHERE day = $1 AND finished_at IS NOT NULL ORDER BY id DESC LIMIT 1`,
+		(day-1).String()).Scan(&before.ID, &hash)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, "", nil
 	} else if err != nil {
 		return nil, "", err
 	}
-	carry, err := unpackCarry(content)
+	carry, err := before.row().carry(ctx, db, "carry")
 	return carry, hash, err
 }
 

@@ -109,18 +109,17 @@ func (in *reading) accountsBilled(ctx context.Context) func(id string) (string, 
 		if before.ID == 0 {
 			return nil, err
 		}
-		result, err := before.result(ctx, in.pool)
-		if err != nil {
-			return nil, err
-		}
 		accounts := map[string]string{}
-		for _, w := range result.Waiting {
-			accounts[w.OrderID] = w.Account
-		}
-		for _, f := range withDecided(result).Open {
-			accounts[f.OrderID] = f.Account
-		}
-		return accounts, nil
+		_, err = before.row().scan(ctx, in.pool, reconcile.Visitors{
+			Waiting: func(w *reconcile.Waiting) { accounts[w.OrderID] = w.Account },
+			Open:    func(f *reconcile.Finding) { accounts[f.OrderID] = f.Account },
+			Decided: func(d *reconcile.Decided) {
+				if d.Action != reconcile.Pair {
+					accounts[d.OrderID] = d.Account
+				}
+			},
+		})
+		return accounts, err
 	})
 	return func(id string) (string, error) {
 		if account := in.billedOn[id]; account != "" {
@@ -134,8 +133,12 @@ func (in *reading) accountsBilled(ctx context.Context) func(id string) (string, 
 // ordersOf adds the orders that changed on a day, and those that are carried into it.
 func (r *Runner) ordersOf(ctx context.Context, books *snapshot.Reader, day reconcile.Day, carry *reconcile.Carry, ids *snapshot.IDs) error {
 	if carry != nil {
-		for _, order := range carry.Orders {
+		err := carry.EachOrder(func(order *reconcile.CarriedOrder) error {
 			ids.Add(order.OrderID)
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return books.Changed(ctx, day.Start(r.zone), beijing.LaterMidnight((day + 1).Start(r.zone)), ids)

@@ -30,6 +30,8 @@ func (r *Runner) Record(ctx context.Context, day reconcile.Day, use func(Record)
 	if err := r.checkBegun(day); err != nil {
 		return err
 	}
+	ctx, release := context.WithCancel(ctx) // for the carry
+	defer release()
 	p, err := standingPass(ctx, r.pool, day)
 	if err != nil {
 		return err

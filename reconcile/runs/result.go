@@ -35,7 +35,7 @@ func (r *Runner) Result(ctx context.Context, from, to reconcile.Day) (*reconcile
 	if len(days) > 1 {
 		result = reconcile.Chain(days...)
 	}
-	return result, r.decide(ctx, result, true)
+	return result, r.decide(ctx, result)
 }
 
 // List names one of a result's lists of findings.

@@ -72,7 +72,7 @@ type Observer interface {
 // Pass is one reconciliation of a day, with the bills that had come by then.
 type Pass struct {
 	Run
-	Result *reconcile.Result // its Open also holds what people have accepted or written off
+	Result *reconcile.Result // abridged; its Open also holds what people have accepted or written off
 	// News is true of the first pass that checks every account, and of a later one with other findings.
 	News bool
 }

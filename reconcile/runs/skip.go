@@ -57,6 +57,8 @@ func (r *Runner) Skip(ctx context.Context, day reconcile.Day, by, reason string)
 // passOver records a pass that checked nothing, and hands on what the day before left. It does without the engine,
 // which may be what fails.
 func (r *Runner) passOver(ctx context.Context, tx pgx.Tx, day reconcile.Day, skip Skip) error {
+	ctx, release := context.WithCancel(ctx) // for the carry
+	defer release()
 	carry, carryHash, err := carryInto(ctx, tx, day)
 	if err != nil {
 		return err
@@ -88,9 +90,10 @@ func (r *Runner) passOver(ctx context.Context, tx pgx.Tx, day reconcile.Day, ski
 	}
 	result := reconcile.Merge(unchecked)
 	carry.Day, result.Carry, run.Open = day, carry, len(result.Open)
-	stored, err := packWithCarry(result)
+	stored, err := packWithCarry(result, result.Whole())
 	if err != nil {
 		return err
 	}
+	defer stored.close()
 	return r.conclude(ctx, tx, p, &run, stored)
 }

@@ -29,8 +29,8 @@ func (t tally) inputs() (inputs []reconcile.Input) {
 	return inputs
 }
 
-// checkNothingLost compares what the parts were given with what the pass read, and takes the tallies out of the parts.
-func (r *Runner) checkNothingLost(p pass, parts []*reconcile.Result, whole bool) error {
+// checkNothingLost compares what the parts were given with what the pass read.
+func (r *Runner) checkNothingLost(p pass, parts [][]reconcile.Input, whole bool) error {
 	want := p.Boundaries.Parts() + 1
 	if whole || r.options.Outside != nil {
 		want = 1
@@ -42,16 +42,15 @@ func (r *Runner) checkNothingLost(p pass, parts []*reconcile.Result, whole bool)
 	}
 	given := tally{}
 	for _, part := range parts {
-		for _, input := range part.Inputs {
+		for _, input := range part {
 			given[source{input.Role, input.Account}] += input.Rows
 		}
-		part.Inputs = nil
 	}
 	for _, read := range p.Inputs {
 		var roles []string
-		if read.Role == reconcile.RoleStatement {
+		if read.Role == reconcile.RoleStatement && !whole {
 			roles = []string{read.Role, roleSettled}
-		} else if slices.Contains(bookRoles, read.Role) {
+		} else if read.Role == reconcile.RoleStatement || slices.Contains(bookRoles, read.Role) {
 			roles = []string{read.Role}
 		}
 		for _, role := range roles {

@@ -33,10 +33,10 @@ func (o observer) passAlert(pass runs.Pass, brakes []brake.Change) alerts.Messag
 			lines = append(lines, reports.WordWarning(warning, reports.Language(o.Language)))
 		}
 	}
-	counts, urgent := map[reconcile.Kind]int{}, len(brakes) > 0
-	for _, finding := range pass.Result.Findings {
-		counts[finding.Kind]++
-		urgent = urgent || finding.Kind.Severity() == reconcile.SeverityHigh
+	counts, urgent := map[reconcile.Kind]int64{}, len(brakes) > 0
+	for _, sum := range pass.Result.Tally().Findings {
+		counts[sum.Kind] += sum.Count
+		urgent = urgent || sum.Kind.Severity() == reconcile.SeverityHigh
 	}
 	for _, kind := range reconcile.Kinds() {
 		if counts[kind] > 0 {

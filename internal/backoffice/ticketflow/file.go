@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -87,17 +88,22 @@ func (f *filing) loadFindings(ctx context.Context) error {
 	if _, err := f.tx.Exec(ctx, lockDesk+";\n"+prepareSQL); err != nil {
 		return err
 	}
-	open := f.result.Open
+	next, stop := f.result.Whole().Open.Pull()
+	defer stop()
+	position := -1
 	if _, err := f.tx.CopyFrom(ctx, pgx.Identifier{"news"}, []string{
 		"position", "key", "scope", "day", "finding_kind", "finding",
 		"unkept", "repairable", "mismatch", "counts_for_brake",
 		"cause", "kind", "severity", "account", "order_id", "transaction_id", "refund_id", "sku", "amount", "currency", "evidence",
-	}, pgx.CopyFromSlice(len(open), func(i int) ([]any, error) {
-		finding := &open[i]
+	}, pgx.CopyFromFunc(func() ([]any, error) {
+		finding, err := next()
+		if position++; finding == nil {
+			return nil, err
+		}
 		t := ticketFor(finding, f.outsideBooks)
 		encoded, err := json.Marshal(finding)
 		return []any{
-			i, finding.Key, scopeOf(finding), date(finding.Day), string(finding.Kind), encoded,
+			position, finding.Key, scopeOf(finding), date(finding.Day), string(finding.Kind), encoded,
 			finding.Kind.IsUnkeptPayment(), t.Kind.IsRepairable() && !f.outsideBooks, t.Kind.IsMismatch(), t.Kind.CountsForBrake(),
 			t.Cause, string(t.Kind), string(t.Severity), t.Account, t.OrderID, t.TransactionID, t.RefundID, t.SKU, t.Amount, t.Currency, t.Evidence,
 		}, err
@@ -120,8 +126,8 @@ func (f *filing) renewSuggestions(ctx context.Context) error {
 // compareWithFiled leaves in news only what is new or has changed, and fills ended.
 func (f *filing) compareWithFiled(ctx context.Context) error {
 	var cleared, checked []string
-	for i := range f.result.Cleared {
-		cleared = append(cleared, f.result.Cleared[i].Key)
+	if err := f.result.Whole().Visit(reconcile.Visitors{Cleared: func(f *reconcile.Finding) { cleared = append(cleared, strings.Clone(f.Key)) }}); err != nil {
+		return err
 	}
 	for _, check := range f.result.Checks {
 		if check.Checked {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 
 	"golang.org/x/text/encoding/simplifiedchinese"
@@ -62,17 +63,22 @@ func (f *File) Pieces(size int64) (pieces []Piece, _ error) {
 	return pieces, nil
 }
 
-// likelyRowStart gives the end of the first line that looks like a whole row, or zero. [Number] makes up for a wrong guess.
-func likelyRowStart(text []byte) (at int64) {
-	for line := range bytes.Lines(text) {
-		count := func(sign string) int { return bytes.Count(line, []byte(sign)) }
-		isFirst := at == 0
-		if at += int64(len(line)); !isFirst && count("\n") == 1 && count(`"`)%2 == 0 && max(count(","), count("\t"), count(";"), count("|")) >= 2 {
-			return at
+// likelyRowStart gives the end of the first line that looks like a row's last, or zero. [Number] makes up for a wrong guess.
+func likelyRowStart(text []byte) int64 {
+	for at := bytes.IndexByte(text, '\n') + 1; at > 0; {
+		length := bytes.IndexByte(text[at:], '\n') + 1
+		if length == 0 {
+			break
+		} else if endsRow.Match(text[at : at+length]) {
+			return int64(at + length)
 		}
+		at += length
 	}
 	return 0
 }
+
+// endsRow matches a line whose last quote closes a cell, or that has several cells and no quote.
+var endsRow = regexp.MustCompile(`[^,\t;|]"([,\t;|][^"]*|\r?\n)$|^[^"]*[,\t;|][^"]*[,\t;|][^"]*$`)
 
 // Number gives each piece its first line. A piece that ends within a quoted cell takes in all that follow it.
 func Number(pieces []Piece, measures []Measure) []Piece {

@@ -41,14 +41,15 @@ func (n *Named) want(orderID, transactionID string) {
 }
 
 // Carry names the orders that wait or have a finding open, so that a correction in the books is seen.
-func (n *Named) Carry(carry *reconcile.Carry) {
+func (n *Named) Carry(carry *reconcile.Carry) error {
 	if carry == nil {
-		return
+		return nil
 	}
-	for _, order := range carry.Orders {
+	return carry.EachOrder(func(order *reconcile.CarriedOrder) error {
 		n.want(order.OrderID, "")
 		n.refunded[order.OrderID] = true
-	}
+		return nil
+	})
 }
 
 // Statement takes a record of a trade bill's lines or of a bank's rows. Lines out of scope are another business's, and
