@@ -61,7 +61,6 @@ type TableRow interface {
 // Builder is the [Batch] of one table. Arrow's own builders give up their memory with each array, and count references on every append.
 type Builder[Row TableRow] struct {
 	columns columns
-	rows    int
 }
 
 func (b *Builder[Row]) start() {
@@ -74,24 +73,20 @@ func (b *Builder[Row]) start() {
 func (b *Builder[Row]) Append(row *Row) {
 	b.start()
 	b.columns.add(unsafe.Pointer(row))
-	b.rows++
 }
 
 // Len counts the rows.
-func (b *Builder[Row]) Len() int { return b.rows }
+func (b *Builder[Row]) Len() int { return b.columns.rows }
 
 // Record gives the rows in the builder's own memory.
 func (b *Builder[Row]) Record(source string) arrow.Record {
 	b.start()
 	metadata := arrow.NewMetadata([]string{SourceKey}, []string{source})
-	return array.NewRecord(arrow.NewSchema(b.columns.schema.Fields(), &metadata), b.columns.arrays(b.rows), int64(b.rows))
+	return array.NewRecord(arrow.NewSchema(b.columns.schema.Fields(), &metadata), b.columns.arrays(), int64(b.Len()))
 }
 
 // Reset empties the builder.
-func (b *Builder[Row]) Reset() {
-	b.columns.reset()
-	b.rows = 0
-}
+func (b *Builder[Row]) Reset() { b.columns.rows = 0 }
 
 // Rows gives the rows of a record of the table. The row is reused, and its texts are views of the record.
 // A column that the record lacks reads as zero, so records that were stored before it was added can be read.

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -45,11 +47,22 @@ func (c *Carry) Write(w io.Writer) error {
 		err = c.rest.settlement(out)
 	}
 	_, _ = out.WriteString("}\n")
-	lines := json.NewEncoder(out)
-	if err := cmp.Or(err, c.EachOrder(func(order *CarriedOrder) error { return lines.Encode(order) }), out.Flush()); err != nil {
+	if err := cmp.Or(err, c.EachOrder(func(order *CarriedOrder) error { return order.writeLine(out) }), out.Flush()); err != nil {
 		return err
 	}
 	_, err = io.WriteString(w, checksumLine(sum)+"\n")
+	return err
+}
+
+// writeLine leaves to the encoder only what it would escape or compact, since it would parse every state again.
+func (o *CarriedOrder) writeLine(out *bufio.Writer) error {
+	line := append(append(out.AvailableBuffer(), `{"order_id":"`...), o.OrderID...)
+	line = append(append(append(line, `","state":`...), o.State...), "}\n"...)
+	isOdd := func(c byte) bool { return c <= ' ' || c > '~' || c == '<' || c == '>' || c == '&' || c == '\\' }
+	if len(o.State) == 0 || strings.Contains(o.OrderID, `"`) || slices.ContainsFunc(line[:len(line)-1], isOdd) {
+		return json.NewEncoder(out).Encode(o)
+	}
+	_, err := out.Write(line)
 	return err
 }
 

@@ -1,7 +1,10 @@
 package reconcile
 
 import (
+	"bufio"
 	"bytes"
+	"encoding/json"
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -67,4 +70,21 @@ func FuzzCarry(f *testing.F) {
 			failsWith(t, err, "is damaged")
 		}
 	})
+}
+
+func TestAnOrdersLineIsWhatTheEncoderWouldWrite(t *testing.T) {
+	for _, id := range []string{"", "SO-1", `a"b`, `a\b`, "a b", "<&>", "订单\u2028", "\x00\xff", "\x7f"} {
+		for _, state := range []string{"", `{"paid_back":{"amount":1}}`, "{\n\"a\": 1}", `{"a":"<\"\u2028"}`} {
+			order := &CarriedOrder{OrderID: id}
+			if state != "" {
+				order.State = []byte(state)
+			}
+			var got, want bytes.Buffer
+			out := bufio.NewWriter(&got)
+			must(t, errors.Join(order.writeLine(out), out.Flush(), json.NewEncoder(&want).Encode(order)))
+			if got.String() != want.String() {
+				t.Errorf("got %q, want %q", &got, &want)
+			}
+		}
+	}
 }

@@ -19,6 +19,13 @@ type columns struct {
 	texts   []textColumn
 	numbers []column[int64] // amounts and times
 	codes   []column[uint8] // codes and booleans
+
+	// While rows are added, the columns of each sort lie in one slab, room apart. The place of a value then follows from
+	// two numbers, and the processor need not wait for one column's append before it starts on the next.
+	rows, room int
+	startSlab  []int32
+	numberSlab []int64
+	codeSlab   []uint8
 }
 
 type column[Value byte | int64] struct {
@@ -43,9 +50,6 @@ func columnsOf[Row TableRow]() columns {
 	}
 	c := declared.(columns)
 	c.texts, c.numbers, c.codes = slices.Clone(c.texts), slices.Clone(c.numbers), slices.Clone(c.codes)
-	for i := range c.texts {
-		c.texts[i].starts = []int32{0}
-	}
 	return c
 }
 
@@ -74,21 +78,56 @@ func declareColumns(row reflect.Type) (c columns) {
 }
 
 func (c *columns) add(row unsafe.Pointer) {
-	for i := range c.texts {
-		t := &c.texts[i]
-		if text := *(*string)(unsafe.Add(row, t.offset)); text != "" {
-			t.values = append(t.values, text...)
+	if c.rows+1 >= c.room {
+		c.grow()
+	}
+	at, room := c.rows, c.room
+	c.rows++
+	numbers, codes, starts := c.numberSlab[at:], c.codeSlab[min(at, len(c.codeSlab)):], c.startSlab[at:]
+	for i, n := 0, c.numbers; i < len(n); i++ {
+		numbers[i*room] = *(*int64)(unsafe.Add(row, n[i].offset))
+	}
+	for i, n := 0, c.codes; i < len(n); i++ {
+		codes[i*room] = *(*uint8)(unsafe.Add(row, n[i].offset))
+	}
+	for i, texts := 0, c.texts; i < len(texts); i++ {
+		t, start := &texts[i], int(starts[i*room])
+		text := *(*string)(unsafe.Add(row, t.offset))
+		end := start + len(text)
+		starts[i*room+1] = int32(end)
+		if end > len(t.values) {
+			t.values = append(t.values, make([]byte, end)...)
 		}
-		t.starts = append(t.starts, int32(len(t.values)))
+		copyText(t.values[start:end], text)
 	}
-	for i := range c.numbers {
-		n := &c.numbers[i]
-		n.values = append(n.values, *(*int64)(unsafe.Add(row, n.offset)))
+}
+
+// copyText is copy, with no call for the usual lengths of an id or a SKU.
+func copyText(to []byte, text string) {
+	from := unsafe.Slice(unsafe.StringData(text), len(text))
+	switch n := len(text); {
+	case n == 0:
+	case n >= 16 && n <= 32:
+		*(*[16]byte)(to), *(*[16]byte)(to[n-16:]) = [16]byte(from), [16]byte(from[n-16:])
+	default:
+		copy(to, text)
 	}
-	for i := range c.codes {
-		n := &c.codes[i]
-		n.values = append(n.values, *(*uint8)(unsafe.Add(row, n.offset)))
+}
+
+// grow keeps room off the powers of two, at which all columns would share a few lines of the cache.
+func (c *columns) grow() {
+	room := 2*c.room + 24
+	c.startSlab = spread(c.startSlab, len(c.texts), c.room, room)
+	c.numberSlab = spread(c.numberSlab, len(c.numbers), c.room, room)
+	c.codeSlab, c.room = spread(c.codeSlab, len(c.codes), c.room, room), room
+}
+
+func spread[Value any](slab []Value, columns, from, to int) []Value {
+	wider := make([]Value, columns*to)
+	for i := range columns {
+		copy(wider[i*to:], slab[i*from:][:from])
 	}
+	return wider
 }
 
 func (c *columns) get(at int, row unsafe.Pointer) {
@@ -104,36 +143,28 @@ func (c *columns) get(at int, row unsafe.Pointer) {
 	}
 }
 
-func (c *columns) reset() {
-	for i := range c.texts {
-		c.texts[i].values, c.texts[i].starts = c.texts[i].values[:0], c.texts[i].starts[:1]
-	}
-	for i := range c.numbers {
-		c.numbers[i].values = c.numbers[i].values[:0]
-	}
-	for i := range c.codes {
-		c.codes[i].values = c.codes[i].values[:0]
-	}
-}
-
 // arrays wraps the columns' own memory.
-func (c *columns) arrays(rows int) []arrow.Array {
+func (c *columns) arrays() []arrow.Array {
+	if c.room == 0 {
+		c.grow()
+	}
 	arrays := make([]arrow.Array, c.schema.NumFields())
 	wrap := func(index int, contents ...[]byte) {
 		buffers := []*memory.Buffer{nil}
 		for _, content := range contents {
 			buffers = append(buffers, memory.NewBufferBytes(content))
 		}
-		arrays[index] = array.MakeFromData(array.NewData(c.schema.Field(index).Type, rows, buffers, nil, 0, 0))
+		arrays[index] = array.MakeFromData(array.NewData(c.schema.Field(index).Type, c.rows, buffers, nil, 0, 0))
 	}
-	for _, t := range c.texts {
-		wrap(t.index, arrow.Int32Traits.CastToBytes(t.starts), t.values)
+	for i, t := range c.texts {
+		starts := c.startSlab[i*c.room:][:c.rows+1]
+		wrap(t.index, arrow.Int32Traits.CastToBytes(starts), t.values[:starts[c.rows]])
 	}
-	for _, n := range c.numbers {
-		wrap(n.index, arrow.Int64Traits.CastToBytes(n.values))
+	for i, n := range c.numbers {
+		wrap(n.index, arrow.Int64Traits.CastToBytes(c.numberSlab[i*c.room:][:c.rows]))
 	}
-	for _, n := range c.codes {
-		wrap(n.index, n.values)
+	for i, n := range c.codes {
+		wrap(n.index, c.codeSlab[i*c.room:][:c.rows])
 	}
 	return arrays
 }
@@ -167,7 +198,7 @@ func (c *columns) view(record arrow.Record) {
 			c.codes[i].values = values.Uint8Values()
 		}
 	}
-	c.texts = slices.DeleteFunc(c.texts, func(t textColumn) bool { return len(t.starts) == 1 })
+	c.texts = slices.DeleteFunc(c.texts, func(t textColumn) bool { return t.starts == nil })
 	c.numbers = slices.DeleteFunc(c.numbers, func(n column[int64]) bool { return n.values == nil })
 	c.codes = slices.DeleteFunc(c.codes, func(n column[uint8]) bool { return n.values == nil })
 }
