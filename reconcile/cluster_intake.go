@@ -62,7 +62,7 @@ func (e *Engine) TakeOver(payload []byte, feed *Feed) {
 	numbers := e.renumber(d.names, func(int) *Feed { return feed })
 	l := <-e.idle
 	defer func() { e.idle <- l }()
-	l.intakeFacts.add(d.facts)
+	l.add(d.facts)
 	l.stock.addTotals(d.stock)
 
 	e.mu.Lock()

@@ -158,7 +158,7 @@ type fundsGap struct {
 // A day that is known to have had no trades needs none: channels then issue no bill, and the next balance vouches for it.
 // It gives the accounts whose gap has ended today, and whose trades in it have moved the balance unseen.
 func (s *settler) watchGaps() (moved []string) {
-	for _, a := range s.run.accounts {
+	for _, a := range s.accounts {
 		gap := s.Unseen[a.name]
 		isOf := func(b Evidence) bool { return b.Account == a.name }
 		switch {

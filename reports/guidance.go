@@ -27,6 +27,9 @@ func ExplainFinding(f *reconcile.Finding, l Language) Guidance {
 	switch {
 	case f.Repaid:
 		g.Action = l.say(text.AdviceRepaid)
+		if f.Kind == reconcile.PaidAfterCancel || f.Kind == reconcile.DuplicatePayment { // their usual words deny the refund
+			g.Meaning = l.say(text.MeaningRepaid)
+		}
 	case f.Suggestion != nil && f.Suggestion.Basis == reconcile.BasisNamed:
 		g.Action = l.say(text.AdviceNamed)
 	case f.Suggestion != nil:

@@ -53,3 +53,11 @@ func TestEveryCodeOfTheEngineHasWords(t *testing.T) {
 	}
 	equal(t, codes > 40, true)
 }
+
+func TestARepaidFindingIsNotSaidToBeUnreturned(t *testing.T) {
+	for _, kind := range []reconcile.Kind{reconcile.PaidAfterCancel, reconcile.DuplicatePayment} {
+		if got := ExplainFinding(&finding{Kind: kind, Repaid: true}, English).Meaning; !strings.Contains(got, "full refund") {
+			t.Errorf("%s means %q", kind, got)
+		}
+	}
+}

@@ -40,7 +40,7 @@ func (w *workbook) findingColumns() findingColumns {
 		currency:   col{text.Currency, func(f *finding) cell { return textCell(stakeCurrency(f)) }},
 		side:       col{text.Side, func(f *finding) cell { return textCell(term(w.Language, text.Sides, f.Side)) }},
 		details:    col{text.Details, func(f *finding) cell { return proseCell(w.details(f)) }},
-		meaning:    col{text.WhatItMeans, func(f *finding) cell { return proseCell(Explain(f.Kind, w.Language).Meaning) }},
+		meaning:    col{text.WhatItMeans, func(f *finding) cell { return proseCell(ExplainFinding(f, w.Language).Meaning) }},
 		action:     col{text.WhatToDo, func(f *finding) cell { return proseCell(ExplainFinding(f, w.Language).Action) }},
 		suggestion: col{text.Suggestion, func(f *finding) cell { return proseCell(w.suggestion(f.Suggestion)) }},
 		evidence: slices.Concat(

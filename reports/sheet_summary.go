@@ -162,7 +162,7 @@ func (s *sheet) addToDecide() {
 	for _, i := range order[:min(len(order), mostOnPage)] {
 		f := &open[i]
 		rest[stakeCurrency(f)] -= atRisk(f)
-		g, where := Explain(f.Kind, s.Language), s.account(f.Account)
+		g, where := ExplainFinding(f, s.Language), s.account(f.Account)
 		if f.Side != reconcile.SideNone {
 			where += s.say(text.Comma) + term(s.Language, text.Sides, f.Side) + " " + f.Currency
 		}

@@ -117,7 +117,7 @@ func (s *spreading) cut(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", in.Name, err)
 		}
-		for i := 0; i < len(pieces)-1; i++ {
+		for i := range len(pieces) - 1 {
 			tasks = append(tasks, task{input: at, opening: in.opening, piece: &pieces[i], onlyMeasure: true})
 		}
 		s.pieces[in] = pieces

@@ -34,8 +34,9 @@ func TestAValueComesBackTheSame(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := sample{
-		text: "订单\xff\x00", large: math.MaxUint64, share: -0.25, set: true, empty: []inner{}, some: []*inner{nil, {255, [2]int32{-1, math.MaxInt32}}, {}},
+		text: "订单\xff\x00", large: math.MaxUint64, share: -0.25, set: true, empty: []inner{}, some: []*inner{nil, {small: 255, values: [2]int32{-1, math.MaxInt32}}, {}},
 		bytes: []byte{0, 200}, byName: map[string]*inner{"a": {small: 1}, "": nil}, at: time.Date(2026, 7, 1, 2, 3, 4, 5, berlin), zone: berlin,
+		none: nil, noMap: nil, never: time.Time{}, noZone: nil,
 	}
 	sent := want
 	sent.notForSending = func() {}

@@ -196,6 +196,7 @@ var Kinds = map[string]Guidance{
 
 // What to do in place of a kind's own action, when the files can be read in another way.
 var (
+	MeaningRepaid         = phrase("The statement shows a payment and its full refund, and the books show neither.", "账单上有一笔收款及其全额退款，订单系统均未记录。")
 	AdviceRepaid          = phrase("The statement already returns this payment in full, so nothing is owed. Record both in the books, or accept the finding.", "账单显示这笔收款已全额退回，不欠任何款项。请在订单系统补记这两笔，或选择“确认无误”。")
 	AdviceSuggested       = phrase("Move no money. Compare it with the suggested record, and pair the two if they belong together. If they do not, look up each at the channel or bank.", "暂勿动用资金。请与匹配建议中的记录核对，若是同一笔，选择“手工匹配”；若不是，分别到渠道或银行查询。")
 	AdviceNamed           = phrase("Move no money. A credit names this order among others, but is not their sum. Ask the payer what it was for, and then pair them.", "暂勿动用资金。有一笔来款注明了包括本单在内的多个订单，但金额与合计不符。请向付款方问明后手工匹配。")

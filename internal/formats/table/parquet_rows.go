@@ -121,7 +121,8 @@ func (r *Rows) readColumns() (err error) {
 	if r.source.ctx.Err() != nil {
 		return io.EOF
 	}
-	text, index := r.text[:0], append(r.index[:0], 0)
+	r.index = append(r.index[:0], 0)
+	text, index := r.text[:0], r.index
 	for ; p.left > 0 && len(text) < chunkSize; p.left-- {
 		for _, cell := range p.cells {
 			if text, err = cell(text); err != nil {
