@@ -94,6 +94,7 @@ func reconcile(t *testing.T, root string, flags ...string) ran {
 		for _, member := range must(zip.NewReader(strings.NewReader(report), int64(len(report)))).File {
 			r.outputs[member.Name] = string(must(io.ReadAll(must(member.Open()))))
 		}
+		delete(r.outputs, "[Content_Types].xml") // and so do the kinds of image that this one lists
 	}
 	return r
 }
